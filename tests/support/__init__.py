@@ -1,0 +1,1 @@
+"""Editors, agents and servers that tests drive threadhost with."""

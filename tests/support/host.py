@@ -1,0 +1,104 @@
+"""A scratch installation to run threadhost in."""
+
+import json
+import os
+import signal
+import subprocess
+import sys
+from pathlib import Path
+from typing import Any
+
+from support.acp_editor import AcpEditor
+from support.editor import Editor
+from support.orchestrator import Orchestrator
+from support.peer import Json, Peer
+from support.scripts import AGENT
+from support.waiting import PATIENCE, alive, until
+
+
+class Host:
+    """One scratch installation: a config, a workspace, and the scripted agent in three dialects."""
+
+    program = str(Path(sys.executable).with_name("threadhost"))
+
+    def __init__(self, root: Path) -> None:
+        self.root = root
+        self.home, self.workspace, self.state = root / "home", root / "work space", root / "agent"
+        for folder in (self.home, self.workspace, self.state):
+            folder.mkdir()
+        self.env = {"PATH": os.environ["PATH"], "HOME": str(root), "THREADHOST_HOME": str(self.home)}
+        self.peers: list[Peer] = []
+        self.served: list[subprocess.Popen[bytes]] = []
+        self.configure()
+
+    def configure(self, extra: str = "", settle: float | None = None, **timeouts: float) -> None:
+        """Write config.toml. Time-outs are long unless a test is about one."""
+        timeouts = {"start": PATIENCE, "cancel": PATIENCE / 2, "editor": PATIENCE / 2} | timeouts
+        lines = ['default_agent = "plain"', "[timeouts]", *(f"{key} = {value}" for key, value in timeouts.items())]
+        for dialect in ("plain", "claude", "codex"):
+            lines += [f"[agents.{dialect}]", f"command = {json.dumps([*AGENT, str(self.state), dialect])}"]
+            lines += [] if settle is None else [f"settle = {settle}"]
+        (self.home / "config.toml").write_text("\n".join([*lines, extra]))
+
+    def cli(self, *arguments: str, stdin: str = "") -> subprocess.CompletedProcess[str]:
+        options = {"env": self.env, "cwd": self.workspace, "input": stdin, "timeout": PATIENCE}
+        return subprocess.run([self.program, *arguments], capture_output=True, text=True, **options)
+
+    def editor(self, client_id: str | None = None, **options: Any) -> Editor:
+        self.peers.append(editor := Editor(self, client_id or f"editor-{len(self.peers)}", **options))
+        return editor
+
+    def acp_editor(self) -> AcpEditor:
+        self.peers.append(editor := AcpEditor([self.program, "acp"], self.env, self.workspace))
+        return editor
+
+    def serve(self, orchestrator: Orchestrator, *arguments: str) -> None:
+        """Run the host as a dev container would, and wait until it reports ready."""
+        ready = len(orchestrator.all("agent_ready"))
+        env = self.env | {
+            "ZED_EXTERNAL_SYNC_ENABLED": "true",
+            "ZED_WEBSOCKET_SYNC_ENABLED": "true",
+            "ZED_HELIX_URL": f"127.0.0.1:{orchestrator.port}",
+            "ZED_HELIX_TLS": "false",
+            "ZED_HELIX_TOKEN": "test-token",
+            "HELIX_SESSION_ID": "ses_1",
+        }
+        self.served.append(subprocess.Popen([self.program, "serve", *arguments], env=env, cwd=self.workspace))
+        until(lambda: len(orchestrator.all("agent_ready")) > ready, "agent_ready")
+
+    def pid(self) -> int:
+        return json.loads(self.cli("status", "--json").stdout)["pid"]
+
+    def crash(self) -> None:
+        """Kill the host and its clients with no warning."""
+        pid = self.pid()
+        os.kill(pid, signal.SIGKILL)
+        for peer in self.peers:
+            peer.kill()
+        until(lambda: not alive(pid), "the host to die")
+
+    def faults(self, **faults: Any) -> None:
+        (self.state / "faults.json").write_text(json.dumps(faults))
+
+    def at_gate(self, name: str) -> None:
+        until(lambda: self.log(gate=name), f"the agent to reach gate {name}")
+
+    def open_gate(self, name: str) -> None:
+        (self.state / f"gate-{name}").touch()
+
+    def log(self, *keys: str, **match: Any) -> list[Json]:
+        """The agent's log records that have all of ``keys`` and equal ``match``."""
+        path = self.state / "log.jsonl"
+        records = map(json.loads, path.read_bytes().split(b"\n")[:-1] if path.exists() else [])
+        return [r for r in records if all(key in r for key in keys) and match.items() <= r.items()]
+
+    def prompts(self) -> list[Json]:
+        return self.log(method="session/prompt")
+
+    def close(self) -> None:
+        for peer in self.peers:
+            peer.kill()
+        self.cli("stop")
+        for process in self.served:
+            process.kill()
+            process.wait()
