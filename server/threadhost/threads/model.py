@@ -163,3 +163,11 @@ class Notice(BaseEntry):
 
 Entry = Text | Media | ToolCall | Permission | Question | Plan | Notice
 Ask = Permission | Question
+
+
+def entry_id(index: int) -> str:
+    return f"e{index}"
+
+
+def entry_index(identifier: str) -> int:
+    return int(identifier[1:])

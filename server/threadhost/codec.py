@@ -1,0 +1,95 @@
+"""attrs values to and from plain data, strictly and with errors that name the field."""
+
+import re
+from collections.abc import Callable
+from typing import Any, TypeVar, get_origin
+
+import attrs
+import cattrs
+from cattrs.cols import list_structure_factory
+from cattrs.gen import make_dict_structure_fn, make_dict_unstructure_fn, override
+from cattrs.v import format_exception
+
+from threadhost.problems import Problem
+
+T = TypeVar("T")
+
+_SCALARS: dict[type, tuple[tuple[type, ...], str]] = {
+    str: ((str,), "a string"),
+    bool: ((bool,), "true or false"),
+    int: ((int,), "a whole number"),
+    float: ((int, float), "a number"),
+}
+
+
+class _WrongType(ValueError):
+    pass
+
+
+def camel(name: str) -> str:
+    return re.sub(r"_(\w)", lambda found: found[1].upper(), name)
+
+
+def _expect(value: Any, allowed: tuple[type, ...], noun: str) -> Any:
+    if type(value) not in allowed:
+        raise _WrongType(f"expected {noun}")
+    return value
+
+
+def _explain(error: BaseException, expected: type | None) -> str:
+    # Our own validators raise ValueError with a sentence; cattrs would replace it with a type's name.
+    if isinstance(error, ValueError) and error.args:
+        return str(error.args[0])
+    return format_exception(error, expected)
+
+
+class Codec:
+    """Fields that are None are left out. Plain JSON values pass through uncopied."""
+
+    def __init__(self, key: Callable[[str], str], forbid_extra_keys: bool = False) -> None:
+        self._key = key
+        self._forbid_extra_keys = forbid_extra_keys
+        self.converter = converter = cattrs.Converter()
+        for scalar, (allowed, noun) in _SCALARS.items():
+            converter.register_structure_hook(scalar, lambda value, _, a=allowed, n=noun: _expect(value, a, n))
+        converter.register_structure_hook_factory(lambda kind: get_origin(kind) is list, self._list_reader)
+        converter.register_structure_hook_func(
+            lambda kind: kind == dict[str, Any], lambda value, _: _expect(value, (dict,), "an object")
+        )
+        converter.register_unstructure_hook_func(
+            lambda kind: kind in (Any, dict[str, Any], list[dict[str, Any]]), lambda value: value
+        )
+        converter.register_structure_hook_factory(attrs.has, self._class_reader)
+        converter.register_unstructure_hook_factory(attrs.has, self._class_writer)
+
+    def dump(self, value: object) -> Any:
+        return self.converter.unstructure(value)
+
+    def load(self, data: object, kind: type[T], code: str = "invalidParams", context: str = "Invalid params") -> T:
+        try:
+            return self.converter.structure(data, kind)
+        except (cattrs.BaseValidationError, _WrongType) as error:
+            raise Problem(code, f"{context}: {self.explain(error)}") from None
+
+    def explain(self, error: BaseException) -> str:
+        faults = [fault.rpartition(" @ $") for fault in cattrs.transform_error(error, format_exception=_explain)]
+        return "; ".join(f"{self._key(where.lstrip('.'))}: {what}".lstrip(": ") for what, _, where in faults[:5])
+
+    def _list_reader(self, kind: Any) -> Callable[[Any, Any], Any]:
+        read = list_structure_factory(kind, self.converter)
+        return lambda value, _: read(_expect(value, (list,), "a list"), kind)
+
+    def _class_reader(self, kind: Any) -> Callable[[Any, Any], Any]:
+        names: Any = {field.name: override(rename=self._key(field.name)) for field in attrs.fields(kind)}
+        read = make_dict_structure_fn(kind, self.converter, _cattrs_forbid_extra_keys=self._forbid_extra_keys, **names)
+        return lambda value, _: read(_expect(value, (dict,), "an object"), kind)
+
+    def _class_writer(self, kind: Any) -> Callable[[Any], Any]:
+        names: Any = {
+            field.name: override(rename=self._key(field.name), omit_if_default=field.default is None)
+            for field in attrs.fields(kind)
+        }
+        return make_dict_unstructure_fn(kind, self.converter, **names)
+
+
+WIRE = Codec(camel)

@@ -1,0 +1,72 @@
+"""What config.toml may hold. docs/configuration.md describes each key."""
+
+import math
+
+from attrs import Attribute, field, frozen
+
+from threadhost.config.sync import SyncConfig
+from threadhost.threads.approvals import Decision, Rule
+
+
+def _seconds(_: object, key: "Attribute[float | None]", value: float | None) -> None:
+    if value is not None and not 0 <= value < math.inf:
+        raise ValueError(f"{key.name} must be a number of seconds, 0 or more")
+
+
+def _program(_: object, key: "Attribute[list[str] | None]", value: list[str] | None) -> None:
+    if value is not None and not (value and value[0]):
+        raise ValueError(f"{key.name} must name a program")
+
+
+@frozen(kw_only=True)
+class AgentConfig:
+    command: list[str] | None = field(default=None, validator=_program)
+    env: dict[str, str] = field(factory=dict, repr=False)
+    settle: float | None = field(default=None, validator=_seconds)
+
+
+@frozen(kw_only=True)
+class McpServer:
+    command: list[str] | None = field(default=None, validator=_program)
+    env: dict[str, str] = field(factory=dict, repr=False)
+    url: str | None = None
+    headers: dict[str, str] = field(factory=dict, repr=False)
+
+    def __attrs_post_init__(self) -> None:
+        if (self.command is None) == (self.url is None):
+            raise ValueError("give either command or url")
+
+
+@frozen(kw_only=True)
+class Timeouts:
+    start: float = field(default=60, validator=_seconds)
+    cancel: float = field(default=5, validator=_seconds)
+    editor: float = field(default=30, validator=_seconds)
+    tool: float = field(default=120, validator=_seconds)
+    idle: float = field(default=600, validator=_seconds)
+
+
+@frozen(kw_only=True)
+class Permissions:
+    default: Decision = "ask"
+    rules: list[Rule] = field(factory=list)
+
+
+@frozen(kw_only=True)
+class Tools:
+    eager: bool = True
+
+
+@frozen(kw_only=True)
+class Config:
+    default_agent: str = "claude"
+    agents: dict[str, AgentConfig] = field(factory=dict)
+    mcp_servers: dict[str, McpServer] = field(factory=dict)
+    timeouts: Timeouts = field(factory=Timeouts)
+    permissions: Permissions = field(factory=Permissions)
+    tools: Tools = field(factory=Tools)
+    sync: SyncConfig = field(factory=SyncConfig)
+
+    def __attrs_post_init__(self) -> None:
+        if "editor" in self.mcp_servers:
+            raise ValueError("mcp_servers.editor: that name is taken by the editor's tools")

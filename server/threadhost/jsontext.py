@@ -1,0 +1,31 @@
+"""JSON to and from bytes. The standard library's, because it keeps integers of any size exact."""
+
+import json
+import re
+from typing import Any
+
+MAX_DEPTH_MESSAGE = "The JSON is nested too deeply"
+
+# An escaped backslash and a whole pair are matched only to be stepped over.
+_SURROGATE = re.compile(r"\\\\|\\ud[89ab]\w\w\\ud[c-f]\w\w|(\\ud[89a-f]\w\w)", re.IGNORECASE)
+_decode = json.JSONDecoder(parse_constant=lambda _: None).decode
+_encode = json.JSONEncoder(ensure_ascii=False, allow_nan=False, separators=(",", ":"), check_circular=False).encode
+
+
+def loads(data: bytes | str) -> Any:
+    """Raises ValueError. A lone surrogate becomes U+FFFD, so that every string can be stored and sent."""
+    text = data if isinstance(data, str) else data.decode(errors="replace")
+    if "\\ud" in text or "\\uD" in text:
+        text = _SURROGATE.sub(lambda found: "\ufffd" if found[1] else found[0], text)
+    try:
+        return _decode(text)
+    except RecursionError:
+        raise ValueError(MAX_DEPTH_MESSAGE) from None
+
+
+def dumps(value: Any) -> bytes:
+    """Raises ValueError."""
+    try:
+        return _encode(value).encode(errors="replace")
+    except RecursionError:
+        raise ValueError(MAX_DEPTH_MESSAGE) from None

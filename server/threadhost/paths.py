@@ -1,0 +1,27 @@
+"""Where threadhost keeps things. Plain strings, because relays cannot afford to import pathlib."""
+
+import os
+import sys
+
+SOCKET_NAME = "host.sock"
+
+
+def _folder(variable: str, default: str) -> str:
+    if home := os.environ.get("THREADHOST_HOME"):
+        return os.path.abspath(os.path.expanduser(home))
+    if sys.platform == "darwin":
+        default = "~/Library/Application Support"
+    return os.path.join(os.environ.get(variable) or os.path.expanduser(default), "threadhost")
+
+
+def config_file() -> str:
+    return os.path.join(_folder("XDG_CONFIG_HOME", "~/.config"), "config.toml")
+
+
+def state_dir() -> str:
+    """The store, the log, the lock and the socket."""
+    return _folder("XDG_STATE_HOME", "~/.local/state")
+
+
+def log_file() -> str:
+    return os.path.join(state_dir(), "host.log")

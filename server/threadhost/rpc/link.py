@@ -1,0 +1,68 @@
+"""A byte stream whose writes never wait and whose backlog is bounded."""
+
+import asyncio
+import contextlib
+import logging
+from collections.abc import Callable
+
+from threadhost.rpc.framing import MAX_MESSAGE
+
+log = logging.getLogger(__name__)
+
+CONGESTED_AT = 256 * 1024
+CUT_OFF_AT = 2 * MAX_MESSAGE
+GOODBYE_SECONDS = 5.0
+
+
+class Link:
+    def __init__(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
+        self.reader = reader
+        self.writer = writer
+        self._transport = writer.transport
+        self._transport.set_write_buffer_limits(CONGESTED_AT)
+        self._draining: asyncio.Task[None] | None = None
+        self._on_drained: list[Callable[[], None]] = []
+
+    async def read(self) -> bytes:
+        """The next bytes; empty once the stream has ended, however it did."""
+        try:
+            return await self.reader.read(1 << 18)
+        except OSError:
+            return b""
+
+    def write(self, data: bytes) -> None:
+        if self._transport.is_closing():
+            return
+        if self._transport.get_write_buffer_size() > CUT_OFF_AT:
+            log.warning("Cutting off a peer that has stopped reading")
+            self._transport.abort()
+        else:
+            self._transport.write(data)
+
+    @property
+    def congested(self) -> bool:
+        """Whoever streams should hold back, and go on from `when_drained`."""
+        return self._transport.get_write_buffer_size() > CONGESTED_AT
+
+    def when_drained(self, callback: Callable[[], None]) -> None:
+        self._on_drained.append(callback)
+        self._draining = self._draining or asyncio.create_task(self._drain())
+
+    async def _drain(self) -> None:
+        with contextlib.suppress(OSError):
+            await self.writer.drain()
+        callbacks, self._on_drained, self._draining = self._on_drained, [], None
+        for callback in callbacks:
+            callback()
+
+    def close(self) -> None:
+        """Send what is left, if the peer takes it soon, and end the stream."""
+        if self._draining:
+            self._draining.cancel()
+        self._transport.close()
+        if self._transport.get_write_buffer_size():
+            asyncio.get_running_loop().call_later(GOODBYE_SECONDS, self._abort_if_stuck)
+
+    def _abort_if_stuck(self) -> None:
+        if self._transport.get_write_buffer_size():
+            self._transport.abort()

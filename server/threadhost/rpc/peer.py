@@ -1,0 +1,171 @@
+"""One end of newline-delimited JSON-RPC, as ACP and MCP speak it. Messages stay plain and stay in order."""
+
+import asyncio
+import inspect
+import itertools
+import logging
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+from attrs import frozen
+
+from threadhost import jsontext
+from threadhost.rpc.errors import (
+    INVALID_PARAMS,
+    INVALID_REQUEST,
+    PARSE_ERROR,
+    REQUEST_CANCELLED,
+    PeerGone,
+    RpcError,
+)
+from threadhost.rpc.framing import LineFramer, Oversized
+from threadhost.rpc.link import Link
+
+log = logging.getLogger(__name__)
+
+RequestId = int | str
+
+
+@frozen
+class Request:
+    id: RequestId
+    method: str
+    params: dict[str, Any]
+
+
+class Peer:
+    """Both handlers are called in wire order, before the next message is read.
+
+    `on_request` returns the result or an awaitable of it, and may raise RpcError or Problem.
+    """
+
+    def __init__(
+        self,
+        link: Link,
+        on_request: Callable[[Request], Any],
+        on_notification: Callable[[str, dict[str, Any]], None],
+    ) -> None:
+        self.link = link
+        self.closed = False
+        self._on_request = on_request
+        self._on_notification = on_notification
+        self._ids = itertools.count(1)
+        self._awaited: dict[RequestId, asyncio.Future[Any]] = {}
+        self._serving: dict[RequestId, asyncio.Future[Any]] = {}
+
+    async def run(self) -> None:
+        """Read until the stream ends. Then our requests fail with PeerGone, and the peer's are cancelled."""
+        framer = LineFramer()
+        try:
+            while data := await self.link.read():
+                for line in framer.feed(data):
+                    self._receive(line)
+        finally:
+            self.closed = True
+            for reply in list(self._awaited.values()):
+                if not reply.done():
+                    reply.set_exception(PeerGone())
+            for answer in list(self._serving.values()):
+                answer.cancel()
+        await asyncio.gather(*self._serving.values(), return_exceptions=True)
+
+    def notify(self, method: str, params: Any) -> None:
+        self._send({"jsonrpc": "2.0", "method": method, "params": params})
+
+    def request(self, method: str, params: Any, withdraw: bool = False) -> asyncio.Future[Any]:
+        """Sends at once. With `withdraw`, cancelling the future sends `$/cancel_request`."""
+        reply = asyncio.get_running_loop().create_future()
+        if self.closed:
+            reply.set_exception(PeerGone())
+            return reply
+        request_id = next(self._ids)
+        self._send({"jsonrpc": "2.0", "id": request_id, "method": method, "params": params})
+        self._awaited[request_id] = reply
+
+        def forget(_: object) -> None:
+            del self._awaited[request_id]
+            if withdraw and reply.cancelled():
+                self.notify("$/cancel_request", {"requestId": request_id})
+
+        reply.add_done_callback(forget)
+        return reply
+
+    def cancel_incoming(self, request_id: object, silently: bool = False) -> None:
+        """Stop serving a request. ACP wants it answered as cancelled, and MCP not at all."""
+        if isinstance(request_id, RequestId) and (answer := self._serving.get(request_id)):
+            if silently:
+                del self._serving[request_id]
+            answer.cancel()
+
+    def on_garbage(self, error: RpcError) -> None:
+        self._fail(None, error)
+
+    def on_oversized(self, message: Oversized) -> None:
+        self._fail(message.id, RpcError(INVALID_REQUEST, message.reason, {"code": "tooLarge"}))
+
+    def _receive(self, line: bytes | Oversized) -> None:
+        if isinstance(line, Oversized):
+            self.on_oversized(line)
+            return
+        try:
+            message = jsontext.loads(line)
+        except ValueError as error:
+            if line.strip():
+                self.on_garbage(RpcError(PARSE_ERROR, f"Not JSON: {error}"))
+            return
+        if not isinstance(message, dict) or not isinstance(message.get("id"), RequestId | None):
+            self.on_garbage(RpcError(INVALID_REQUEST, "Not a JSON-RPC message"))
+        elif "method" not in message:
+            self._settle(message)
+        elif message.get("id") is None:
+            self._notified(str(message["method"]), message.get("params") or {})
+        else:
+            self._serve(Request(message["id"], str(message["method"]), message.get("params") or {}))
+
+    def _settle(self, message: dict[str, Any]) -> None:
+        reply = self._awaited.get(message.get("id", ""))
+        if reply is None or reply.done():
+            return
+        if message.get("error") is not None:
+            reply.set_exception(RpcError.received(message["error"]))
+        else:
+            reply.set_result(message.get("result"))
+
+    def _notified(self, method: str, params: Any) -> None:
+        try:
+            if method == "$/cancel_request":
+                self.cancel_incoming(params.get("requestId"))
+            else:
+                self._on_notification(method, params)
+        except Exception:
+            log.exception("Ignored a notification of %.80r", method)
+
+    def _serve(self, request: Request) -> None:
+        try:
+            if not isinstance(request.params, dict):
+                raise RpcError(INVALID_PARAMS, "params must be an object")
+            result = self._on_request(request)
+            if inspect.isawaitable(result):
+                answer = self._serving[request.id] = asyncio.ensure_future(result)
+                answer.add_done_callback(partial(self._answer, request.id))
+            else:
+                self._send({"jsonrpc": "2.0", "id": request.id, "result": result})
+        except Exception as error:
+            self._fail(request.id, RpcError.of(error))
+
+    def _answer(self, request_id: RequestId, answer: asyncio.Future[Any]) -> None:
+        if self._serving.pop(request_id, None) is None and answer.cancelled():
+            return
+        try:
+            if answer.cancelled():
+                raise RpcError(REQUEST_CANCELLED, "Request cancelled")
+            self._send({"jsonrpc": "2.0", "id": request_id, "result": answer.result()})
+        except Exception as error:
+            self._fail(request_id, RpcError.of(error))
+
+    def _fail(self, request_id: RequestId | None, error: RpcError) -> None:
+        self._send({"jsonrpc": "2.0", "id": request_id, "error": error.body})
+
+    def _send(self, message: dict[str, Any]) -> None:
+        self.link.write(jsontext.dumps(message) + b"\n")

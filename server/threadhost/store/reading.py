@@ -1,0 +1,184 @@
+"""Reading threads back. Every query follows an index, and reads only what it returns."""
+
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any, get_args
+
+from attrs import fields
+
+from threadhost import jsontext
+from threadhost.codec import WIRE
+from threadhost.problems import Problem
+from threadhost.threads.events import Page, Unfinished
+from threadhost.threads.model import Entry, Json, Text, Thread, Turn
+
+PAGE = 50
+_ENTRY_TYPES: dict[str, Any] = {kind: cls for cls in get_args(Entry) for kind in get_args(fields(cls).kind.type)}
+_PAST_ANY_TEXT = "\U0010ffff"
+
+
+class Reader:
+    """`query` is the host's own connection, or a read-only one in another thread."""
+
+    def __init__(self, query: Callable[[str, Sequence[Any]], list[Any]]) -> None:
+        self._query = query
+
+    # Threads
+
+    def find(self, thread_id: str) -> Thread | None:
+        return next(iter(self._threads("id = ?", thread_id)), None)
+
+    def thread(self, thread_id: str) -> Thread:
+        if thread := self.find(thread_id):
+            return thread
+        raise Problem("notFound", f"No thread has the id {thread_id!r}")
+
+    def by_prefix(self, prefix: str) -> Thread:
+        found = self._threads("id >= ? AND id < ? ORDER BY id LIMIT 5", prefix, prefix + _PAST_ANY_TEXT)
+        if not found or not prefix:
+            raise Problem("notFound", f"No thread has an id that starts with {prefix!r}")
+        if len(found) > 1:
+            raise Problem("invalidParams", f"{prefix!r} fits several threads: {', '.join(t.id for t in found)}")
+        return found[0]
+
+    def threads(
+        self, folder: str | None = None, cursor: str | None = None, limit: int = PAGE
+    ) -> tuple[list[Thread], str | None]:
+        """Newest first, with the cursor of the next page. `folder` covers those below it, and their worktrees."""
+        before, _, before_id = (cursor or "inf:").partition(":")
+        try:
+            moment = float(before)
+        except ValueError:
+            raise Problem("invalidParams", f"cursor {cursor!r} did not come from thread/list") from None
+        prefix = folder.rstrip("/") + "/" if folder else ""
+        found = self._threads(
+            "(updated_at, id) < (?1, ?2) AND (instr(cwd || '/', ?3) = 1 OR instr(home || '/', ?3) = 1)"
+            " ORDER BY updated_at DESC, id DESC LIMIT ?4",
+            *(moment, before_id, prefix, limit + 1),
+        )
+        last = found[limit - 1] if len(found) > limit else None
+        return found[:limit], last and f"{last.updated_at!r}:{last.id}"
+
+    def thread_ids(self) -> list[str]:
+        return [row[0] for row in self._query("SELECT id FROM threads", ())]
+
+    def busy_thread_ids(self) -> list[str]:
+        return [row[0] for row in self._query("SELECT id FROM threads WHERE busy", ())]
+
+    def count(self) -> int:
+        return int(self._query("SELECT count(*) FROM threads", ())[0][0])
+
+    def seq(self, thread_id: str) -> int:
+        """The cursor after the thread's last change; 0 for no such thread."""
+        rows = self._query(
+            "SELECT seq FROM threads WHERE id = ?1 UNION ALL SELECT max(seq) FROM turns WHERE thread = ?1"
+            " UNION ALL SELECT max(seq) FROM entries WHERE thread = ?1",
+            (thread_id,),
+        )
+        return int(max(row[0] or 0 for row in rows))
+
+    # Pages
+
+    def page(self, thread_id: str, before_index: int | None = None, limit: int = PAGE) -> Page:
+        """The newest turns, or those before an index, with their entries."""
+        thread = self.thread(thread_id)
+        end = self._next_position("turns", thread_id)
+        end = end if before_index is None else max(0, min(end, before_index))
+        span = (thread_id, max(0, end - limit), end)
+        in_span = "thread = ?1 AND position >= ?2 AND position < ?3"
+        return Page(
+            seq=self.seq(thread_id),
+            thread=thread,
+            turns=self._turns(in_span, *span),
+            entries=self._entries("entries_by_turn", f"turn IN (SELECT id FROM turns WHERE {in_span})", *span),
+            has_more=end > limit,
+        )
+
+    def since(self, thread_id: str, seq: int) -> Page:
+        """Every turn and entry that changed after the cursor `seq`."""
+        return Page(
+            seq=self.seq(thread_id),
+            thread=self.thread(thread_id),
+            turns=self._turns("thread = ? AND seq > ?", thread_id, seq),
+            entries=self._entries("entries_by_seq", "seq > ?2", thread_id, seq),
+        )
+
+    def history(self, thread_id: str, newest_first: bool = False) -> Iterator[tuple[Turn, list[Entry]]]:
+        """Each turn with its entries, read one at a time."""
+        positions = range(self._next_position("turns", thread_id))
+        for position in reversed(positions) if newest_first else positions:
+            for turn in self._turns("thread = ? AND position = ?", thread_id, position):
+                yield turn, self.entries(thread_id, turn.id)
+
+    def unfinished(self, thread_id: str) -> Unfinished:
+        memos = self._query("SELECT key, value FROM memos WHERE thread = ?", (thread_id,))
+        return Unfinished(
+            thread=self.thread(thread_id),
+            seq=self.seq(thread_id),
+            turns=self.unfinished_turns(thread_id),
+            entries=self._entries("unfinished_entries", "unfinished", thread_id),
+            next_turn=self._next_position("turns", thread_id),
+            next_entry=self._next_position("entries", thread_id),
+            memo={key: jsontext.loads(value) for key, value in memos},
+        )
+
+    # Single things
+
+    def turn(self, thread_id: str, turn_id: str) -> Turn | None:
+        return next(iter(self._turns("id = ? AND thread = ?", turn_id, thread_id)), None)
+
+    def unfinished_turns(self, thread_id: str) -> list[Turn]:
+        return self._turns("thread = ? AND unfinished", thread_id)
+
+    def threads_with_turn(self, turn_id: str) -> list[str]:
+        """Oldest first: a fork repeats its parent's turn ids."""
+        return [row[0] for row in self._query("SELECT thread FROM turns WHERE id = ? ORDER BY rowid", (turn_id,))]
+
+    def entries(self, thread_id: str, turn_id: str) -> list[Entry]:
+        return self._entries("entries_by_turn", "turn = ?2", thread_id, turn_id)
+
+    def entry(self, thread_id: str, index: int) -> Entry | None:
+        return next(iter(self._entries("entries_by_position", "position = ?2", thread_id, index)), None)
+
+    def memo(self, thread_id: str, key: str) -> Any:
+        rows = self._query("SELECT value FROM memos WHERE thread = ? AND key = ?", (thread_id, key))
+        return jsontext.loads(rows[0][0]) if rows else None
+
+    def memos(self, key: str) -> Json:
+        """One key's value in every thread that has it, by thread id."""
+        rows = self._query("SELECT thread, value FROM memos WHERE key = ?", (key,))
+        return {thread_id: jsontext.loads(value) for thread_id, value in rows}
+
+    # Rows
+
+    def _next_position(self, table: str, thread_id: str) -> int:
+        last = self._query(f"SELECT max(position) FROM {table} WHERE thread = ?", (thread_id,))[0][0]
+        return 0 if last is None else int(last) + 1
+
+    def _threads(self, where: str, *parameters: Any) -> list[Thread]:
+        rows = self._query(f"SELECT data FROM threads WHERE {where}", parameters)
+        return [_load(jsontext.loads(data), Thread) for (data,) in rows]
+
+    def _turns(self, where: str, *parameters: Any) -> list[Turn]:
+        rows = self._query(f"SELECT position, data FROM turns WHERE {where}", parameters)
+        return [_load(jsontext.loads(data), Turn) for _, data in sorted(rows)]
+
+    def _entries(self, index: str, where: str, thread_id: str, *parameters: Any) -> list[Entry]:
+        rows = self._query(
+            f"SELECT position, tail, data FROM entries INDEXED BY {index} WHERE thread = ?1 AND {where}",
+            (thread_id, *parameters),
+        )
+        entries: list[Entry] = []
+        for position, tail, stored in sorted(rows):
+            data = jsontext.loads(stored)
+            kind = _ENTRY_TYPES[data["kind"]]
+            if kind is Text:
+                pieces = self._query(
+                    "SELECT text FROM pieces WHERE thread = ? AND entry = ? ORDER BY id", (thread_id, position)
+                )
+                data["text"] = "".join([piece for (piece,) in pieces]) + tail
+            entries.append(_load(data, kind))
+        return entries
+
+
+def _load(data: Json, kind: Any) -> Any:
+    return WIRE.load(data, kind, "storeFailed", "A stored row cannot be read")

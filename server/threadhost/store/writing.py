@@ -1,0 +1,89 @@
+"""Writing changes as rows. Each row carries the seq of its last change."""
+
+import os.path
+from collections.abc import Iterable
+from sqlite3 import Connection
+
+from threadhost import jsontext
+from threadhost.codec import WIRE
+from threadhost.threads.events import Append, Change, EntryEvent, Memo, ThreadEvent, TurnEvent
+from threadhost.threads.model import Ask, Entry, Text, Thread, ToolCall, Turn, entry_index
+
+# A growing text is rewritten only up to this size, which keeps a long answer's cost linear and fills a page well.
+TAIL_BYTES = 3500
+
+
+def write(db: Connection, thread_id: str, seq: int, changes: Iterable[Change]) -> None:
+    for change in changes:
+        match change:
+            case Append():
+                _append(db, thread_id, seq, entry_index(change.entry_id), change.text)
+            case EntryEvent():
+                _put_entry(db, thread_id, seq, change.entry)
+            case TurnEvent():
+                _put_turn(db, thread_id, seq, change.turn)
+            case ThreadEvent():
+                _put_thread(db, seq, change.thread)
+            case Memo():
+                put_memo(db, thread_id, change)
+
+
+def delete_thread(db: Connection, thread_id: str) -> None:
+    for table in ("turns", "entries", "pieces", "memos"):
+        db.execute(f"DELETE FROM {table} WHERE thread = ?", (thread_id,))
+    db.execute("DELETE FROM threads WHERE id = ?", (thread_id,))
+
+
+def put_memo(db: Connection, thread_id: str, memo: Memo) -> None:
+    if memo.value is None:
+        db.execute("DELETE FROM memos WHERE thread = ? AND key = ?", (thread_id, memo.key))
+    else:
+        db.execute(
+            "INSERT INTO memos VALUES (?, ?, ?) ON CONFLICT DO UPDATE SET value = excluded.value",
+            (thread_id, memo.key, jsontext.dumps(memo.value)),
+        )
+
+
+def _put_thread(db: Connection, seq: int, thread: Thread) -> None:
+    home = thread.cwd
+    if thread.worktree:
+        home = os.path.normpath(os.path.join(thread.worktree.repository, os.path.relpath(home, thread.worktree.path)))
+    busy = thread.status != "idle" or thread.activity is not None
+    db.execute(
+        "INSERT INTO threads VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7)"
+        " ON CONFLICT DO UPDATE SET seq = ?2, updated_at = ?5, busy = ?6, data = ?7",
+        (thread.id, seq, thread.cwd, home, thread.updated_at, busy, jsontext.dumps(WIRE.dump(thread))),
+    )
+
+
+def _put_turn(db: Connection, thread_id: str, seq: int, turn: Turn) -> None:
+    db.execute(
+        "INSERT INTO turns VALUES (?1, ?2, ?3, ?4, ?5, ?6)"
+        " ON CONFLICT (thread, position) DO UPDATE SET seq = ?4, unfinished = ?5, data = ?6",
+        (thread_id, turn.index, turn.id, seq, not turn.ended, jsontext.dumps(WIRE.dump(turn))),
+    )
+
+
+def _put_entry(db: Connection, thread_id: str, seq: int, entry: Entry) -> None:
+    data = WIRE.dump(entry)
+    tail = None
+    if isinstance(entry, Text):
+        tail = data.pop("text")
+        db.execute("DELETE FROM pieces WHERE thread = ? AND entry = ?", (thread_id, entry.index))
+    unfinished = isinstance(entry, ToolCall | Ask) and entry.status in ("pending", "running")
+    db.execute(
+        "INSERT INTO entries VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7)"
+        " ON CONFLICT DO UPDATE SET seq = ?4, unfinished = ?5, tail = ?6, data = ?7",
+        (thread_id, entry.index, entry.turn_id, seq, unfinished, tail, jsontext.dumps(data)),
+    )
+
+
+def _append(db: Connection, thread_id: str, seq: int, index: int, text: str) -> None:
+    row, tail = db.execute(
+        "SELECT rowid, tail FROM entries WHERE thread = ? AND position = ?", (thread_id, index)
+    ).fetchone()
+    tail += text
+    if len(tail.encode()) > TAIL_BYTES:
+        db.execute("INSERT INTO pieces (thread, entry, text) VALUES (?, ?, ?)", (thread_id, index, tail))
+        tail = ""
+    db.execute("UPDATE entries SET seq = ?, tail = ? WHERE rowid = ?", (seq, tail, row))
