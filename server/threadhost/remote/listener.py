@@ -1,0 +1,155 @@
+"""`threadhost serve --listen`: the LSP and ACP faces over websockets, for those who hold the token."""
+
+import asyncio
+import contextlib
+import hmac
+import ipaddress
+import logging
+import socket
+import ssl
+from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
+from http import HTTPStatus
+from urllib.parse import parse_qs, urlsplit
+
+from websockets.asyncio.server import ServerConnection, serve
+from websockets.exceptions import ConnectionClosed
+from websockets.http11 import Request, Response
+from websockets.typing import Subprotocol
+
+from threadhost import jsontext
+from threadhost.problems import Problem
+from threadhost.remote import wire
+from threadhost.remote.path_map import PathMap
+from threadhost.remote.settings import ListenSettings
+from threadhost.rpc.framing import MAX_HEADER, MAX_MESSAGE
+from threadhost.threads.model import Json
+
+log = logging.getLogger(__name__)
+
+# Serves one client: the face's name, its options, and the stream.
+Attach = Callable[[str, Json, asyncio.StreamReader, asyncio.StreamWriter], Awaitable[None]]
+
+FACES = ("lsp", "acp")
+# A page cannot set headers, so it offers these two subprotocols: ours, and the prefix with the token after it.
+_SUBPROTOCOL = Subprotocol("threadhost")
+_BEARER = "bearer."
+
+
+@contextlib.asynccontextmanager
+async def listening(settings: ListenSettings, attach: Attach) -> AsyncIterator[str]:
+    """Yields the listener's URL once it accepts connections."""
+    gate = _Gate(settings, attach)
+    tls = _tls(settings)
+    try:
+        address = await _address(settings)
+        server = await serve(
+            gate.serve,
+            address,
+            settings.port,
+            ssl=tls,
+            process_request=gate.admit,
+            select_subprotocol=_subprotocol,
+            compression=None,
+            ping_interval=None,
+            close_timeout=2,
+            max_size=MAX_MESSAGE + MAX_HEADER,
+            max_queue=4,
+            server_header=None,
+            logger=wire.library_log,
+        )
+    except (OSError, UnicodeError) as error:
+        raise Problem("refused", f"Cannot listen on {settings.host}:{settings.port}: {error}") from None
+    port = next(iter(server.sockets)).getsockname()[1]
+    try:
+        yield f"{'wss' if tls else 'ws'}://{f'[{address}]' if ':' in address else address}:{port}"
+    finally:
+        server.close(close_connections=False)
+        await asyncio.gather(*map(wire.hang_up, server.connections))
+        with contextlib.suppress(TimeoutError):
+            await asyncio.wait_for(server.wait_closed(), 2)
+
+
+async def _address(settings: ListenSettings) -> str:
+    """The name is resolved once, so the address that was checked is the one that is bound."""
+    found = await asyncio.get_running_loop().getaddrinfo(settings.host, None, type=socket.SOCK_STREAM)
+    address = str(min(found)[4][0])
+    if not ipaddress.ip_address(address).is_loopback and not settings.tls_cert:
+        if not settings.allow_plaintext:
+            raise Problem(
+                "refused",
+                f"{settings.host} is beyond loopback, where the token and all text could be read on the way. "
+                "Give --tls-cert and --tls-key, or --allow-plaintext if the network is private.",
+            )
+        log.warning("Listening on %s without TLS, as --allow-plaintext asks", address)
+    return address
+
+
+def _tls(settings: ListenSettings) -> ssl.SSLContext | None:
+    if not settings.tls_cert:
+        return None
+    context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    try:
+        # With no password given, OpenSSL would stop the host to ask for one.
+        context.load_cert_chain(settings.tls_cert, settings.tls_key, password="")
+    except OSError as error:
+        raise Problem("badConfig", f"Cannot use {settings.tls_cert} and its unencrypted key: {error}") from None
+    return context
+
+
+def _subprotocol(_: ServerConnection, offered: Sequence[Subprotocol]) -> Subprotocol | None:
+    return _SUBPROTOCOL if _SUBPROTOCOL in offered else None
+
+
+def _target(request: Request) -> tuple[str, Json]:
+    """The face and its options. Raises ValueError. Nothing else about a remote client is believed."""
+    url = urlsplit(request.path)
+    face = url.path.rpartition("/")[2]
+    if face not in FACES:
+        raise ValueError("the path must end in /lsp or /acp")
+    options = jsontext.loads(parse_qs(url.query).get("options", ["{}"])[0])
+    if not isinstance(options, dict) or not isinstance(options.get("agent", ""), str):
+        raise ValueError("options must be an object, and its agent a string")
+    PathMap.from_json(options.get("pathMap", []))
+    return face, {key: options[key] for key in ("agent", "pathMap") if key in options}
+
+
+class _Gate:
+    def __init__(self, settings: ListenSettings, attach: Attach) -> None:
+        self._settings = settings
+        self._attach = attach
+
+    def admit(self, link: ServerConnection, request: Request) -> Response | None:
+        def refuse(status: HTTPStatus, reason: str) -> Response:
+            log.warning("Refused a connection from %s: %s", link.remote_address[0], reason)
+            return link.respond(status, f"{reason}\n")
+
+        if any(origin not in self._settings.origins for origin in request.headers.get_all("Origin")):
+            return refuse(HTTPStatus.FORBIDDEN, "its origin is not listed with --allow-origin")
+        if not self._has_token(request):
+            return refuse(HTTPStatus.UNAUTHORIZED, "the token is missing or wrong")
+        try:
+            _target(request)
+        except ValueError as error:
+            return refuse(HTTPStatus.BAD_REQUEST, str(error))
+        return None
+
+    def _has_token(self, request: Request) -> bool:
+        protocols = map(str.strip, ",".join(request.headers.get_all("Sec-WebSocket-Protocol")).split(","))
+        offered = [value.removeprefix("Bearer ") for value in request.headers.get_all("Authorization")]
+        offered += [name.removeprefix(_BEARER) for name in protocols if name.startswith(_BEARER)]
+        expected = self._settings.token.encode()
+        return len(offered) == 1 and hmac.compare_digest(offered[0].encode(errors="replace"), expected)
+
+    async def serve(self, link: ServerConnection) -> None:
+        assert link.request is not None
+        face, options = _target(link.request)
+        near, far = socket.socketpair()
+        ours, theirs = await asyncio.open_connection(sock=near), await asyncio.open_connection(sock=far)
+        async with asyncio.TaskGroup() as group:
+            group.create_task(self._attach(face, options, *theirs)).add_done_callback(lambda _: theirs[1].close())
+            try:
+                await wire.carry(link, *ours)
+            except (ConnectionClosed, TimeoutError) as error:
+                log.info("A remote %s client has gone: %s", face, wire.explain(error))
+            finally:
+                ours[1].transport.abort()

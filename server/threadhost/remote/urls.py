@@ -1,0 +1,18 @@
+"""Checking a websocket address that a user gave."""
+
+from urllib.parse import SplitResult, urlsplit
+
+from threadhost.problems import Problem
+
+
+def websocket_url(url: str, source: str) -> SplitResult:
+    """The error does not quote the address, in case it holds a password."""
+    try:
+        parts = urlsplit(url)
+        if parts.scheme in ("ws", "wss") and (parts.hostname or "").encode("idna") and parts.port != 0:
+            if parts.username is None:
+                return parts._replace(fragment="")
+            raise Problem("badConfig", f"{source} must not hold a user name or a password")
+    except ValueError:
+        pass
+    raise Problem("badConfig", f"{source} must be an address like ws://HOST:PORT or wss://HOST:PORT")
