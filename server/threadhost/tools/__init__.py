@@ -1,0 +1,1 @@
+"""Tools that run in an editor. docs/tools.md gives the rules."""

@@ -1,0 +1,1 @@
+"""The user's files: on disk, and as their editors hold them."""
