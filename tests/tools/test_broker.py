@@ -10,10 +10,12 @@ from threadhost.tools.broker import Broker, Offer, Policy
 from threadhost.tools.effects import Answer, Ask, Deadline, Release, Run
 
 TOOLS = {"peek": True, "guarded": True, "poke": False}
-ids = st.sampled_from("abcd")
+ids = st.sampled_from("abc")
 tools = st.sampled_from(["peek", "peek", "poke", "guarded"])
 inputs = st.sampled_from([{}, {"n": 1}])
 editors = st.sampled_from(["left", "right"])
+mostly = st.sampled_from([True, True, True, False])
+openings = st.lists(st.tuples(tools | st.none(), inputs), min_size=1, max_size=3)
 
 
 def pick(data, items):
@@ -23,8 +25,8 @@ def pick(data, items):
 class AnyOrder(RuleBasedStateMachine):
     """Plays the agent, the editors, the user and the clock, and keeps its own account of what each has done."""
 
-    @initialize(eager=st.booleans(), with_ids=st.booleans(), attached=st.booleans())
-    def begin(self, eager, with_ids, attached):
+    @initialize(eager=mostly, with_ids=st.booleans(), attached=mostly, opening=openings)
+    def begin(self, eager, with_ids, attached, opening):
         policy = Policy(read_only=TOOLS.get, needs_no_approval=lambda tool, _: tool == "peek", eager=eager)
         self.broker = Broker("job-", policy, self.perform)
         self.eager, self.with_ids, self.ended = eager, with_ids, False
@@ -39,6 +41,8 @@ class AnyOrder(RuleBasedStateMachine):
         self.last_write = -1
         if attached:
             self.editor_arrives("left")
+        for key, (tool, arguments) in zip("abc", opening, strict=False):
+            self.announce(key, tool, arguments)
 
     def perform(self, effect):
         match effect:
@@ -59,11 +63,7 @@ class AnyOrder(RuleBasedStateMachine):
             case Answer(invocation, result):
                 assert invocation not in self.answers
                 self.answers[invocation] = result
-                if "job" in result:
-                    job = self.runs[result["job"]]
-                    tool, arguments, write_before = self.invocations[invocation]
-                    assert (job.tool, job.arguments) == (tool, arguments)
-                    assert self.started[job.id] > write_before, "a result from before a write was used after it"
+                assert "job" not in result or self.runs[result["job"]].invocation == invocation
 
     def check_run(self, job, editor):
         assert editor in self.connected and not self.ended
@@ -108,7 +108,7 @@ class AnyOrder(RuleBasedStateMachine):
         self.broker.invoked(number, key if self.with_ids else None, tool, arguments)
 
     @precondition(lambda self: self.announced)
-    @rule(data=st.data(), approval=st.sampled_from(["asked", "allowed", "denied"]))
+    @rule(data=st.data(), approval=st.sampled_from(["allowed", "allowed", "asked", "denied"]))
     def agent_asks(self, data, approval):
         key = pick(data, self.announced)
         if approval == "allowed":
@@ -132,7 +132,7 @@ class AnyOrder(RuleBasedStateMachine):
         assert number in self.answers
 
     @precondition(lambda self: self.asking)
-    @rule(data=st.data(), allowed=st.sampled_from([True, True, False]))
+    @rule(data=st.data(), allowed=mostly)
     def user_decides(self, data, allowed):
         job = pick(data, self.asking)
         if allowed:
@@ -174,6 +174,14 @@ class AnyOrder(RuleBasedStateMachine):
         if self.invocations.keys() - self.answers.keys():
             agent_is_asking = any(job.call.approval == "asked" for job in self.broker.jobs.values())
             assert self.timers or self.asking or agent_is_asking
+
+    @invariant()
+    def an_invocation_gets_a_run_of_its_own_arguments_made_since_the_last_write(self):
+        for job in self.runs.values():
+            if job.invocation is not None:
+                tool, arguments, last_write = self.invocations[job.invocation]
+                assert (job.tool, job.arguments) == (tool, arguments)
+                assert self.started[job.id] > last_write
 
     @invariant()
     def nothing_is_held_after_the_turn(self):
