@@ -1,0 +1,1 @@
+"""Threads that start from another thread, or in a git worktree of their own."""
