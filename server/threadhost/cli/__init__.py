@@ -1,0 +1,1 @@
+"""The terminal: a plain, blocking LSP client of the host."""

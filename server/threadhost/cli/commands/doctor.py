@@ -1,0 +1,138 @@
+"""What is wrong, and how to mend it."""
+
+import os
+import platform
+import shutil
+import subprocess
+import sys
+from collections.abc import Iterator
+from typing import Literal, NamedTuple
+
+import click
+
+from threadhost import __version__, paths
+from threadhost.cli import wording
+from threadhost.cli.client import Client, Refused
+from threadhost.cli.lookup import json_option
+from threadhost.cli.output import FAILED, Json, count, dim, inert, one_line, passing_note, say, say_json
+from threadhost.config import load_config
+from threadhost.dial import DialError, dial
+from threadhost.problems import Problem
+
+Level = Literal["ok", "warning", "error"]
+MARKS = {
+    "ok": click.style("✓", fg="green"),
+    "warning": click.style("!", fg="yellow"),
+    "error": click.style("✗", fg="red"),
+}
+NAME_WIDTH = 12
+VERSION_PATIENCE = 20
+
+
+class Finding(NamedTuple):
+    name: str
+    level: Level
+    text: str
+    agent: Json | None = None  # the result of agent/check
+
+
+@click.command()
+@click.argument("agents", metavar="[AGENT]...", nargs=-1)
+@json_option
+def doctor(agents: tuple[str, ...], as_json: bool) -> None:
+    """Check the set-up, and start each agent once.
+
+    Exit status 1 if the config, the host, the default agent or an agent named here does not work.
+    """
+    findings = []
+    for finding in _examine(agents):
+        findings.append(finding)
+        if not as_json:
+            text = inert(finding.text).replace("\n", "\n" + " " * (NAME_WIDTH + 3))
+            say(f"{MARKS[finding.level]} {one_line(finding.name).ljust(NAME_WIDTH)} {text}")
+    errors = sum(finding.level == "error" for finding in findings)
+    if as_json:
+        checks = [{key: it for key, it in finding._asdict().items() if it is not None} for finding in findings]
+        say_json({"ok": not errors, "checks": checks})
+    else:
+        say(f"\n{count(errors, 'problem')} to mend." if errors else dim("\nReady to use."))
+    sys.exit(FAILED if errors else 0)
+
+
+def _examine(named: tuple[str, ...]) -> Iterator[Finding]:
+    yield Finding("threadhost", "ok", f"{__version__}, on Python {platform.python_version()} ({sys.executable})")
+    yield (config := _config())
+    yield Finding("data", "ok", f"{paths.state_dir()} (the log is {os.path.basename(paths.log_file())})")
+    yield _program("git", "Without it, what a turn changed cannot be reverted.")
+    yield _program("node", "The built-in agents need it, unless they are installed in another way.")
+    try:
+        client = Client()
+        host = dial("status", start=False).reply["status"]
+    except (DialError, Refused) as error:
+        yield Finding("host", "error", str(error))
+        return
+    yield from _host(host)
+    if config.level == "ok":
+        yield from _agents(client, named)
+
+
+def _config() -> Finding:
+    try:
+        load_config()
+    except Problem as problem:
+        return Finding("config", "error", f"{problem.message}\nNo agent is checked until that is mended.")
+    path = paths.config_file()
+    return Finding("config", "ok", path if os.path.exists(path) else f"{path} (not there, so the defaults apply)")
+
+
+def _program(name: str, why: str) -> Finding:
+    if (path := shutil.which(name)) is None:
+        return Finding(name, "warning", f"Not on PATH. {why}")
+    try:
+        version = subprocess.check_output([path, "--version"], stdin=subprocess.DEVNULL, timeout=VERSION_PATIENCE)
+    except (OSError, subprocess.SubprocessError) as error:
+        return Finding(name, "warning", f"{path} does not run: {error}")
+    return Finding(name, "ok", f"{one_line(version.decode(errors='replace')).removeprefix('git version ')} ({path})")
+
+
+def _host(host: Json) -> Iterator[Finding]:
+    text = f"{host['version']}, pid {host['pid']}, {count(host['threads'], 'thread')}"
+    if host["version"] == __version__:
+        yield Finding("host", "ok", text)
+    else:
+        yield Finding("host", "warning", f"{text}\nThat is not this version. `threadhost stop` makes way for it.")
+    if sync := host.get("sync"):
+        facts = ", ".join(str(sync[key]) for key in ("state", "url", "error") if sync.get(key))
+        yield Finding("sync", "warning" if sync.get("error") else "ok", facts)
+
+
+def _agents(client: Client, named: tuple[str, ...]) -> Iterator[Finding]:
+    known = {agent["name"]: agent for agent in client.call("agent/list")["agents"]}
+    wanted = named or (load_config().default_agent,)
+    for name in dict.fromkeys(named or (*wanted, *known)):
+        trouble: Level = "error" if name in wanted else "warning"
+        if name not in known:
+            yield Finding(name, trouble, f"There is no such agent. There are: {', '.join(known)}")
+        elif not known[name]["available"]:
+            yield Finding(name, trouble, known[name].get("reason", "It cannot run."))
+        else:
+            yield _start(client, name, trouble, known[name]["default"])
+
+
+def _start(client: Client, name: str, trouble: Level, is_default: bool) -> Finding:
+    try:
+        with passing_note(f"  {one_line(name).ljust(NAME_WIDTH)} starting; the first time may install it"):
+            check = client.call("agent/check", agent=name, cwd=os.getcwd())
+    except Refused as refusal:
+        return Finding(name, trouble, refusal.message)
+    facts = [
+        " ".join(str(check[key]) for key in ("name", "version") if check.get(key)),
+        f"started in {check['startMs'] / 1000:.1f} s" if "startMs" in check else "",
+        {"ok": "logged in", "required": "not logged in"}.get(
+            check["login"], "" if "error" in check else "login unknown"
+        ),
+        "the default" if is_default else "",
+    ]
+    lines = [", ".join(filter(None, facts)), wording.problem(check["error"]) if "error" in check else ""]
+    works = "error" not in check and check["login"] != "required"
+    return Finding(name, "ok" if works else trouble, "\n".join(filter(None, lines)), check)

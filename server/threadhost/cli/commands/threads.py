@@ -1,0 +1,175 @@
+"""Finding, cancelling, exporting and deleting threads."""
+
+import json
+import os
+from collections.abc import Callable
+
+import click
+
+from threadhost.cli.client import Client
+from threadhost.cli.lookup import NO_THREADS_HERE, find_thread, json_option, subscribe, thread_argument
+from threadhost.cli.output import (
+    Json,
+    ago,
+    count,
+    dim,
+    inert,
+    note,
+    one_line,
+    say,
+    say_json,
+    short,
+    table,
+    tidy_path,
+    warn,
+)
+from threadhost.cli.view import ended, in_order
+
+LARGEST_PAGE = 500
+
+
+def _limit_option(default: int) -> Callable[[Callable[..., None]], Callable[..., None]]:
+    limit = click.IntRange(min=1)
+    return click.option(
+        "-n", "--limit", type=limit, default=default, metavar="N", help=f"At most N threads ({default})."
+    )
+
+
+@click.command("list")
+@click.option("--all", "everywhere", is_flag=True, help="Of every folder, not only this one and those below it.")
+@_limit_option(50)
+@json_option
+def list_threads(everywhere: bool, limit: int, as_json: bool) -> None:
+    """List this folder's threads, newest first."""
+    found = _find(None if everywhere else os.getcwd(), None, limit)
+    if as_json:
+        say_json({"threads": found["threads"], "hasMore": found["hasMore"]})
+    elif found["threads"]:
+        say("\n".join(_thread_table(found["threads"], everywhere)))
+        _note_more(found)
+    elif everywhere:
+        note('There are no threads yet. Start one: threadhost run "explain this project"')
+    else:
+        note(NO_THREADS_HERE)
+
+
+@click.command()
+@click.argument("words", metavar="TEXT", nargs=-1, required=True)
+@click.option("--here", is_flag=True, help="Only in this folder and those below it.")
+@_limit_option(20)
+@json_option
+def search(words: tuple[str, ...], here: bool, limit: int, as_json: bool) -> None:
+    """Search the text of all threads."""
+    if not (query := " ".join(words).strip()):
+        raise click.UsageError("There is nothing to search for.")
+    found = _find(os.getcwd() if here else None, query, limit)
+    if as_json:
+        say_json(found)
+        return
+    if not found["threads"]:
+        note("No thread matches.")
+        return
+    header, *rows = _thread_table(found["threads"], with_folders=not here)
+    say(header)
+    for thread, row in zip(found["threads"], rows, strict=True):
+        say(row)
+        for match in found["matches"]:
+            if match["threadId"] == thread["id"]:
+                say(f"    {dim(one_line(match['snippet']))}")
+    _note_more(found)
+
+
+@click.command()
+@thread_argument
+@json_option
+def cancel(thread_id: str | None, as_json: bool) -> None:
+    """Cancel a thread's running turn, and those that wait behind it."""
+    client = Client()
+    thread = find_thread(client, thread_id)
+    unfinished = [turn["id"] for turn in in_order(subscribe(client, thread).turns.values()) if not ended(turn)]
+    # The last first, so that no queued turn starts in the meantime.
+    cancelled = [
+        turn_id
+        for turn_id in reversed(unfinished)
+        if client.call("turn/cancel", threadId=thread["id"], turnId=turn_id)["cancelled"]
+    ]
+    if as_json:
+        say_json({"threadId": thread["id"], "cancelled": cancelled[::-1]})
+    elif cancelled:
+        say(f"Cancelled {count(len(cancelled), 'turn')} of thread {short(thread['id'])}.")
+    else:
+        say(f"Nothing is running in thread {short(thread['id'])}.")
+
+
+@click.command()
+@thread_argument
+@json_option
+def export(thread_id: str | None, as_json: bool) -> None:
+    """Print a whole thread as Markdown or JSON."""
+    client = Client()
+    thread = find_thread(client, thread_id)
+    text = client.call("thread/export", threadId=thread["id"], format="json" if as_json else "markdown")["text"]
+    if as_json:
+        say_json(json.loads(text))
+    else:
+        say(inert(text).removesuffix("\n"))
+
+
+@click.command()
+@click.argument("thread_ids", metavar="THREAD...", nargs=-1, required=True)
+@click.option("--remove-worktree", is_flag=True, help="Remove a thread's worktree even if there is work in it.")
+@json_option
+def delete(thread_ids: tuple[str, ...], remove_worktree: bool, as_json: bool) -> None:
+    """Delete threads for good. The files that they changed stay as they are."""
+    client = Client()
+    # All are looked up first, so that a typing mistake deletes nothing.
+    threads = {thread["id"]: thread for thread in (find_thread(client, prefix) for prefix in thread_ids)}
+    deleted = []
+    for thread in threads.values():
+        result = client.call("thread/delete", threadId=thread["id"], removeWorktree=remove_worktree or None)
+        deleted.append({"threadId": thread["id"], **result})
+        if not as_json:
+            say(f"Deleted {short(thread['id'])} {one_line(thread['title'])}".rstrip())
+            if kept := result.get("keptWorktree"):
+                warn(f"Its worktree has work in it, and is left in {kept}")
+    if as_json:
+        say_json({"deleted": deleted})
+
+
+def _find(folder: str | None, query: str | None, limit: int) -> Json:
+    client = Client()
+    threads: list[Json] = []
+    matches: list[Json] = []
+    cursor = None
+    while True:
+        size = min(limit - len(threads), LARGEST_PAGE)
+        page = client.call("thread/list", cwd=folder, query=query, cursor=cursor, limit=size)
+        threads += page["threads"]
+        matches += page.get("matches", ())
+        cursor = page.get("nextCursor")
+        if cursor is None or len(threads) >= limit:
+            return {"threads": threads, "matches": matches, "hasMore": cursor is not None}
+
+
+def _thread_table(threads: list[Json], with_folders: bool) -> list[str]:
+    columns = {
+        "THREAD": [short(thread["id"]) for thread in threads],
+        "STATUS": [thread["status"] for thread in threads],
+        "AGENT": [thread["agent"] for thread in threads],
+        "UPDATED": [ago(thread["updatedAt"]) for thread in threads],
+        "FOLDER": [_folder(thread) if with_folders else "" for thread in threads],
+        "BRANCH": [thread.get("worktree", {}).get("branch", "") for thread in threads],
+        "TITLE": [thread["title"] or "Untitled" for thread in threads],
+    }
+    columns = {name: cells for name, cells in columns.items() if any(cells)}
+    return table(list(columns), list(zip(*columns.values(), strict=True)))
+
+
+def _folder(thread: Json) -> str:
+    path = tidy_path(thread.get("worktree", {}).get("repository") or thread["cwd"])
+    return path if len(path) <= 30 else "…" + path[-29:]
+
+
+def _note_more(found: Json) -> None:
+    if found["hasMore"]:
+        note(dim("There are more. --limit shows them."))

@@ -1,0 +1,1 @@
+"""Showing a thread while it runs, and answering what its agent asks."""

@@ -1,0 +1,94 @@
+"""The `threadhost` command. Each subcommand is imported when it is needed, because start-up time is felt."""
+
+import importlib
+import io
+import os
+import sys
+from typing import Any, NoReturn
+
+import click
+
+from threadhost import __version__
+from threadhost.cli.output import INTERRUPTED, PIPE_CLOSED, Failure
+from threadhost.dial import DialError
+
+# Section, then command, then the module that has a command of that name.
+SECTIONS = {
+    "Threads": {
+        "run": "commands.run",
+        "watch": "commands.watch",
+        "show": "commands.watch",
+        "list": "commands.threads",
+        "search": "commands.threads",
+        "cancel": "commands.threads",
+        "fork": "commands.fork",
+        "import": "commands.sessions",
+        "export": "commands.threads",
+        "delete": "commands.threads",
+    },
+    "Changes": {"diff": "commands.review", "revert": "commands.review"},
+    "Set-up": {
+        "demo": "commands.demo",
+        "doctor": "commands.doctor",
+        "setup": "setup",
+        "status": "commands.host",
+        "stop": "commands.host",
+        "serve": "serve",
+    },
+}
+MODULES = {name: module for section in SECTIONS.values() for name, module in section.items()}
+# These never get here: __main__ runs them without importing click.
+RELAYS = [
+    ("lsp", "Speak LSP on stdio, for an editor."),
+    ("acp", "Speak ACP on stdio, for an editor's agent panel."),
+    ("mcp", "Give an agent the editor's tools. The host sets this up."),
+]
+
+
+class Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(MODULES)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in MODULES:
+            return None
+        module = importlib.import_module(f"threadhost.cli.{MODULES[cmd_name]}")
+        return next(it for it in vars(module).values() if isinstance(it, click.Command) and it.name == cmd_name)
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        for title, names in SECTIONS.items():
+            commands = [(name, self.get_command(ctx, name)) for name in names]
+            with formatter.section(title):
+                formatter.write_dl([(name.ljust(6), it.get_short_help_str(70)) for name, it in commands if it])
+        with formatter.section("Started by other programs"):
+            formatter.write_dl([(name.ljust(6), text) for name, text in RELAYS])
+
+    def invoke(self, ctx: click.Context) -> Any:
+        """Click would turn the last two into exit status 1."""
+        try:
+            return super().invoke(ctx)
+        except DialError as error:
+            raise Failure(str(error)) from None
+        except (KeyboardInterrupt, click.Abort):
+            click.echo(err=True)
+            ctx.exit(INTERRUPTED)
+        except BrokenPipeError:
+            # Python flushes both streams again on its way out, and would complain.
+            for stream in (sys.stdout, sys.stderr):
+                os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
+            ctx.exit(PIPE_CLOSED)
+
+
+@click.group(cls=Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
+@click.version_option(__version__, message="threadhost %(version)s")
+def threadhost() -> None:
+    """Coding-agent threads that live outside the editor.
+
+    Start with `threadhost demo`, or with `threadhost run "explain this project"`.
+    """
+
+
+def main() -> NoReturn:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")
+    threadhost.main(prog_name="threadhost")
