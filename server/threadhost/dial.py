@@ -100,15 +100,15 @@ def _read_line(connection: socket.socket) -> bytes:
 
 
 def _start_host() -> None:
-    """Return once the new host listens, or has found another. It writes to its stderr only to refuse."""
+    """Return once the new host listens, or has found another. It writes to its stdout only to refuse."""
     import subprocess
 
     started = subprocess.run(
         [sys.executable, "-P", "-m", "threadhost.host"],
         stdin=subprocess.DEVNULL,
-        stdout=subprocess.DEVNULL,
-        stderr=subprocess.PIPE,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.DEVNULL,
         start_new_session=True,
     )
-    if refusal := started.stderr.decode(errors="replace").strip():
+    if refusal := started.stdout.decode(errors="replace").strip():
         raise DialError(refusal)

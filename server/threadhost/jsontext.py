@@ -1,14 +1,21 @@
 """JSON to and from bytes. The standard library's, because it keeps integers of any size exact."""
 
 import json
+import math
 import re
 from typing import Any
 
 MAX_DEPTH_MESSAGE = "The JSON is nested too deeply"
 
+
+def _finite(text: str) -> float | None:
+    """JSON has no way to write the others back."""
+    return number if math.isfinite(number := float(text)) else None
+
+
 # An escaped backslash and a whole pair are matched only to be stepped over.
 _SURROGATE = re.compile(r"\\\\|\\ud[89ab]\w\w\\ud[c-f]\w\w|(\\ud[89a-f]\w\w)", re.IGNORECASE)
-_decode = json.JSONDecoder(parse_constant=lambda _: None).decode
+_decode = json.JSONDecoder(parse_constant=_finite, parse_float=_finite).decode
 _encode = json.JSONEncoder(ensure_ascii=False, allow_nan=False, separators=(",", ":"), check_circular=False).encode
 
 

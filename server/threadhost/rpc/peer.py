@@ -34,6 +34,14 @@ class Request:
     params: dict[str, Any]
 
 
+@frozen
+class Reply:
+    """A request's result, with something to do as soon as it has been written."""
+
+    result: Any
+    then: Callable[[], None]
+
+
 class Peer:
     """Both handlers are called in wire order, before the next message is read.
 
@@ -150,7 +158,7 @@ class Peer:
                 answer = self._serving[request.id] = asyncio.ensure_future(result)
                 answer.add_done_callback(partial(self._answer, request.id))
             else:
-                self._send({"jsonrpc": "2.0", "id": request.id, "result": result})
+                self._succeed(request.id, result)
         except Exception as error:
             self._fail(request.id, RpcError.of(error))
 
@@ -160,9 +168,16 @@ class Peer:
         try:
             if answer.cancelled():
                 raise RpcError(REQUEST_CANCELLED, "Request cancelled")
-            self._send({"jsonrpc": "2.0", "id": request_id, "result": answer.result()})
+            self._succeed(request_id, answer.result())
         except Exception as error:
             self._fail(request_id, RpcError.of(error))
+
+    def _succeed(self, request_id: RequestId, result: Any) -> None:
+        self._send(
+            {"jsonrpc": "2.0", "id": request_id, "result": result.result if isinstance(result, Reply) else result}
+        )
+        if isinstance(result, Reply):
+            result.then()
 
     def _fail(self, request_id: RequestId | None, error: RpcError) -> None:
         self._send({"jsonrpc": "2.0", "id": request_id, "error": error.body})

@@ -56,5 +56,7 @@ MIGRATIONS = [
     );
     CREATE UNIQUE INDEX memos_by_thread ON memos (thread, key);
     CREATE INDEX memos_by_key ON memos (key);
+
+    CREATE TABLE marks (thread TEXT, name TEXT, PRIMARY KEY (thread, name)) WITHOUT ROWID;
     """,
 ]

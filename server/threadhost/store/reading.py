@@ -1,6 +1,6 @@
 """Reading threads back. Every query follows an index, and reads only what it returns."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from typing import Any, get_args
 
 from attrs import fields
@@ -41,7 +41,11 @@ class Reader:
         return found[0]
 
     def threads(
-        self, folder: str | None = None, cursor: str | None = None, limit: int = PAGE
+        self,
+        folder: str | None = None,
+        cursor: str | None = None,
+        limit: int = PAGE,
+        among: Collection[str] | None = None,
     ) -> tuple[list[Thread], str | None]:
         """Newest first, with the cursor of the next page. `folder` covers those below it, and their worktrees."""
         before, _, before_id = (cursor or "inf:").partition(":")
@@ -50,10 +54,14 @@ class Reader:
         except ValueError:
             raise Problem("invalidParams", f"cursor {cursor!r} did not come from thread/list") from None
         prefix = folder.rstrip("/") + "/" if folder else ""
+        # The plus keeps SQLite from walking the index by time when it has been given the ids.
+        only = "" if among is None else "id IN (SELECT value FROM json_each(?5)) AND +"
+        ids = [] if among is None else [jsontext.dumps(list(among)).decode()]
         found = self._threads(
-            "(updated_at, id) < (?1, ?2) AND (instr(cwd || '/', ?3) = 1 OR instr(home || '/', ?3) = 1)"
+            f"{only}updated_at <= ?1 AND (updated_at < ?1 OR id < ?2)"
+            " AND (instr(cwd || '/', ?3) = 1 OR instr(home || '/', ?3) = 1)"
             " ORDER BY updated_at DESC, id DESC LIMIT ?4",
-            *(moment, before_id, prefix, limit + 1),
+            *(moment, before_id, prefix, limit + 1, *ids),
         )
         last = found[limit - 1] if len(found) > limit else None
         return found[:limit], last and f"{last.updated_at!r}:{last.id}"
@@ -102,11 +110,32 @@ class Reader:
             entries=self._entries("entries_by_seq", "seq > ?2", thread_id, seq),
         )
 
+    def changed_entries(self, thread_id: str, seq: int) -> list[tuple[int, str, int, bool]]:
+        """The index, turn id, seq and openness of each entry that changed after `seq`, without its content."""
+        return self._query(
+            "SELECT position, turn, seq, unfinished FROM entries INDEXED BY entries_by_seq"
+            " WHERE thread = ? AND seq > ? ORDER BY seq",
+            (thread_id, seq),
+        )
+
+    def changed(self, thread_id: str, seq: int) -> Iterator[Turn | Entry]:
+        """As `since`, one at a time. A long text comes in parts: several entries in a row with one id."""
+        for (position,) in self._query("SELECT position FROM turns WHERE thread = ? AND seq > ?", (thread_id, seq)):
+            yield from self._turns("thread = ? AND position = ?", thread_id, position)
+        for position, *_ in self.changed_entries(thread_id, seq):
+            key = (thread_id, position)
+            for tail, stored in self._query("SELECT tail, data FROM entries WHERE thread = ? AND position = ?", key):
+                data = jsontext.loads(stored)
+                for piece_id in self._query("SELECT id FROM pieces WHERE thread = ? AND entry = ? ORDER BY id", key):
+                    for (piece,) in self._query("SELECT text FROM pieces WHERE id = ?", piece_id):
+                        yield _load({**data, "text": piece}, Text)
+                yield _load(data if tail is None else {**data, "text": tail}, _ENTRY_TYPES[data["kind"]])
+
     def history(self, thread_id: str, newest_first: bool = False) -> Iterator[tuple[Turn, list[Entry]]]:
         """Each turn with its entries, read one at a time."""
         positions = range(self._next_position("turns", thread_id))
         for position in reversed(positions) if newest_first else positions:
-            for turn in self._turns("thread = ? AND position = ?", thread_id, position):
+            if turn := self.turn_at(thread_id, position):
                 yield turn, self.entries(thread_id, turn.id)
 
     def unfinished(self, thread_id: str) -> Unfinished:
@@ -125,6 +154,12 @@ class Reader:
 
     def turn(self, thread_id: str, turn_id: str) -> Turn | None:
         return next(iter(self._turns("id = ? AND thread = ?", turn_id, thread_id)), None)
+
+    def turn_at(self, thread_id: str, index: int) -> Turn | None:
+        return next(iter(self._turns("thread = ? AND position = ?", thread_id, index)), None)
+
+    def turn_count(self, thread_id: str) -> int:
+        return self._next_position("turns", thread_id)
 
     def unfinished_turns(self, thread_id: str) -> list[Turn]:
         return self._turns("thread = ? AND unfinished", thread_id)
@@ -147,6 +182,9 @@ class Reader:
         """One key's value in every thread that has it, by thread id."""
         rows = self._query("SELECT thread, value FROM memos WHERE key = ?", (key,))
         return {thread_id: jsontext.loads(value) for thread_id, value in rows}
+
+    def is_marked(self, thread_id: str, name: str) -> bool:
+        return bool(self._query("SELECT 1 FROM marks WHERE thread = ? AND name = ?", (thread_id, name)))
 
     # Rows
 

@@ -6,7 +6,7 @@ from sqlite3 import Connection
 
 from threadhost import jsontext
 from threadhost.codec import WIRE
-from threadhost.threads.events import Append, Change, EntryEvent, Memo, ThreadEvent, TurnEvent
+from threadhost.threads.events import Append, Change, EntryEvent, Marks, Memo, ThreadEvent, TurnEvent
 from threadhost.threads.model import Ask, Entry, Text, Thread, ToolCall, Turn, entry_index
 
 # A growing text is rewritten only up to this size, which keeps a long answer's cost linear and fills a page well.
@@ -26,10 +26,12 @@ def write(db: Connection, thread_id: str, seq: int, changes: Iterable[Change]) -
                 _put_thread(db, seq, change.thread)
             case Memo():
                 put_memo(db, thread_id, change)
+            case Marks():
+                db.executemany("INSERT OR IGNORE INTO marks VALUES (?, ?)", [(thread_id, n) for n in change.names])
 
 
 def delete_thread(db: Connection, thread_id: str) -> None:
-    for table in ("turns", "entries", "pieces", "memos"):
+    for table in ("turns", "entries", "pieces", "memos", "marks"):
         db.execute(f"DELETE FROM {table} WHERE thread = ?", (thread_id,))
     db.execute("DELETE FROM threads WHERE id = ?", (thread_id,))
 

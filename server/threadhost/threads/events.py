@@ -41,8 +41,15 @@ class Memo:
     value: Any
 
 
+@frozen
+class Marks:
+    """Names to add to a thread's private set. Unlike memos they may be many, and are never loaded whole."""
+
+    names: list[str]
+
+
 Event = ThreadEvent | TurnEvent | EntryEvent | Append
-Change = Event | Memo
+Change = Event | Memo | Marks
 
 
 @frozen

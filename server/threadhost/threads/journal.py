@@ -6,7 +6,7 @@ from typing import Any, Literal, TypeVar
 
 from attrs import evolve
 
-from threadhost.threads.events import Append, Change, EntryEvent, Memo, ThreadEvent, TurnEvent, Unfinished
+from threadhost.threads.events import Append, Change, EntryEvent, Marks, Memo, ThreadEvent, TurnEvent, Unfinished
 from threadhost.threads.model import (
     Ask,
     Entry,
@@ -69,6 +69,9 @@ class Journal:
             else:
                 self.memo[key] = value
             self._emit(Memo(key, value))
+
+    def mark(self, names: list[str]) -> None:
+        self._emit(Marks(names))
 
     def rename(self, title: str, by: Literal["user", "agent"]) -> None:
         if by == "user":
@@ -161,6 +164,8 @@ class Journal:
             self._emit(Append(self._growing[1], text))
         else:
             self._growing = message, self.add(turn_id, Text(kind=kind, text=text)).id
+            if message_id:
+                self.mark([message_id])
 
     def notice(self, turn_id: str, code: str, text: str) -> None:
         self.add(turn_id, Notice(code=code, text=text))

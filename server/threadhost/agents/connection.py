@@ -1,0 +1,139 @@
+"""One agent process, spoken to in ACP v1."""
+
+import asyncio
+import logging
+import shlex
+from collections.abc import Callable, Mapping
+from typing import Any
+
+from threadhost import __version__
+from threadhost.agents import failures
+from threadhost.agents.catalog import Agent
+from threadhost.agents.process import Process
+from threadhost.agents.profiles import Profile, profile_for
+from threadhost.agents.shapes import a_string, an_object, objects
+from threadhost.problems import Problem
+from threadhost.rpc.errors import PeerGone, RpcError
+from threadhost.rpc.framing import Oversized
+from threadhost.rpc.peer import Peer, Request
+from threadhost.threads.model import Json
+
+log = logging.getLogger(__name__)
+
+PROTOCOL_VERSION = 1
+CAPABILITIES = {
+    "auth": {"terminal": True},
+    "elicitation": {"form": {}, "url": {}},
+    "session": {"notices": {}, "configOptions": {"boolean": {}}},
+}
+
+
+def refuse(request: Request) -> Any:
+    raise RpcError.unknown_method(request.method)
+
+
+class Connection(Peer):
+    """`ended` is done once the process and all its descendants are gone, whoever ended it."""
+
+    def __init__(
+        self,
+        agent: Agent,
+        command: list[str],
+        env: Mapping[str, str],
+        process: Process,
+        on_request: Callable[[Request], Any],
+        on_notification: Callable[[str, Json], None],
+    ) -> None:
+        super().__init__(process.link, on_request, on_notification)
+        self.agent = agent
+        self.process = process
+        self.profile = Profile()
+        self.info: Json = {}
+        self.capabilities: Json = {}
+        self._command = command
+        self._env = env
+        self._auth_methods: list[Json] = []
+        self._fault: Problem | None = None
+        self._end_gently: asyncio.Future[bool] = asyncio.get_running_loop().create_future()
+        self.ended = asyncio.create_task(self._supervise())
+
+    @property
+    def alive(self) -> bool:
+        return not (self.closed or self._end_gently.done() or self.process.exited.is_set())
+
+    async def initialize(self, capabilities: Json) -> None:
+        hello = {
+            "protocolVersion": PROTOCOL_VERSION,
+            "clientCapabilities": CAPABILITIES | capabilities,
+            "clientInfo": {"name": "threadhost", "version": __version__},
+        }
+        reply = await self.call("initialize", hello)
+        if (version := reply.get("protocolVersion")) != PROTOCOL_VERSION:
+            raise Problem("agentError", f"{self.agent.name} speaks ACP version {version}; threadhost speaks 1.")
+        self.info = an_object(reply.get("agentInfo"))
+        self.capabilities = an_object(reply.get("agentCapabilities"))
+        self.profile = profile_for(a_string(self.info.get("name")) or "")
+        self._auth_methods = objects(reply.get("authMethods"), "id")
+
+    def offers(self, group: str, name: str) -> bool:
+        """Whether the agent advertised, for example, ("sessionCapabilities", "resume")."""
+        return an_object(self.capabilities.get(group)).get(name) not in (None, False)
+
+    async def call(self, method: str, params: Json) -> Json:
+        """Raises RpcError if the agent refuses, and Problem if it has died."""
+        return await self.answer(self.request(method, params))
+
+    async def answer(self, reply: asyncio.Future[Any]) -> Json:
+        try:
+            return an_object(await reply)
+        except PeerGone:
+            await asyncio.shield(self.ended)
+            raise self._fault or Problem("agentExited", f"{self.agent.name} {self.process.obituary()}") from None
+
+    async def call_logged_in(self, method: str, params: Json) -> Json:
+        try:
+            return await self.call(method, params)
+        except RpcError as error:
+            if not (failures.needs_login(error) and (way := self.profile.automatic_login(self._env))):
+                raise
+        await self.call("authenticate", {"methodId": way})
+        return await self.call(method, params)
+
+    def problem(self, error: RpcError) -> Problem:
+        name, said = self.agent.name, self.process.redacted(failures.describe(error))
+        if failures.has_other_writer(error):
+            return Problem("sessionBusy", f"Another {name} process has this session open. Close it, and try again.")
+        if not failures.needs_login(error):
+            return Problem("agentError", said)
+        login = self.login_command()
+        advice = f"Run `{shlex.join(login)}` in a terminal" if login else "Log in with the agent's own program"
+        return Problem("authRequired", f"{name} needs a login ({said}). {advice}, and try again.", login)
+
+    def login_command(self) -> list[str] | None:
+        for method in self._auth_methods:
+            if method.get("type") == "terminal":
+                return [*self._command, *map(str, method.get("args") or [])]
+        return self.profile.login(self._command)
+
+    def end(self, gently: bool = False) -> asyncio.Future[None]:
+        if not self._end_gently.done():
+            self._end_gently.set_result(gently)
+        return asyncio.shield(self.ended)
+
+    def on_garbage(self, error: RpcError) -> None:
+        """Agents print banners on stdout. Answering those would only confuse them."""
+
+    def on_oversized(self, message: Oversized) -> None:
+        # It may have been the answer that we wait for, so this conversation cannot go on.
+        self._fault = Problem("tooLarge", f"{message.reason}, so {self.agent.name} was stopped.")
+        self.end()
+
+    async def _supervise(self) -> None:
+        reading = asyncio.create_task(self.run())
+        exited = asyncio.create_task(self.process.exited.wait())
+        await asyncio.wait([reading, exited, self._end_gently], return_when=asyncio.FIRST_COMPLETED)
+        # Unasked, it is most likely exiting, and a moment's wait yields its true status.
+        await self.process.end(gently=not self._end_gently.done() or self._end_gently.result())
+        exited.cancel()
+        await reading
+        log.info("Agent %s (pid %s) ended with status %s", self.agent.name, self.process.pid, self.process.status)

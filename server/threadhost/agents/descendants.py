@@ -1,0 +1,45 @@
+"""Finding and killing everything that an agent started, even after the host that knew it has died."""
+
+import contextlib
+import os
+import signal
+from collections.abc import Collection
+
+import psutil
+
+# Each agent gets a random value. It is inherited through forks, setsid and orphaning, and no reused pid has it.
+MARK = "THREADHOST_AGENT"
+_ROUNDS = 5
+
+
+def kill_marked(marks: Collection[str]) -> None:
+    """Kill each process that carries one of the marks, with its children and its group. Blocks."""
+    spared = {os.getpid()}
+    for _ in range(_ROUNDS):  # one may fork while the others are being killed
+        victims = [p for p in psutil.process_iter() if p.pid not in spared and _mark_of(p) in marks]
+        if not victims:
+            return
+        groups = set()
+        for process in victims[:]:
+            with contextlib.suppress(psutil.Error, OSError):
+                groups.add(os.getpgid(process.pid))
+                victims += process.children(recursive=True)
+        for group in groups - {os.getpgid(0)}:
+            signal_group(group, signal.SIGKILL)
+        for process in victims:
+            with contextlib.suppress(psutil.Error):
+                if process.pid != os.getpid():
+                    process.kill()
+        spared |= {process.pid for process in victims}
+
+
+def signal_group(group: int, number: signal.Signals) -> None:
+    with contextlib.suppress(ProcessLookupError, PermissionError):
+        os.killpg(group, number)
+
+
+def _mark_of(process: psutil.Process) -> str | None:
+    try:
+        return process.environ().get(MARK)
+    except (psutil.Error, OSError):
+        return None

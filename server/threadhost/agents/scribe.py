@@ -1,0 +1,118 @@
+"""Writing an agent's updates into the journal."""
+
+from collections.abc import Callable
+from typing import Any
+
+from attrs import evolve
+
+from threadhost.agents.shapes import a_string, an_object, objects
+from threadhost.threads.journal import Journal
+from threadhost.threads.model import CallStatus, Json, Media, Plan, ToolCall, Turn
+
+_STATUSES: dict[Any, CallStatus] = {
+    "pending": "pending",
+    "in_progress": "running",
+    "completed": "completed",
+    "failed": "failed",
+}
+
+
+class Scribe:
+    """`turn` is the one whose prompt the agent got last, and so owns its output. None while history replays.
+
+    `claim` may name an existing entry for a call that the agent mentions for the first time.
+    """
+
+    def __init__(
+        self, journal: Journal, claim: Callable[[Json], str | None], on_call: Callable[[Json, ToolCall], None]
+    ) -> None:
+        self.turn: Turn | None = None
+        self.spoke = False
+        self._journal = journal
+        self._claim = claim
+        self._on_call = on_call
+        self._calls: dict[str, str] = {}
+        self._plan: str | None = None
+
+    def begin(self, turn: Turn) -> None:
+        self.turn, self.spoke, self._plan = turn, False, None
+        self._journal.forget_settled_entries()
+        self._calls = {call: entry for call, entry in self._calls.items() if entry in self._journal.entries}
+
+    def take(self, update: Json) -> None:
+        journal = self._journal
+        kind = update.get("sessionUpdate")
+        if kind == "available_commands_update":
+            journal.update_thread(commands=objects(update.get("availableCommands"), "name"))
+        elif kind == "usage_update":
+            journal.update_thread(
+                usage={key: update[key] for key in ("used", "size", "cost") if update.get(key) is not None}
+            )
+        elif kind == "session_info_update" and (title := a_string(update.get("title"))):
+            journal.rename(title, by="agent")
+        elif self.turn:
+            self._take_output(self.turn.id, kind, update)
+
+    def _take_output(self, turn_id: str, kind: Any, update: Json) -> None:
+        journal = self._journal
+        if kind in ("agent_message_chunk", "agent_thought_chunk"):
+            content = an_object(update.get("content"))
+            if content.get("type") not in ("text", None):
+                journal.add(turn_id, Media(content=content))
+            elif text := a_string(content.get("text")):
+                thought = kind == "agent_thought_chunk"
+                journal.say(turn_id, "thought" if thought else "message", text, a_string(update.get("messageId")))
+        elif kind in ("tool_call", "tool_call_update"):
+            self.call(update)
+        elif kind == "plan":
+            items = objects(update.get("entries"), "content")
+            if isinstance(plan := journal.entries.get(self._plan or ""), Plan):
+                journal.put(evolve(plan, items=items))
+            else:
+                self._plan = journal.add(turn_id, Plan(items=items)).id
+        elif kind == "notice":
+            parts = filter(None, (a_string(update.get("title")), a_string(update.get("description"))))
+            journal.notice(turn_id, "agentNotice", ": ".join(parts))
+            return
+        else:
+            return
+        self.spoke = True
+        journal.note_activity()
+
+    def call(self, update: Json) -> ToolCall | None:
+        """Merge a `tool_call`, a `tool_call_update` or a permission request's `toolCall` into its entry."""
+        call_id = a_string(update.get("toolCallId"))
+        if self.turn is None or call_id is None:
+            return None
+        kind, entries = update.get("sessionUpdate"), self._journal.entries
+        entry = entries.get(self._calls.get(call_id, ""))
+        if entry is None or (kind == "tool_call" and entry.turn_id != self.turn.id):
+            entry = entries.get(self._claim(update) or "")
+        changes = _changes(update)
+        if isinstance(entry, ToolCall):
+            if (changed := evolve(entry, **changes)) != entry:
+                self._journal.put(entry := changed)
+        elif kind == "tool_call_update" and "title" not in changes:
+            return None  # the tail of a call from an earlier turn, which has been closed
+        else:
+            entry = self._journal.add(self.turn.id, ToolCall(**{"title": changes.get("name", "Tool call")} | changes))
+        if call_id not in self._calls:
+            self._journal.mark([call_id])  # so that the agent's own transcript does not add it again
+        self._calls[call_id] = entry.id
+        self._on_call(update, entry)
+        return entry
+
+
+def _changes(update: Json) -> Json:
+    content, locations = update.get("content"), update.get("locations")
+    changes = {
+        "title": a_string(update.get("title")) or None,
+        "name": a_string(update.get("name")),
+        "tool_kind": a_string(update.get("kind")),
+        "status": _STATUSES.get(a_string(update.get("status"))),
+        "input": update.get("rawInput"),
+        "output": update.get("rawOutput"),
+        "content": None if content is None else objects(content, "type"),
+        "locations": None if locations is None else objects(locations, "path"),
+    }
+    return {name: value for name, value in changes.items() if value is not None}

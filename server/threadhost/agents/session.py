@@ -1,0 +1,123 @@
+"""One ACP session in one agent process. Neither outlives the other."""
+
+import asyncio
+import contextlib
+import time
+from collections.abc import Callable
+from typing import Any
+
+from threadhost.agents.connection import Connection
+from threadhost.agents.scribe import Scribe
+from threadhost.agents.settings import Settings
+from threadhost.agents.shapes import a_string, an_object
+from threadhost.problems import Problem
+from threadhost.rpc.errors import RpcError
+from threadhost.threads.model import Json
+from threadhost.threads.prompts import text_block
+
+CANCEL_REPEAT_SECONDS = 0.25
+LONGEST_SETTLE = 20  # times the settle time, for an agent that never falls quiet
+
+
+class Ignored(Exception):
+    """The agent did not answer a cancel in time."""
+
+
+class Session:
+    connection: Connection
+
+    def __init__(self, settings: Settings, scribe: Scribe, on_other: Callable[[str, Json], None]) -> None:
+        self.id = ""
+        self.settings = settings
+        self.heard_at = time.monotonic()
+        self.detached = False
+        self._scribe = scribe
+        self._on_other = on_other
+        self._prompt: asyncio.Future[Any] | None = None
+
+    def on_notification(self, method: str, params: Json) -> None:
+        if self.detached:
+            return
+        if method != "session/update":
+            if self._scribe.turn:
+                self._on_other(method, params)
+        elif not self.id or params.get("sessionId") == self.id:
+            self.heard_at = time.monotonic()
+            update = an_object(params.get("update"))
+            if update.get("sessionUpdate") in ("current_mode_update", "config_option_update"):
+                self.settings.take(update)
+            else:
+                self._scribe.take(update)
+
+    async def open(self, method: str, params: Json) -> None:
+        """`session/new`, `load`, `resume` or `fork`."""
+        reply = await self.connection.call_logged_in(method, params)
+        session_id = (
+            a_string(reply.get("sessionId")) if method in ("session/new", "session/fork") else params["sessionId"]
+        )
+        if not session_id:
+            raise Problem("agentError", f"{self.connection.agent.name} answered {method} with no sessionId.")
+        self.id = session_id
+        self.settings.take(reply)
+        if method != "session/new":
+            await self.settle()
+
+    async def prompt(self, blocks: list[Json], stop: asyncio.Future[None], cancel_seconds: Callable[[], float]) -> Json:
+        """Waits without a deadline, until `stop` is done."""
+        params = {"sessionId": self.id, "prompt": [self._fitted(block) for block in blocks]}
+        reply = self._prompt = self.connection.request("session/prompt", params)
+        try:
+            await asyncio.wait([reply, stop], return_when=asyncio.FIRST_COMPLETED)
+            if not reply.done():
+                await self._await_cancel(reply, cancel_seconds())
+            return await self.connection.answer(reply)
+        finally:
+            self._prompt = None
+            reply.cancel()
+
+    def cancel(self) -> None:
+        if self._prompt:
+            self.connection.notify("session/cancel", {"sessionId": self.id})
+
+    async def _await_cancel(self, reply: asyncio.Future[Any], seconds: float) -> None:
+        repeat = self.connection.profile.misses_early_cancel and not self._scribe.spoke
+        deadline = time.monotonic() + seconds
+        while (left := deadline - time.monotonic()) > 0:
+            await asyncio.wait([reply], timeout=min(left, CANCEL_REPEAT_SECONDS) if repeat else left)
+            if reply.done():
+                return
+            if repeat:
+                self.cancel()
+        raise Ignored
+
+    async def settle(self) -> None:
+        """Wait until the agent has been quiet for its settle time."""
+        configured = self.connection.agent.config.settle
+        seconds = self.connection.profile.settle if configured is None else configured
+        self.heard_at = time.monotonic()
+        deadline = self.heard_at + LONGEST_SETTLE * seconds
+        while (left := min(self.heard_at + seconds, deadline) - time.monotonic()) > 0:
+            await asyncio.sleep(left)
+
+    async def close(self, seconds: float) -> None:
+        """Ask the agent to close the session, then end its process whatever it says."""
+        gently = True
+        try:
+            if self.connection.alive and self.connection.offers("sessionCapabilities", "close"):
+                async with asyncio.timeout(seconds):
+                    with contextlib.suppress(RpcError, Problem):
+                        await self.connection.call("session/close", {"sessionId": self.id})
+        except TimeoutError:
+            gently = False
+        await self.connection.end(gently)
+
+    def _fitted(self, block: Json) -> Json:
+        """Every agent takes text and links; it is told of anything else that it cannot take."""
+        kind = block["type"]
+        needs = {"image": "image", "audio": "audio", "resource": "embeddedContext"}.get(kind)
+        if needs is None or self.connection.offers("promptCapabilities", needs):
+            return block
+        resource = an_object(block.get("resource"))
+        if "text" in resource:
+            return text_block(f"<context uri={resource['uri']!r}>\n{resource['text']}\n</context>")
+        return text_block(f"[The user attached {resource.get('uri') or kind}, which you cannot receive. Say so.]")

@@ -1,0 +1,1 @@
+"""Protocols, each a translation to and from live threads. Faces never import each other."""

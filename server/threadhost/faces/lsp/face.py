@@ -1,0 +1,70 @@
+"""One LSP connection, from its first byte to its last."""
+
+import importlib
+
+from lsprotocol import types
+
+from threadhost.faces.lsp import agents, subscriptions, threads, turns
+from threadhost.faces.lsp.methods import Methods
+from threadhost.faces.lsp.server import EditorServer
+from threadhost.problems import Problem
+from threadhost.rpc.framing import FramingError, HeaderFramer
+from threadhost.rpc.link import Link
+from threadhost.services import Hello, Services
+
+METHODS = Methods()
+MODULES = [agents, subscriptions, threads, turns]
+for _name in ("documents", "tools", "review", "sessions", "standard"):  # TEMPORARY
+    try:
+        MODULES.append(importlib.import_module(f"threadhost.faces.lsp.{_name}"))
+        MODULES[-1].METHODS
+    except Exception:
+        MODULES[:] = [m for m in MODULES if hasattr(m, "METHODS")]
+        __import__("logging").getLogger(__name__).warning("not wired: %s", _name, exc_info=True)
+
+
+@METHODS.request(types.INITIALIZE)
+def initialize(ls: EditorServer, params: types.InitializeParams) -> None:
+    client, options = ls.client, ls.options
+    client.id = options.client_id or client.id
+    client.name = params.client_info and params.client_info.name
+    client.origin, client.attended = options.origin, options.attended
+    ls.note_folders()
+
+
+@METHODS.notification(types.INITIALIZED)
+def initialized(ls: EditorServer, params: types.InitializedParams) -> None:
+    for warning in ls.services.warnings:
+        ls.warn(warning)
+
+
+@METHODS.notification(types.WORKSPACE_DID_CHANGE_WORKSPACE_FOLDERS)
+def folders_changed(ls: EditorServer, params: types.DidChangeWorkspaceFoldersParams) -> None:
+    ls.note_folders()
+
+
+ALL_METHODS = [*METHODS, *(method for module in MODULES for method in module.METHODS)]
+
+
+def _join(ls: EditorServer) -> None:
+    ls.threads.clients.append(ls.client)
+    ls.cleanup.callback(ls.threads.clients.remove, ls.client)
+    for module in MODULES:
+        module.METHODS.join(ls)
+
+
+async def serve(link: Link, hello: Hello, services: Services) -> None:
+    ls = EditorServer(link, hello, services, ALL_METHODS)
+    framer = HeaderFramer()
+    joined = False
+    try:
+        while data := await link.read():
+            for body in framer.feed(data):
+                ls.protocol.receive(body, ls.read_options)
+                # After the reply to initialize, since nothing may be sent before it.
+                if not joined and (joined := ls.protocol.initialized):
+                    _join(ls)
+    except FramingError as error:
+        ls.protocol.fail(None, Problem("invalidParams", str(error)))
+    finally:
+        await ls.close()

@@ -1,0 +1,144 @@
+"""Reading threads, and following them."""
+
+from attrs import field, frozen, validators
+
+from threadhost.faces.lsp.methods import Methods
+from threadhost.faces.lsp.progress import Progress
+from threadhost.faces.lsp.server import EditorServer
+from threadhost.live.cursor import Cursor
+from threadhost.store.reading import PAGE
+from threadhost.threads.events import Batch, Page, ThreadEvent
+from threadhost.threads.model import Entry, Thread, Turn
+
+METHODS = Methods()
+LIMIT = [validators.ge(1), validators.le(500)]
+COUNT = [validators.ge(0), validators.lt(2**63)]
+
+
+@frozen(kw_only=True)
+class ThreadRef:
+    thread_id: str
+
+
+@frozen(kw_only=True)
+class SubscribeParams(ThreadRef):
+    after_seq: int | None = field(default=None, validator=validators.optional(COUNT))
+
+
+@frozen(kw_only=True)
+class HistoryParams(ThreadRef):
+    before_index: int = field(validator=COUNT)
+    limit: int = field(default=PAGE, validator=LIMIT)
+
+
+@frozen(kw_only=True)
+class History:
+    turns: list[Turn]
+    entries: list[Entry]
+    has_more: bool
+
+
+@frozen(kw_only=True)
+class ThreadChanged:
+    thread: Thread | None = None
+    thread_id: str | None = None
+    deleted: bool | None = None
+
+
+@frozen(kw_only=True)
+class ViewChanged:
+    thread_id: str | None = None
+
+
+EVENTS = METHODS.sent("threadhost/thread/events", Batch)
+CHANGED = METHODS.sent("threadhost/thread/changed", ThreadChanged)
+SHOW = METHODS.sent("threadhost/thread/show", ThreadRef)
+
+
+class Subscriptions:
+    def __init__(self, ls: EditorServer) -> None:
+        self._ls = ls
+        self._open: dict[str, tuple[Cursor, Progress]] = {}
+        self._held_back: dict[str, Thread] = {}
+
+    def join(self) -> None:
+        ls, threads = self._ls, self._ls.threads
+        ls.client.show = lambda thread_id: ls.protocol.notify(SHOW, ThreadRef(thread_id=thread_id))
+        threads.on_changed.append(self._changed)
+        threads.on_deleted.append(self._deleted)
+        ls.cleanup.callback(threads.on_changed.remove, self._changed)
+        ls.cleanup.callback(threads.on_deleted.remove, self._deleted)
+        ls.cleanup.callback(lambda: [self.drop(thread_id) for thread_id in list(self._open)])
+
+    def add(self, page: Page) -> None:
+        ls = self._ls
+        earlier = self._open.get(page.thread.id)
+        progress = earlier[1] if earlier else Progress(ls)
+
+        def deliver(batch: Batch) -> None:
+            ls.protocol.notify(EVENTS, batch)
+            if isinstance(last := batch.events[-1], ThreadEvent):
+                progress.update(last.thread)
+
+        cursor = ls.threads.get(page.thread.id).follow(page.seq, ls.client, deliver, ls.link)
+        self._open[page.thread.id] = cursor, progress
+        if earlier:
+            earlier[0].close()
+        progress.update(page.thread)
+
+    def drop(self, thread_id: str) -> None:
+        if subscription := self._open.pop(thread_id, None):
+            subscription[0].close()
+            subscription[1].update(None)
+
+    def _changed(self, thread: Thread) -> None:
+        """A client that is not reading is owed only the last state of each thread."""
+        if self._held_back or self._ls.link.congested:
+            if not self._held_back:
+                self._ls.link.when_drained(self._release)
+            self._held_back[thread.id] = thread
+        else:
+            self._ls.protocol.notify(CHANGED, ThreadChanged(thread=thread))
+
+    def _release(self) -> None:
+        held, self._held_back = self._held_back, {}
+        for thread in held.values():
+            self._changed(thread)
+
+    def _deleted(self, thread_id: str) -> None:
+        self.drop(thread_id)
+        self._held_back.pop(thread_id, None)
+        self._ls.protocol.notify(CHANGED, ThreadChanged(thread_id=thread_id, deleted=True))
+
+
+@METHODS.on_join
+def join(ls: EditorServer) -> None:
+    ls.part(Subscriptions).join()
+
+
+@METHODS.request("threadhost/thread/subscribe")
+def subscribe(ls: EditorServer, params: SubscribeParams) -> Page:
+    reader = ls.threads.reader
+    # A cursor from the future belongs to a store that has lost its last writes, as in a power cut.
+    if params.after_seq is None or params.after_seq > reader.seq(params.thread_id):
+        page = reader.page(params.thread_id)
+    else:
+        page = reader.since(params.thread_id, params.after_seq)
+    ls.part(Subscriptions).add(page)
+    return page
+
+
+@METHODS.request("threadhost/thread/unsubscribe")
+def unsubscribe(ls: EditorServer, params: ThreadRef) -> None:
+    ls.part(Subscriptions).drop(params.thread_id)
+
+
+@METHODS.request("threadhost/thread/history")
+def history(ls: EditorServer, params: HistoryParams) -> History:
+    page = ls.threads.reader.page(params.thread_id, params.before_index, params.limit)
+    return History(turns=page.turns, entries=page.entries, has_more=page.has_more)
+
+
+@METHODS.notification("threadhost/view/changed")
+def view_changed(ls: EditorServer, params: ViewChanged) -> None:
+    ls.client.shown_thread = params.thread_id

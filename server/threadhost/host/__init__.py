@@ -1,0 +1,1 @@
+"""The host process: its lock, its socket, and the wiring of its parts."""

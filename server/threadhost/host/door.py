@@ -1,0 +1,126 @@
+"""The host's socket: a line of greeting each way, and then one of the faces."""
+
+import asyncio
+import json
+import logging
+import os
+import re
+import time
+from typing import Any
+
+from threadhost import __version__, paths
+from threadhost.codec import WIRE
+from threadhost.host.wiring import FACES
+from threadhost.problems import Problem
+from threadhost.rpc.link import Link
+from threadhost.services import Hello, Services
+
+log = logging.getLogger(__name__)
+
+HELLO_BYTES = 4 * 1024 * 1024
+HELLO_SECONDS = 30
+# Lets clients read a turn's end, and start the next, before an outdated host leaves.
+RETIRE_DELAY = 2.0
+
+
+def _release(version: str) -> list[int]:
+    return [int(number) for number in re.findall(r"\d{1,9}", version)[:3]]
+
+
+class Door:
+    """`stopping` is set when the host should end. A host in the foreground is its manager's to restart."""
+
+    def __init__(self, services: Services, foreground: bool) -> None:
+        self.stopping = asyncio.Event()
+        self._services = services
+        self._foreground = foreground
+        self._started_at = time.time()
+        self._connections: set[asyncio.Task[Any]] = set()
+        self._retiring = False
+
+    async def admit(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
+        task, link = asyncio.current_task(), Link(reader, writer)
+        assert task
+        self._connections.add(task)
+        try:
+            if hello := await self._read_hello(link):
+                await self._serve(link, hello)
+        except asyncio.CancelledError:
+            pass  # the host is stopping; asyncio would log this task's cancellation as an error
+        except Exception:
+            log.exception("A connection failed")
+        finally:
+            self._connections.discard(task)
+            link.close()
+
+    async def close(self) -> None:
+        for task in self._connections:
+            task.cancel()
+        await asyncio.gather(*self._connections, return_exceptions=True)
+
+    async def _read_hello(self, link: Link) -> Hello | None:
+        try:
+            async with asyncio.timeout(HELLO_SECONDS):
+                # Not jsontext: an environment's stray bytes travel as lone surrogates, and must arrive.
+                return WIRE.load(json.loads(await link.reader.readline()), Hello)
+        except (OSError, ValueError, RecursionError, Problem):
+            _reply(link, error="The first line must be a threadhost greeting")
+            return None
+
+    async def _serve(self, link: Link, hello: Hello) -> None:
+        reply: dict[str, Any] = {}
+        if _release(hello.version) > _release(__version__):
+            reply["notice"] = self._outdated(hello)
+        if hello.face == "status":
+            _reply(link, **reply, status=self._status())
+        elif hello.face == "stop":
+            os.dup(link.writer.get_extra_info("socket").fileno())  # so that it closes only with the process
+            _reply(link)
+            self.stopping.set()
+        elif self.stopping.is_set():
+            return  # with no reply the client tries again, and starts our successor
+        elif face := FACES.get(hello.face):
+            _reply(link, **reply)
+            await face(link, hello, self._services)
+        else:
+            _reply(link, error=f"The running host ({__version__}) has no face named {hello.face!r}")
+
+    def _outdated(self, hello: Hello) -> str:
+        older = f"The running host is version {__version__}, and this command is {hello.version}."
+        if self._foreground:
+            return f"{older} Restart `threadhost serve` to replace it."
+        threads = self._services.threads
+        if hello.face not in ("status", "stop", "mcp"):
+            self._retire_if_idle()
+            if not self._retiring:
+                self._retiring = True
+                loop = asyncio.get_running_loop()
+                threads.on_changed.append(lambda _: loop.call_later(RETIRE_DELAY, self._retire_if_idle))  # type: ignore[arg-type]
+                threads.on_deleted.append(lambda _: loop.call_later(RETIRE_DELAY, self._retire_if_idle))  # type: ignore[arg-type]
+        return f"{older} It will be replaced once no turn is running."
+
+    def _retire_if_idle(self) -> None:
+        if not self._services.threads.running:
+            log.info("Making way for a newer version")
+            self.stopping.set()
+
+    def _status(self) -> dict[str, Any]:
+        services, threads = self._services, self._services.threads
+        status = {
+            "pid": os.getpid(),
+            "version": __version__,
+            "startedAt": round(self._started_at, 3),
+            "home": paths.state_dir(),
+            "log": paths.log_file(),
+            "threads": threads.reader.count(),
+            "running": len(threads.running),
+            "agents": threads.context.launcher.running,
+            "clients": len(threads.clients),
+            "tasks": len(asyncio.all_tasks()),
+        }
+        extras = {name: value for name, read in services.status.items() if (value := read()) is not None}
+        return status | extras | ({"warnings": services.warnings} if services.warnings else {})
+
+
+def _reply(link: Link, **fields: Any) -> None:
+    link.write(json.dumps(fields).encode() + b"\n")

@@ -1,0 +1,49 @@
+"""Which parts a host is made of."""
+
+import importlib
+import logging
+from collections.abc import Awaitable, Callable
+from pathlib import Path
+
+from threadhost import paths
+from threadhost.agents.launcher import Launcher
+from threadhost.config import ConfigFile
+from threadhost.faces.lsp import face as lsp
+from threadhost.live.ledger import Ledger
+from threadhost.live.thread import Context
+from threadhost.live.threads import Threads
+from threadhost.rpc.link import Link
+from threadhost.services import Hello, Services
+from threadhost.store.database import Database
+
+Face = Callable[[Link, Hello, Services], Awaitable[None]]
+
+
+def _later(module: str) -> Face:
+    """Imported at first use: most hosts never need it, and would pay for it in memory."""
+    return lambda link, hello, services: importlib.import_module(module).serve(link, hello, services)  # type: ignore[no-any-return]
+
+
+FACES: dict[str, Face] = {
+    "lsp": lsp.serve,
+    "acp": _later("threadhost.faces.acp.face"),
+    "mcp": _later("threadhost.faces.mcp.face"),
+    "serve": _later("threadhost.host.serving"),
+}
+
+
+def assemble(database: Database) -> Services:
+    folder = Path(paths.state_dir())
+    launcher = Launcher(folder / "agents")
+    launcher.kill_leftovers()
+    context = Context(Ledger(database), ConfigFile(paths.config_file()), launcher)
+    services = Services(Threads(context), folder)
+    if database.set_aside:
+        services.warnings.append(f"The store was damaged. It is kept as {database.set_aside}, and a new one was begun.")
+    for name in ("transcripts", "tools", "workspace", "review", "forks", "search"):  # TEMPORARY
+        try:
+            context.features.append(importlib.import_module(f"threadhost.{name}.feature").create(services))
+        except Exception:
+            logging.getLogger(__name__).warning("not wired: %s", name, exc_info=True)
+    services.threads.recover()
+    return services

@@ -1,0 +1,114 @@
+"""All threads: the one door through which faces and features reach them."""
+
+import asyncio
+import os.path
+import uuid
+import weakref
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+from attrs import evolve
+
+from threadhost.agents.catalog import agent_named
+from threadhost.live.feature import Feature
+from threadhost.live.ledger import tell_all
+from threadhost.live.thread import Context, LiveThread
+from threadhost.problems import Problem, as_problem
+from threadhost.threads.events import Batch, ThreadEvent, Unfinished
+from threadhost.threads.journal import now
+from threadhost.threads.model import Thread
+
+F = TypeVar("F", bound=Feature)
+
+
+class Threads:
+    """`on_changed` hears of each new or changed thread, `on_deleted` gets its id, and `on_batch` every commit."""
+
+    def __init__(self, context: Context) -> None:
+        self.context = context
+        self.reader = context.ledger.reader
+        self.config = context.config
+        self.clients = context.clients
+        self.on_batch = context.ledger.listeners
+        self.on_changed: list[Callable[[Thread], None]] = []
+        self.on_deleted: list[Callable[[str], None]] = []
+        # A thread stays in memory while anything refers to it, so there are never two writers of one.
+        self._live: weakref.WeakValueDictionary[str, LiveThread] = weakref.WeakValueDictionary()
+        self._announced: weakref.WeakKeyDictionary[LiveThread, Thread] = weakref.WeakKeyDictionary()
+        self._busy: dict[str, LiveThread] = {}
+        self._deleting: set[asyncio.Task[None]] = set()
+        self.on_batch.append(self._publish)
+
+    def feature(self, kind: type[F]) -> F:
+        return next(feature for feature in self.context.features if isinstance(feature, kind))
+
+    @property
+    def running(self) -> list[LiveThread]:
+        """Those that are not idle."""
+        return list(self._busy.values())
+
+    def recover(self) -> None:
+        """End the turns that the last host died in."""
+        for thread_id in self.reader.busy_thread_ids():
+            self.get(thread_id).journal.interrupt()
+        self.context.ledger.flush()
+
+    def get(self, thread_id: str) -> LiveThread:
+        thread = self._live.get(thread_id)
+        if thread is None:
+            thread = self._live[thread_id] = LiveThread(self.reader.unfinished(thread_id), self.context)
+        if thread.pen.closed:
+            raise Problem("notFound", f"No thread has the id {thread_id!r}")
+        return thread
+
+    def create(self, agent: str | None, cwd: str, thread_id: str | None = None, **fields: Any) -> LiveThread:
+        """`fields` are Thread's. It is stored at the next `commit`, together with whatever is added until then."""
+        config = self.config.checked()
+        name = agent_named(agent or config.default_agent, config).name
+        if not (os.path.isabs(cwd) and os.path.isdir(cwd)):
+            raise Problem("invalidParams", f"cwd must be the absolute path of a folder, and {cwd!r} is not")
+        self.context.ledger.database.require_room()
+        moment = now()
+        times = {"created_at": moment, "updated_at": moment, "last_activity_at": moment}
+        record = Thread(id=thread_id or str(uuid.uuid4()), agent=name, cwd=os.path.realpath(cwd), **times | fields)
+        thread = self._live[record.id] = LiveThread(Unfinished(thread=record), self.context)
+        thread.pen.emit(ThreadEvent(record))
+        return thread
+
+    async def delete(self, thread_id: str) -> None:
+        task = asyncio.create_task(self._delete(self.get(thread_id)))
+        self._deleting.add(task)
+        task.add_done_callback(self._deleting.discard)
+        await asyncio.shield(task)  # a client that leaves must not leave it half done
+
+    async def _delete(self, thread: LiveThread) -> None:
+        await thread.close(deleting=True)
+        self._live.pop(thread.id, None)
+        self._busy.pop(thread.id, None)
+        self.context.ledger.delete(thread.id)
+        for cursor in thread.cursors[:]:
+            cursor.close()
+        tell_all(self.on_deleted, thread.id)
+        for feature in self.context.features:
+            await feature.thread_deleted(thread.journal.thread, thread.journal.memo)
+
+    async def close(self) -> None:
+        closing = [thread.close() for thread in list(self._live.values())]
+        outcomes = await asyncio.gather(*closing, *self._deleting, return_exceptions=True)
+        outcomes += await asyncio.gather(*(f.close() for f in self.context.features), return_exceptions=True)
+        for outcome in filter(None, outcomes):
+            as_problem(outcome)
+
+    def _publish(self, batch: Batch) -> None:
+        live = self._live[batch.thread_id]
+        tell_all([cursor.offer for cursor in live.cursors], batch)
+        if not isinstance(event := batch.events[-1], ThreadEvent):
+            return
+        thread = event.thread
+        if thread.status == "idle":
+            self._busy.pop(thread.id, None)
+        else:
+            self._busy[thread.id] = live
+        before, self._announced[live] = self._announced.get(live), thread
+        if before is None or evolve(before, last_activity_at=thread.last_activity_at) != thread:
+            tell_all(self.on_changed, thread)

@@ -1,0 +1,32 @@
+"""What the host lends to its faces and features."""
+
+from collections.abc import Callable, Mapping
+from pathlib import Path
+from typing import Any
+
+from attrs import define, field, frozen
+
+from threadhost.live.threads import Threads
+from threadhost.workspace.documents import Buffers
+
+
+@define
+class Services:
+    """Each function in `status` gives one field of `threadhost status`. New clients are shown the `warnings`."""
+
+    threads: Threads
+    state_dir: Path
+    buffers: Buffers = field(factory=Buffers)
+    status: dict[str, Callable[[], Any]] = field(factory=dict)
+    warnings: list[str] = field(factory=list)
+
+
+@frozen(kw_only=True)
+class Hello:
+    """The line with which a connection begins. A remote client has no `env`."""
+
+    face: str
+    version: str
+    cwd: str
+    env: Mapping[str, str] | None = field(default=None, repr=False)
+    options: dict[str, Any] = field(factory=dict, repr=False)
