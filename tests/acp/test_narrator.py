@@ -117,7 +117,11 @@ def test_a_finished_call_is_not_reopened_by_its_approval(narrator):
 
 def test_notices_and_media_are_told_once_and_a_plan_at_each_change(narrator):
     image = {"type": "image", "data": "AA==", "mimeType": "image/png"}
-    entries = Notice(id="n", code="x", text="Note"), Media(id="m", content=image), Plan(id="l", items=[{"content": "a"}])
+    entries = (
+        Notice(id="n", code="x", text="Note"),
+        Media(id="m", content=image),
+        Plan(id="l", items=[{"content": "a"}]),
+    )
     note, picture, plan = tell(narrator, *entries)
     assert (texts([note]), picture["content"], plan["entries"][0]["content"]) == (["> Note"], image, "a")
     assert tell(narrator, *entries) == [plan]

@@ -6,7 +6,7 @@ ACP can only add to what a client shows, while a catch-up brings whole entries. 
 from collections.abc import Iterable
 
 from threadhost.faces.acp import shapes
-from threadhost.threads.events import Append, EntryEvent, Event, Page, ThreadEvent, TurnEvent
+from threadhost.threads.events import Append, EntryEvent, Event, ThreadEvent, TurnEvent
 from threadhost.threads.model import Entry, Json, Media, Notice, Permission, Plan, Text, Thread, ToolCall, Turn
 
 
@@ -39,10 +39,6 @@ class Narrator:
             else:
                 updates += [*self._begin(event.turn), *self._end(event.turn)]
         return updates
-
-    def replay(self, page: Page) -> list[Json]:
-        """A page's turns and entries. What describes the thread itself follows the reply to the load."""
-        return self.tell([event for event in page.as_batch().events if not isinstance(event, ThreadEvent)])
 
     def thread(self, thread: Thread) -> list[Json]:
         before, self._thread = self._thread, shapes.thread_updates(thread, self._own_commands, self._booleans)

@@ -1,0 +1,219 @@
+"""One ACP connection: each of its methods, in terms of threads."""
+
+import asyncio
+import os.path
+from collections.abc import Awaitable, Callable
+from typing import Any
+
+from threadhost import __version__
+from threadhost.codec import WIRE
+from threadhost.faces.acp import commands, login, params, shapes
+from threadhost.faces.acp.client import AcpClient
+from threadhost.faces.acp.session import Session
+from threadhost.live.thread import LiveThread
+from threadhost.problems import Problem
+from threadhost.rpc.errors import RpcError
+from threadhost.rpc.link import Link
+from threadhost.rpc.peer import Reply, Request
+from threadhost.services import Hello, Services
+from threadhost.threads.model import Json, Turn
+
+CAPABILITIES = {
+    "loadSession": True,
+    # A thread's agent is not known yet. Whatever it cannot take is converted or left out on the way to it.
+    "promptCapabilities": {"image": True, "audio": True, "embeddedContext": True},
+    "mcpCapabilities": {"http": True, "sse": True},
+    "sessionCapabilities": {"list": {}, "resume": {}, "close": {}, "delete": {}},
+}
+
+
+async def serve(link: Link, hello: Hello, services: Services) -> None:
+    await Face(link, hello, services).run()
+
+
+class Face:
+    """Plain handlers act in wire order. One that also has to wait returns an awaitable for the rest."""
+
+    def __init__(self, link: Link, hello: Hello, services: Services) -> None:
+        self._client = AcpClient(link, hello, self._on_request, self._on_notification)
+        self._services = services
+        self._threads = services.threads
+        self._agent_option: str | None = hello.options.get("agent")
+        self._sessions: dict[str, Session] = {}
+        self._warnings = list(services.warnings)
+        self._methods: dict[str, tuple[type, Callable[[Any], Any]]] = {
+            "initialize": (params.Initialize, self._initialize),
+            "authenticate": (params.Authenticate, self._authenticate),
+            "session/new": (params.NewSession, self._new),
+            "session/list": (params.ListSessions, self._list),
+            "session/load": (params.OpenSession, self._load),
+            "session/resume": (params.OpenSession, self._resume),
+            "session/close": (params.SessionRef, self._close),
+            "session/delete": (params.SessionRef, self._delete),
+            "session/prompt": (params.Prompt, self._prompt),
+            "session/set_mode": (params.SetMode, self._set_mode),
+            "session/set_config_option": (params.SetOption, self._set_option),
+        }
+
+    async def run(self) -> None:
+        self._client.identity.warn = self._warn
+        self._threads.clients.append(self._client.identity)
+        self._threads.on_deleted.append(self._on_deleted)
+        try:
+            await self._client.run()
+        finally:
+            self._threads.clients.remove(self._client.identity)
+            self._threads.on_deleted.remove(self._on_deleted)
+            for session in self._sessions.values():
+                session.close()
+        await asyncio.gather(*(session.dialogs.close() for session in self._sessions.values()))
+
+    def _on_request(self, request: Request) -> Any:
+        if request.method not in self._methods:
+            raise RpcError.unknown_method(request.method)
+        kind, handler = self._methods[request.method]
+        return handler(WIRE.load(self._client.path_map.to_host(request.params), kind))
+
+    def _on_notification(self, method: str, fields: Json) -> None:
+        if method == "session/cancel" and (session := self._sessions.get(str(fields.get("sessionId")))):
+            session.cancel()
+
+    def _on_deleted(self, thread_id: str) -> None:
+        if session := self._sessions.get(thread_id):
+            session.remark("This thread has been deleted.")
+            self._drop(thread_id)
+
+    def _warn(self, message: str) -> None:
+        for session in self._sessions.values():
+            session.remark(message)
+
+    @property
+    def _agent(self) -> str:
+        return self._agent_option or self._threads.config.latest().default_agent
+
+    # The connection
+
+    def _initialize(self, request: params.Initialize) -> Json:
+        client, info = self._client, request.client_info or {}
+        client.capabilities = request.client_capabilities or {}
+        client.identity.name = next((name for key in ("title", "name") if isinstance(name := info.get(key), str)), None)
+        return {
+            "protocolVersion": 1,
+            "agentInfo": {"name": "threadhost", "version": __version__},
+            "agentCapabilities": CAPABILITIES,
+            "authMethods": login.auth_methods(client, self._agent, self._threads.config.latest()),
+        }
+
+    def _authenticate(self, request: params.Authenticate) -> Json:
+        """The login itself happened in a terminal, and the agent's next start reads it."""
+        if request.method_id != login.METHOD:
+            raise Problem("invalidParams", f"methodId {request.method_id!r} is not one of the authMethods")
+        return {}
+
+    # Opening and closing
+
+    async def _new(self, request: params.NewSession) -> Reply:
+        """Waits for the agent, because clients take the lists of modes and options from this reply alone."""
+        thread = self._threads.create(self._agent_option, request.cwd)
+        thread.mcp_servers = request.mcp_servers
+        try:
+            await thread.prepared(self._client.identity)
+        except (Problem, asyncio.CancelledError) as error:
+            if not thread.journal.turn_count and not thread.pen.closed:
+                await self._threads.delete(thread.id)  # the client never learned of it
+            if isinstance(error, Problem):
+                raise login.failure(error, offered=True) from None
+            raise
+        return await self._replayed(self._open(thread, request.mcp_servers), sessionId=thread.id)
+
+    def _load(self, request: params.OpenSession) -> Awaitable[Reply]:
+        return self._replayed(self._open(self._threads.get(request.session_id), request.mcp_servers))
+
+    async def _replayed(self, session: Session, **fields: str) -> Reply:
+        try:
+            await session.replay()
+            return self._opened(session, **fields)
+        except BaseException:
+            if self._sessions.get(session.thread.id) is session:
+                self._drop(session.thread.id)
+            raise
+
+    def _resume(self, request: params.OpenSession) -> Reply:
+        session = self._open(self._threads.get(request.session_id), request.mcp_servers)
+        session.skip_history()
+        return self._opened(session)
+
+    def _open(self, thread: LiveThread, mcp_servers: list[Json]) -> Session:
+        self._drop(thread.id)
+        if mcp_servers and mcp_servers != thread.mcp_servers:
+            thread.mcp_servers = mcp_servers
+            if not thread.journal.turns:
+                thread.agent.release()  # an agent takes its servers as its session starts
+        session = self._sessions[thread.id] = Session(self._client, self._services, thread, commands.OFFERED)
+        return session
+
+    def _opened(self, session: Session, **fields: str) -> Reply:
+        def follow() -> None:
+            session.follow()
+            while self._warnings:
+                session.remark(self._warnings.pop(0))
+
+        thread = self._threads.reader.thread(session.thread.id)
+        return Reply(fields | shapes.settings(thread, self._client.shows_booleans), follow)
+
+    def _list(self, request: params.ListSessions) -> Json:
+        """Zed makes a thread each time its panel opens, so those that were never used are left out."""
+        threads, cursor = self._threads.reader.threads(request.cwd and os.path.realpath(request.cwd), request.cursor)
+        return {"sessions": [shapes.session_info(thread) for thread in threads if thread.title], "nextCursor": cursor}
+
+    def _close(self, request: params.SessionRef) -> Json:
+        self._drop(request.session_id)
+        return {}
+
+    async def _delete(self, request: params.SessionRef) -> Json:
+        self._drop(request.session_id)
+        if self._threads.reader.find(request.session_id):
+            await self._threads.delete(request.session_id)
+        return {}
+
+    def _drop(self, session_id: str) -> None:
+        if session := self._sessions.pop(session_id, None):
+            session.close()
+
+    def _session(self, request: params.SessionRef) -> Session:
+        if session := self._sessions.get(request.session_id):
+            return session
+        raise Problem("notFound", f"Session {request.session_id!r} is not open; load or resume it first")
+
+    # Working
+
+    def _prompt(self, request: params.Prompt) -> Awaitable[Json]:
+        session = self._session(request)
+        if command := commands.find(request.prompt):
+            return commands.run(session, *command)
+        ended = session.start_turn(request.prompt)
+        session.dialogs.repeat_dismissed()  # or this prompt would wait behind something that nobody can see
+        return self._outcome(session, ended)
+
+    async def _outcome(self, session: Session, ended: Awaitable[Turn | None]) -> Json:
+        turn = await ended
+        if turn and (error := turn.error):
+            offered = session.thread.journal.thread.agent == self._agent
+            raise login.failure(Problem(error.code, error.message, error.login), offered)
+        return {"stopReason": shapes.stop_reason(turn) if turn else "cancelled"}
+
+    def _set_mode(self, request: params.SetMode) -> Awaitable[Json]:
+        return self._configure(self._session(request).thread, request.mode_id, {})
+
+    def _set_option(self, request: params.SetOption) -> Awaitable[Json]:
+        return self._configure(self._session(request).thread, None, {request.config_id: request.value})
+
+    def _configure(self, thread: LiveThread, mode: str | None, options: Json) -> Awaitable[Json]:
+        thread.choose(mode, options)
+
+        async def applied() -> Json:
+            await thread.apply_choices()
+            now = shapes.config_options(thread.journal.thread, self._client.shows_booleans)
+            return {"configOptions": now} if options else {}
+
+        return applied()
