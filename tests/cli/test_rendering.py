@@ -81,6 +81,16 @@ def test_markdown_hides_nothing(source, shown):
     assert seen([source]) == shown
 
 
+def test_news_that_comes_in_mid_paragraph_is_put_after_it():
+    stream = io.StringIO()
+    screen = TerminalScreen(stream)
+    screen.text(MESSAGE, "half a ")
+    screen.lines(["✓ Build"])
+    screen.text(MESSAGE, "sentence\n\nnext\n")
+    screen.refresh([])
+    assert stream.getvalue().startswith("half a sentence\n\n✓ Build\n")
+
+
 def test_a_long_word_in_a_table_is_not_cut():
     assert "x" * 60 in re.sub(r"\s", "", seen([f"| a |\n|---|\n| {'x' * 60} |"]))
 

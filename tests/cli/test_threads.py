@@ -93,6 +93,16 @@ def test_cancel_ends_the_running_turn_and_the_queue(host, editor):
     assert "Nothing is running" in host.cli("cancel").stdout
 
 
+def test_reading_or_cancelling_after_a_crash_starts_no_queued_turn(host, editor):
+    view = editor.create()
+    _, queued = (editor.start(view, ["gate", "g"]) for _ in range(2))
+    host.at_gate("g")
+    host.crash()
+    assert [turn["status"] for turn in as_json(host, "show")["turns"]] == ["interrupted", "queued"]
+    assert as_json(host, "cancel")["cancelled"] == [queued]
+    assert "startedAt" not in as_json(host, "show")["turns"][1]
+
+
 def test_delete_removes_all_or_none(host, editor):
     one, two = create(editor, "One"), create(editor, "Two")
     assert host.cli("delete", one, "no-such-id").returncode == 1
@@ -133,8 +143,8 @@ def test_the_demo_runs_with_no_terminal_whatever_the_approval_policy(host, polic
     done = host.cli("demo")
     assert done.returncode == 0, done.stderr
     assert ("the tour allows it" in done.stdout) == (policy == "ask")
-    before, _, after = done.stdout.partition("Connected again")
-    assert ("no model" in before, "I only know" in after, "I only know" in before) == (True, True, False)
+    for part in ("Connected again", "stored first", "/question"):
+        assert done.stdout.count(part) == 1
     assert as_json(host, "list", "--all")["threads"] == []
 
 

@@ -1,6 +1,7 @@
 """Finding the thread and the turn that a command line means, and the options that commands share."""
 
 import os
+from collections.abc import Callable
 
 import click
 
@@ -10,6 +11,7 @@ from threadhost.cli.view import View, in_order
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 thread_argument = click.argument("thread_id", metavar="[THREAD]", required=False)
+LARGEST_INTEGER = 2**31 - 1  # of LSP
 NO_THREADS_HERE = "This folder has no threads. `threadhost list --all` shows those of other folders."
 TURN_NUMBER = click.IntRange(min=1)
 
@@ -32,12 +34,11 @@ def subscribe(client: Client, thread: Json) -> View:
     return View(client.call("thread/subscribe", threadId=thread["id"]))
 
 
-def whole_thread(client: Client, thread: Json) -> View:
-    """Every turn as it is now, with no subscription left."""
-    view = subscribe(client, thread)
-    client.call("thread/unsubscribe", threadId=thread["id"])
-    while view.has_more:
-        oldest = min(turn["index"] for turn in view.turns.values())
+def read_thread(client: Client, thread: Json, enough: Callable[[View], object] = lambda view: False) -> View:
+    """The turns, newest first, until there are `enough`. Unlike a subscription, this starts no queued turn."""
+    view = View({"seq": 0, "thread": thread, "turns": [], "entries": [], "hasMore": True})
+    while view.has_more and not enough(view):
+        oldest = min((turn["index"] for turn in view.turns.values()), default=LARGEST_INTEGER)
         view.add_page(client.call("thread/history", threadId=thread["id"], beforeIndex=oldest))
     return view
 

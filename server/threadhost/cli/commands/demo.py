@@ -2,8 +2,10 @@
 
 import contextlib
 import os
+import shutil
 import sys
 import tempfile
+import textwrap
 import time
 
 import click
@@ -25,7 +27,7 @@ SECONDS_AWAY = 1.0
 NEXT_STEPS = {
     "threadhost doctor": "see which real agents are ready",
     'threadhost run "explain this project"': "ask one",
-    "threadhost stop": "stop the host, which otherwise stays in the background",
+    "threadhost stop": "stop the background host",
 }
 
 
@@ -70,7 +72,7 @@ def _tour(client: Client, keyboard: Keyboard | None, thread: Json) -> int:
                 _guide(screen, "The agent asks before it edits. There is no keyboard here, so the tour allows it.")
                 client.call("permission/respond", threadId=thread["id"], entryId=permission["id"], optionId="allow")
         follower.follow(until=lambda: is_over() or DROP_AFTER in _said(view))
-        if not is_over() and not follower.interrupted:
+        if DROP_AFTER in _said(view) and not follower.interrupted:
             _drop_and_return(client, follower, view, screen)
         follower.follow(until=is_over)
     return exit_status(view.turns[turn_id])
@@ -93,6 +95,7 @@ def _said(view: View) -> str:
 
 def _guide(screen: Screen, text: str) -> None:
     screen.gap()
-    screen.lines([click.style(f"» {text}", fg="magenta")])
+    lines = textwrap.wrap(text, shutil.get_terminal_size().columns, initial_indent="» ", subsequent_indent="  ")
+    screen.lines([click.style(line, fg="magenta") for line in lines])
     screen.gap()
     screen.refresh([])

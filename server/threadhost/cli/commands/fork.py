@@ -7,7 +7,7 @@ from threadhost.cli.client import Client
 from threadhost.cli.commands.review import report
 from threadhost.cli.live.dialogs import confirm
 from threadhost.cli.live.keyboard import Keyboard
-from threadhost.cli.lookup import TURN_NUMBER, find_thread, numbered_turn, whole_thread
+from threadhost.cli.lookup import TURN_NUMBER, find_thread, numbered_turn, read_thread
 from threadhost.cli.output import Failure, Json, dim, note, one_line, say, say_json, short, write
 from threadhost.cli.prompts import read_prompt
 from threadhost.cli.view import View
@@ -49,7 +49,7 @@ def fork(
     if edit and not text and keyboard is None:
         raise click.UsageError("With no terminal for an editor, --edit needs the new PROMPT.")
     client = Client(attended=keyboard is not None and not detach)
-    source = whole_thread(client, find_thread(client, thread_id))
+    source = read_thread(client, find_thread(client, thread_id))
     turn = numbered_turn(source, number) if number or edit else None
     prompt = [{"type": "text", "text": text}] if text else []
     if turn and edit:

@@ -7,7 +7,7 @@ import click
 
 from threadhost.cli import wording
 from threadhost.cli.client import Client
-from threadhost.cli.lookup import TURN_NUMBER, find_thread, json_option, numbered_turn, thread_argument, whole_thread
+from threadhost.cli.lookup import TURN_NUMBER, find_thread, json_option, numbered_turn, read_thread, thread_argument
 from threadhost.cli.output import FAILED, Failure, Json, bold, dim, inert, note, one_line, say, say_json, short, warn
 from threadhost.cli.view import View, in_order
 
@@ -35,7 +35,7 @@ def diff(
     if every_turn:
         subject, changes = f"Thread {short(thread['id'])}", client.call("thread/changes", threadId=thread["id"])
     else:
-        turn = _chosen_turn(whole_thread(client, thread), number)
+        turn = _chosen_turn(client, thread, number)
         subject, changes = _name(thread, turn), client.call("turn/changes", threadId=thread["id"], turnId=turn["id"])
     files = _select(changes, paths)
     if as_json:
@@ -78,7 +78,7 @@ def revert(
     if undo:
         result = client.call("revert/undo", threadId=thread["id"])
     else:
-        turn = _chosen_turn(whole_thread(client, thread), number)
+        turn = _chosen_turn(client, thread, number)
         ids = {"threadId": thread["id"], "turnId": turn["id"]}
         chosen = None
         if paths:
@@ -112,15 +112,22 @@ def _name(thread: Json, turn: Json) -> str:
     return f"Turn {turn['index'] + 1} of thread {short(thread['id'])}"
 
 
-def _chosen_turn(view: View, number: int | None) -> Json:
+def _chosen_turn(client: Client, thread: Json, number: int | None) -> Json:
+    def wanted(view: View) -> list[Json]:
+        return [turn for turn in view.turns.values() if turn["index"] + 1 == number] if number else _changing(view)
+
+    view = read_thread(client, thread, enough=wanted)
+    return found[-1] if (found := wanted(view)) else numbered_turn(view, number)
+
+
+def _changing(view: View) -> list[Json]:
     # Outside git, only the diffs that the agent reported tell of a change.
     reported = {
         entry["turnId"]
         for entry in view.entries.values()
         if entry["kind"] == "toolCall" and any(item.get("type") == "diff" for item in entry["content"])
     }
-    changing = [turn for turn in in_order(view.turns.values()) if turn.get("changedFiles", turn["id"] in reported)]
-    return changing[-1] if changing and not number else numbered_turn(view, number)
+    return [turn for turn in in_order(view.turns.values()) if turn.get("changedFiles", turn["id"] in reported)]
 
 
 def _select(changes: Json, paths: tuple[str, ...]) -> list[Json]:

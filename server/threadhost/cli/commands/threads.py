@@ -7,7 +7,7 @@ from collections.abc import Callable
 import click
 
 from threadhost.cli.client import Client
-from threadhost.cli.lookup import NO_THREADS_HERE, find_thread, json_option, subscribe, thread_argument
+from threadhost.cli.lookup import NO_THREADS_HERE, find_thread, json_option, read_thread, thread_argument
 from threadhost.cli.output import (
     Json,
     ago,
@@ -86,7 +86,7 @@ def cancel(thread_id: str | None, as_json: bool) -> None:
     """Cancel a thread's running turn, and those that wait behind it."""
     client = Client()
     thread = find_thread(client, thread_id)
-    unfinished = [turn["id"] for turn in in_order(subscribe(client, thread).turns.values()) if not ended(turn)]
+    unfinished = [turn["id"] for turn in in_order(read_thread(client, thread).turns.values()) if not ended(turn)]
     # The last first, so that no queued turn starts in the meantime.
     cancelled = [
         turn_id

@@ -16,9 +16,9 @@ from threadhost.cli.lookup import (
     find_thread,
     json_option,
     numbered_turn,
+    read_thread,
     subscribe,
     thread_argument,
-    whole_thread,
 )
 from threadhost.cli.output import INTERRUPTED, Json, bold, dim, note, one_line, say, say_json, short, tidy_path
 from threadhost.cli.turns import exit_status
@@ -32,7 +32,7 @@ from threadhost.cli.view import ended, in_order
 def show(thread_id: str | None, number: int | None, as_json: bool) -> None:
     """Print a thread."""
     client = Client()
-    view = whole_thread(client, find_thread(client, thread_id))
+    view = read_thread(client, find_thread(client, thread_id))
     wanted = {numbered_turn(view, number)["id"]} if number else set(view.turns)
     if as_json:
         state = view.snapshot()

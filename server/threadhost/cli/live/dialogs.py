@@ -25,8 +25,9 @@ def permission(entry: Json, ask: Ask) -> Json:
     for number, option in enumerate(entry["options"], 1):
         shortcuts = [word for word in SHORTCUTS.get(option.get("kind"), ()) if word not in answers]
         answers |= dict.fromkeys([str(number), *shortcuts], option["optionId"])
-        menu += f"  {bold(str(number))} {one_line(str(option.get('name')))}{dim(f' ({shortcuts[0]})') if shortcuts else ''}\n"
-    typed = ask(f"{menu}Your choice: ")
+        hint = dim(f" ({shortcuts[0]})") if shortcuts else ""
+        menu += f"  {bold(str(number))} {one_line(str(option.get('name')))}{hint}\n"
+    typed = ask(f"\n{menu}Your choice: ")
     while typed.lower() not in answers:
         typed = ask(f"Type a number from 1 to {len(entry['options'])}: ")
     return {"optionId": answers[typed.lower()]}

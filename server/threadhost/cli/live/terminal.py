@@ -22,6 +22,7 @@ class TerminalScreen(Screen):
         self._console = Console(file=stream, force_terminal=True, theme=markdown.THEME)
         self._settled: list[str] = []
         self._unfinished: list[str] = []
+        self._held: list[str] = []  # lines that came in mid-paragraph, and go after it
         self._style = "none"
         self._last_written: str | None = None
         self._drawn: list[str] = []
@@ -36,11 +37,12 @@ class TerminalScreen(Screen):
     def end_text(self) -> None:
         self._settle_prose("".join(self._unfinished))
         self._unfinished, self._streaming = [], None
+        self._release_held()
 
     def lines(self, lines: list[str]) -> None:
-        if lines:
-            self._settled += [""] * (self._last_written == "prose") + lines
-            self._last_written = "lines"
+        self._held += lines
+        if self._streaming is None:
+            self._release_held()
 
     def gap(self) -> None:
         self.end_text()
@@ -49,18 +51,28 @@ class TerminalScreen(Screen):
 
     def refresh(self, busy: list[str]) -> None:
         finished, rest = markdown.split_finished("".join(self._unfinished))
-        self._settle_prose(finished)
+        if finished:
+            self._settle_prose(finished)
+            self._release_held()
         self._unfinished = [rest]
         columns, rows = self._console.size
         spacer = [""] * (self._last_written is not None)
         footer = []
         if rest.strip():
             footer += spacer + markdown.render(self._console, markdown.preview(rest, rows, columns), self._style)
+        if self._held:
+            footer += ["", *"\n".join(self._held).split("\n")]
         if busy:
             spinner = click.style(SPINNER[int(time.monotonic() * 12) % len(SPINNER)], fg="cyan")
             footer += ([""] if footer else spacer) + [f"{spinner} {line}" for line in busy]
         # Rows that have scrolled off the top cannot be erased.
         self._draw(footer[-max(rows - 1, 1) :])
+
+    def _release_held(self) -> None:
+        lines, self._held = self._held, []
+        if lines:
+            self._settled += [""] * (self._last_written == "prose") + lines
+            self._last_written = "lines"
 
     def _settle_prose(self, source: str) -> None:
         if source.strip():
