@@ -1,0 +1,88 @@
+-- Answering approvals and questions. Nothing here runs unless the user asks for it.
+local connection = require('threadhost.connection')
+local form = require('threadhost.actions.form')
+local status = require('threadhost.status')
+local task = require('threadhost.task')
+local text = require('threadhost.text')
+local threads = require('threadhost.threads')
+
+local M = {}
+
+---@async
+---@param entry threadhost.Entry
+---@return table? content
+local function fill_in(entry)
+  if entry.mode ~= 'url' then
+    return form.fill(entry.requestedSchema or {})
+  elseif not entry.url:find('^https?://') then
+    task.fail('Only http and https links are opened.')
+  end
+  local _, problem = vim.ui.open(entry.url)
+  if problem and not task.confirm('No browser could be started. Open ' .. entry.url, 'I have opened it') then
+    task.fail()
+  end
+end
+
+---@async
+---@param view threadhost.View
+---@param entry threadhost.Entry
+---@param choice? string An option's id or a question's action; by default the user picks
+function M.respond(view, entry, choice)
+  local params = { threadId = view.id, entryId = entry.id }
+  if entry.kind == 'permission' then
+    params.optionId = choice
+      or task.select(text.brief(entry.title, 200), entry.options, function(option)
+        return option.name
+      end).optionId
+  else
+    params.action = choice or 'accept'
+    params.content = params.action == 'accept' and fill_in(entry) or nil
+  end
+  if not connection.request(entry.kind .. '/respond', params).accepted then
+    task.notify('That request is no longer open.')
+  end
+  if threads.views[view.id] and #view.state:pending() <= 1 then
+    view.conversation:to_end()
+  end
+end
+
+---The request under the cursor, or else the oldest.
+---@param view threadhost.View
+---@return threadhost.Entry?
+local function pending(view)
+  local here = vim.api.nvim_get_current_buf() == view.conversation.buf
+  local target = here and select(2, view.conversation:at(vim.fn.line('.')))
+  return target and target.entry or view.state:pending()[1]
+end
+
+---Show what waits, in this thread or another of this folder, and pick an answer.
+---@async
+function M.answer()
+  local current = threads.current()
+  local view =
+    threads.show(current and pending(current) and current.id or status.waiting() or task.fail('Nothing is waiting.'))
+  local entry = pending(view) or task.fail('Nothing is waiting.')
+  vim.cmd.redraw()
+  M.respond(view, entry)
+end
+
+---Allow or deny once. "Always" is never chosen for the user, and nothing is allowed that is off the screen.
+---@async
+---@param allow boolean
+function M.decide(allow)
+  local view = threads.require_current()
+  local entry = pending(view) or task.fail('Nothing is waiting.')
+  if allow and vim.fn.bufwinid(view.conversation.buf) == -1 then
+    M.answer()
+    return
+  elseif entry.kind == 'question' then
+    M.respond(view, entry, allow and 'accept' or 'decline')
+    return
+  end
+  local option = vim.iter(entry.options):find(function(candidate)
+    return candidate.kind == (allow and 'allow_once' or 'reject_once')
+  end)
+  M.respond(view, entry, option and option.optionId)
+end
+
+return M

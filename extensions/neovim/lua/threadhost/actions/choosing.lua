@@ -1,0 +1,153 @@
+-- Finding, starting and importing threads.
+local config = require('threadhost.config')
+local connection = require('threadhost.connection')
+local files = require('threadhost.files')
+local panel = require('threadhost.ui.panel')
+local task = require('threadhost.task')
+local text = require('threadhost.text')
+local threads = require('threadhost.threads')
+
+local M = {}
+
+local MORE = {}
+
+---The agents' names as last listed, for completion.
+---@type string[]
+M.agent_names = {}
+
+---@async
+---@return { name: string, default: boolean, available: boolean, reason?: string }[]
+function M.agents()
+  local agents = connection.request('agent/list').agents
+  M.agent_names = vim.tbl_map(function(agent)
+    return agent.name
+  end, agents)
+  return agents
+end
+
+---@async
+---@param prompt string
+---@param first string The agent to list first
+---@return string
+function M.pick_agent(prompt, first)
+  local agents = {}
+  for _, agent in ipairs(M.agents()) do
+    table.insert(agents, agent.name == first and 1 or #agents + 1, agent)
+  end
+  return task.select(prompt, agents, function(agent)
+    return agent.available and agent.name or ('%s (%s)'):format(agent.name, agent.reason or 'unavailable')
+  end).name
+end
+
+---Show a thread, and go to its prompt.
+---@async
+---@param id string
+---@return threadhost.View
+function M.enter(id)
+  local view = threads.show(id)
+  panel.focus(not next(view.state.turns) and view.prompt:text() == '')
+  return view
+end
+
+---@async
+---@param agent? string
+---@param worktree? boolean
+---@return string id
+function M.create(agent, worktree)
+  local params = { agent = agent or config.values.agent, cwd = vim.fn.getcwd(), worktree = worktree }
+  return connection.request('thread/create', params).thread.id
+end
+
+---The thread to carry on with: the current one, else this folder's newest, else a new one.
+---@async
+---@return string id
+function M.default()
+  local newest = threads.current() or connection.request('thread/list', { cwd = vim.fn.getcwd(), limit = 1 }).threads[1]
+  return newest and newest.id or M.create()
+end
+
+---@param cwd string
+---@return string?
+local function other_folder(cwd)
+  local here = vim.fn.getcwd()
+  return cwd ~= here and vim.fn.fnamemodify(files.relative(cwd, here), ':~') or nil
+end
+
+---@param thread threadhost.Thread
+---@param match? { snippet: string }
+---@return string
+local function label(thread, match)
+  local facts = { thread.agent, thread.status == 'idle' and text.since(thread.updatedAt) .. ' ago' or thread.status }
+  facts[#facts + 1] = thread.worktree and thread.worktree.branch or other_folder(thread.cwd)
+  local words = ('%s (%s)'):format(text.brief(text.title(thread), 60), table.concat(facts, ', '))
+  return match and ('%s: %s'):format(words, text.brief(match.snippet, 120)) or words
+end
+
+---@async
+---@param view threadhost.View
+---@param match { turnId: string, entryId?: string }
+local function go_to(view, match)
+  while not (view.state.entries[match.entryId] or view.state.turns[match.turnId]) and view.state.has_more do
+    threads.load_history(view)
+  end
+  local line = view.conversation:line_of(match.turnId, match.entryId)
+  if line then
+    vim.api.nvim_set_current_win(assert(panel.window('conversation')))
+    vim.api.nvim_win_set_cursor(0, { line, 0 })
+    vim.cmd('normal! zvzz')
+  end
+end
+
+---Pick a thread; with a query, from those that match, and go to the match.
+---@async
+---@param everywhere boolean Not only this folder's
+---@param query? string
+function M.pick(everywhere, query)
+  local params = { cwd = not everywhere and vim.fn.getcwd() or nil, query = query, limit = 200 }
+  local chosen, matches = MORE, {}
+  while chosen == MORE do
+    local page = connection.request('thread/list', params)
+    if #page.threads == 0 then
+      local none = query and 'No thread matches' or 'There are no threads'
+      task.fail(none .. (everywhere and '.' or ' in this folder. :Threadhost! looks in all.'))
+    end
+    for _, match in ipairs(page.matches or {}) do
+      matches[match.threadId] = matches[match.threadId] or match
+    end
+    params.cursor = page.nextCursor
+    chosen = task.select('Threads', vim.list_extend(page.threads, { page.nextCursor and MORE }), function(thread)
+      return thread == MORE and 'More…' or label(thread, matches[thread.id])
+    end)
+  end
+  local view, match = M.enter(chosen.id), matches[chosen.id]
+  if match and match.turnId then
+    go_to(view, match)
+  end
+end
+
+---Pick a session that was held in an agent's own program, and go on with it here.
+---@async
+---@param everywhere boolean
+---@param agent? string
+function M.import(everywhere, agent)
+  local listed = connection.request('session/list', { cwd = not everywhere and vim.fn.getcwd() or nil, agent = agent })
+  if #listed.warnings > 0 then
+    task.notify(table.concat(listed.warnings, '\n'), vim.log.levels.WARN)
+  end
+  if #listed.sessions == 0 then
+    task.fail('There are no outside sessions' .. (everywhere and '.' or ' in this folder. :Threadhost! looks in all.'))
+  end
+  local session = task.select('Outside sessions', listed.sessions, function(item)
+    local facts = { item.agent, item.updatedAt and text.since(item.updatedAt) .. ' ago' }
+    facts[#facts + 1] = other_folder(item.cwd)
+    facts[#facts + 1] = item.threadId and 'imported'
+    return ('%s (%s)'):format(
+      text.brief(item.title ~= '' and item.title or item.sessionId, 70),
+      table.concat(facts, ', ')
+    )
+  end)
+  local params = { agent = session.agent, sessionId = session.sessionId, cwd = session.cwd }
+  M.enter(session.threadId or connection.request('session/import', params).thread.id)
+end
+
+return M

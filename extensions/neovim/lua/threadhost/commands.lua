@@ -1,0 +1,190 @@
+-- The subcommands of :Threadhost.
+require('threadhost.wiring')
+local asks = require('threadhost.actions.asks')
+local choosing = require('threadhost.actions.choosing')
+local connection = require('threadhost.connection')
+local manage = require('threadhost.actions.manage')
+local panel = require('threadhost.ui.panel')
+local revert = require('threadhost.review.revert')
+local task = require('threadhost.task')
+local text = require('threadhost.text')
+local threads = require('threadhost.threads')
+local turns = require('threadhost.actions.turns')
+
+local M = {}
+
+local COMPLETION_TIMEOUT = 3000
+
+---@class threadhost.Call
+---@field text? string What follows the subcommand
+---@field bang boolean
+---@field buf integer
+---@field first? integer The range, if one was given
+---@field last? integer
+
+---@type table<string, async fun(call: threadhost.Call)>
+local run = {}
+
+function run.open(call)
+  choosing.enter(
+    call.text and connection.request('thread/get', { threadId = call.text }).thread.id or choosing.default()
+  )
+end
+
+function run.toggle(call)
+  if panel.window('conversation') then
+    panel.close()
+  else
+    run.open(call)
+  end
+end
+
+function run.new(call)
+  choosing.enter(choosing.create(call.text))
+end
+
+function run.worktree(call)
+  choosing.enter(choosing.create(call.text, true))
+end
+
+function run.list(call)
+  choosing.pick(call.bang)
+end
+
+function run.search(call)
+  choosing.pick(call.bang, call.text or task.input('Search threads:'))
+end
+
+function run.import(call)
+  choosing.import(call.bang, call.text)
+end
+
+run.add, run.send, run.answer, run.edit = turns.add, turns.send, asks.answer, manage.edit
+run.export, run.delete = manage.export, manage.delete
+
+function run.interrupt(call)
+  turns.send(call, true)
+end
+
+function run.stop(call)
+  turns.stop(call.bang)
+end
+
+function run.allow()
+  asks.decide(true)
+end
+
+function run.deny()
+  asks.decide(false)
+end
+
+function run.mode(call)
+  manage.mode(call.text)
+end
+
+function run.model()
+  manage.option('model')
+end
+
+function run.option()
+  manage.option()
+end
+
+function run.rename(call)
+  manage.rename(call.text)
+end
+
+function run.fork(call)
+  manage.fork(call.text, call.bang or nil)
+end
+
+function run.review(call)
+  if call.text and call.text ~= 'thread' then
+    task.fail('Use `review` for a turn, or `review thread`.')
+  end
+  local view = threads.require_current()
+  require('threadhost.review').open(view, not call.text and revert.turn(view) or nil)
+end
+
+function run.revert(call)
+  local view = threads.require_current()
+  local turn = revert.turn(view)
+  if call.bang or task.confirm(('Revert the changes of "%s"?'):format(text.summary(turn)), 'Revert') then
+    revert.revert(view, { turnId = turn.id })
+  end
+end
+
+function run.undo()
+  revert.undo(threads.require_current())
+end
+
+---@return string[]
+local function agents()
+  local finished = false
+  task.run(function()
+    task.try(choosing.agents)
+    finished = true
+  end)
+  vim.wait(COMPLETION_TIMEOUT, function()
+    return finished or #choosing.agent_names > 0
+  end)
+  return choosing.agent_names
+end
+
+---@return string[]
+local function modes()
+  local view = threads.current()
+  return vim.tbl_map(function(mode)
+    return mode.id
+  end, view and view.state.thread.modes or {})
+end
+
+---The subcommands that take text, and what completes it.
+---@type table<string, string[]|fun(lead: string): string[]>
+local arguments = {
+  new = agents,
+  worktree = agents,
+  import = agents,
+  fork = agents,
+  mode = modes,
+  review = { 'thread' },
+  export = function(lead)
+    return vim.list_extend({ 'json' }, vim.fn.getcompletion(lead, 'file'))
+  end,
+  open = {},
+  search = {},
+  send = {},
+  interrupt = {},
+  rename = {},
+}
+
+---@param command vim.api.keyset.create_user_command.command_args
+function M.run(command)
+  local name, rest = command.args:match('^%s*(%S*)%s*(.-)%s*$')
+  local call = { text = rest ~= '' and rest or nil, bang = command.bang, buf = vim.api.nvim_get_current_buf() }
+  if command.range > 0 then
+    call.first, call.last = command.line1, command.line2
+  end
+  name = name ~= '' and name or (call.first and 'add' or 'open')
+  task.run(function()
+    if not run[name] then
+      task.fail(('There is no subcommand "%s". See :help :Threadhost.'):format(name))
+    elseif call.text and not arguments[name] then
+      task.fail(('`%s` takes no argument.'):format(name))
+    end
+    run[name](call)
+  end)
+end
+
+---@param lead string
+---@param line string The command line up to the cursor
+---@return string[]
+function M.complete(lead, line)
+  local name = line:match('T%a*!?%s+(%S+)%s')
+  local candidates = name and (arguments[name] or {}) or vim.fn.sort(vim.tbl_keys(run))
+  return vim.tbl_filter(function(candidate)
+    return vim.startswith(candidate, lead)
+  end, type(candidates) == 'function' and candidates(lead) or candidates --[[@as string[] ]])
+end
+
+return M

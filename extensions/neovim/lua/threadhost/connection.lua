@@ -1,0 +1,219 @@
+-- The one language client. It is attached to no buffer, and comes back by itself when the host restarts.
+local config = require('threadhost.config')
+local task = require('threadhost.task')
+
+local START_TIMEOUT, REQUEST_TIMEOUT = 60000, 300000
+local FIRST_RETRY, LAST_RETRY = 250, 30000
+
+local M = {}
+
+---@type 'off'|'connecting'|'ready'
+M.status = 'off'
+
+---@class threadhost.Hooks
+---@field handlers table<string, fun(params: table): any> By method
+---@field connected fun()
+---@field lost fun()
+---@field needed fun(): boolean Whether to reconnect unasked
+
+---Set by wiring.lua.
+---@type threadhost.Hooks
+M.hooks = nil
+
+local client ---@type vim.lsp.Client?
+local waiting = {} ---@type table<function, true> Told of a failure; while connecting, also of success
+local retry_delay, retry_timer = FIRST_RETRY, nil
+local folder ---@type lsp.WorkspaceFolder
+local client_id = ('neovim-%s-%d'):format(vim.uv.os_gethostname(), vim.uv.os_getpid())
+
+---Agents may send `null` for any optional field. A tool's input is shown as it came.
+---@param value any
+---@return any
+local function without_nulls(value)
+  if type(value) == 'table' then
+    for key, item in pairs(value) do
+      if item == vim.NIL and type(key) == 'string' then
+        value[key] = nil
+      elseif key ~= 'input' then
+        without_nulls(item)
+      end
+    end
+  end
+  return value
+end
+
+---@param failure? { message: string, data: table }
+local function wake(failure)
+  local woken = waiting
+  waiting = {}
+  for done in pairs(woken) do
+    done(failure)
+  end
+end
+
+---@param message string
+local function lost(message)
+  client, M.status = nil, 'off'
+  if vim.v.exiting ~= vim.NIL then
+    return
+  end
+  M.hooks.lost()
+  if M.hooks.needed() then
+    retry_timer = vim.defer_fn(M.connect, retry_delay)
+    retry_delay = math.min(retry_delay * 2, LAST_RETRY)
+  end
+  wake({ message = message, data = { code = 'disconnected' } })
+end
+
+---@return lsp.WorkspaceFolder
+local function current_folder()
+  local path = vim.fn.getcwd()
+  return { uri = vim.uri_from_fname(path), name = path }
+end
+
+---Start connecting, unless that has been done.
+function M.connect()
+  if M.status ~= 'off' then
+    return
+  end
+  if retry_timer and not retry_timer:is_closing() then
+    retry_timer:close()
+  end
+  local cmd = config.values.cmd
+  local shown = table.concat(cmd, ' ')
+  if vim.fn.executable(cmd[1]) == 0 then
+    return lost(
+      ('`%s` was not found. Install it, or set the option `cmd`; see :help threadhost-install.'):format(cmd[1])
+    )
+  end
+  local handlers = {}
+  for method, handler in pairs(M.hooks.handlers) do
+    handlers[method] = function(_, params)
+      return handler(without_nulls(params))
+    end
+  end
+  M.status, folder = 'connecting', current_folder()
+  local id = vim.lsp.start({
+    name = 'threadhost',
+    cmd = cmd,
+    workspace_folders = { folder },
+    capabilities = { general = { positionEncodings = { 'utf-16' } } },
+    init_options = {
+      clientId = client_id,
+      threadUi = true,
+      pathMap = config.values.path_map --[[@as table]],
+    },
+    handlers = handlers,
+    on_init = function(started)
+      if started ~= client then
+        return started:stop(true) -- A twin from `:lsp restart`; this module has made its own.
+      end
+      M.status, retry_delay = 'ready', FIRST_RETRY
+      local early = waiting
+      waiting = {}
+      M.hooks.connected()
+      for done in pairs(early) do
+        done()
+      end
+    end,
+    on_exit = vim.schedule_wrap(function(code, _, ended)
+      if client and client.id == ended then
+        local never = ('`%s` ended with code %d. Its output is in %s.'):format(shown, code, vim.lsp.log.get_filename())
+        lost(M.status == 'ready' and 'The connection to the host was lost.' or never)
+      end
+    end),
+  }, {
+    attach = false,
+    silent = true,
+    reuse_client = function()
+      return false
+    end,
+  })
+  client = id and vim.lsp.get_client_by_id(id)
+  if not client then
+    return lost(('`%s` could not be started.'):format(shown))
+  end
+  vim.defer_fn(function()
+    if client and client.id == id and M.status == 'connecting' then
+      client:stop(true)
+      lost(('`%s` did not answer within %d seconds.'):format(shown, START_TIMEOUT / 1000))
+    end
+  end, START_TIMEOUT)
+end
+
+---Send a request, connecting first if need be. An error reply fails the task, with the host's code.
+---@async
+---@param method string Without the prefix `threadhost/`
+---@param params? table
+---@return any
+function M.request(method, params)
+  local failure, result
+  if M.status ~= 'ready' then
+    failure = task.await(function(done)
+      waiting[done] = true
+      M.connect()
+    end)
+  end
+  if not failure then
+    local waiter
+    failure, result = task.await(function(done)
+      waiter, waiting[done] = done, true
+      assert(client):request(
+        'threadhost/' .. method,
+        next(params or {}) and params or vim.empty_dict(),
+        function(err, reply)
+          done(err, reply or {})
+        end
+      )
+    end, REQUEST_TIMEOUT)
+    waiting[waiter] = nil
+  end
+  if failure then
+    task.fail(failure.message, type(failure.data) == 'table' and failure.data.code or nil)
+  end
+  return without_nulls(result) or task.fail(('The host did not answer %s.'):format(method))
+end
+
+---Send a request that is safe to repeat, again if the connection breaks under it.
+---@async
+---@param method string
+---@param params table
+---@return any
+function M.insist(method, params)
+  for _ = 1, 2 do
+    local failure, result = task.try(M.request, method, params)
+    if not failure then
+      return result
+    elseif failure.code ~= 'disconnected' then
+      error(failure)
+    end
+    task.sleep(FIRST_RETRY)
+  end
+  return M.request(method, params)
+end
+
+---Send a notification if there is a connection.
+---@param method string
+---@param params table
+function M.notify(method, params)
+  if client and M.status == 'ready' then
+    client:notify(method, next(params) and params or vim.empty_dict())
+  end
+end
+
+---Tells one connection from the next.
+---@return integer?
+function M.id()
+  return client and not client:is_stopped() and client.id or nil
+end
+
+---Keep the host's idea of the workspace on the current directory.
+function M.follow_directory()
+  local old, new = folder, current_folder()
+  if M.status == 'ready' and new.uri ~= old.uri then
+    folder = new
+    M.notify('workspace/didChangeWorkspaceFolders', { event = { added = { new }, removed = { old } } })
+  end
+end
+
+return M

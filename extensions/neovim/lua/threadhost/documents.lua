@@ -1,0 +1,178 @@
+-- Keeps the host's copy of the workspace's buffers equal to ours, so that agents see unsaved text.
+--
+-- This does not use vim.lsp.buf_attach_client: that would run the user's LspAttach setup, such as `gd`
+-- and format on save, in every buffer, for a server that offers none of it.
+local connection = require('threadhost.connection')
+local files = require('threadhost.files')
+
+local M = {}
+
+---@class threadhost.Document
+---@field uri string
+---@field version integer
+---@field line_count integer Of the host's copy
+---@field irregular? boolean It holds a lone CR, which ends a line in LSP but not in Neovim
+---@field kept? { head: integer, tail: integer } How many lines at each end are as the host has them
+
+local documents = {} ---@type table<integer, threadhost.Document>
+
+---Folders whose files are shared, besides the current directory.
+---@type table<string, true>
+local folders = {}
+
+---@param text string
+---@return boolean
+local function has_lone_cr(text)
+  return text:find('\r[^\n]') ~= nil or text:sub(-1) == '\r'
+end
+
+---@param buf integer
+---@param document threadhost.Document
+---@return string
+local function whole_text(buf, document)
+  local text = files.text(buf)
+  document.irregular = has_lone_cr(text)
+  return text
+end
+
+---@param buf integer
+---@param document threadhost.Document
+---@return lsp.TextDocumentContentChangeEvent
+local function change_of(buf, document)
+  local head, tail = document.kept.head, document.kept.tail
+  -- The last line is special, as its line end may be missing.
+  if tail > 0 and not document.irregular then
+    local lines = vim.api.nvim_buf_get_lines(buf, head, -1 - tail, true)
+    local text = table.concat(vim.list_extend(lines, { '' }), files.line_end(buf))
+    local last = vim.api.nvim_buf_get_lines(buf, -2, -1, true)[1]
+    if not has_lone_cr(text) and last ~= '' then
+      local range =
+        { start = { line = head, character = 0 }, ['end'] = { line = document.line_count - tail, character = 0 } }
+      return { range = range, text = text }
+    end
+  end
+  return { text = whole_text(buf, document) }
+end
+
+---Send the changes that the host has not had yet.
+function M.flush()
+  for buf, document in pairs(documents) do
+    if document.kept and vim.api.nvim_buf_is_loaded(buf) then
+      local change = change_of(buf, document)
+      document.kept, document.version = nil, document.version + 1
+      document.line_count = vim.api.nvim_buf_line_count(buf)
+      local named = { uri = document.uri, version = document.version }
+      connection.notify('textDocument/didChange', { textDocument = named, contentChanges = { change } })
+    end
+  end
+end
+
+---@param document threadhost.Document
+---@param head integer
+---@param tail integer
+local function changed(document, head, tail)
+  local kept = document.kept
+  if not kept then
+    vim.schedule(M.flush)
+  end
+  document.kept =
+    { head = math.min(head, kept and kept.head or head), tail = math.min(tail, kept and kept.tail or tail) }
+end
+
+---@param buf integer
+local function close(buf)
+  if documents[buf] then
+    connection.notify('textDocument/didClose', { textDocument = { uri = documents[buf].uri } })
+    documents[buf] = nil
+  end
+end
+
+---@param buf integer
+---@param uri string
+local function open(buf, uri)
+  ---@type threadhost.Document
+  local document = { uri = uri, version = 1, line_count = vim.api.nvim_buf_line_count(buf) }
+  documents[buf] = document
+  local item = { uri = uri, languageId = vim.bo[buf].filetype, version = 1, text = whole_text(buf, document) }
+  connection.notify('textDocument/didOpen', { textDocument = item })
+  vim.api.nvim_buf_attach(buf, false, {
+    on_lines = function(_, _, _, first, _, new_last)
+      changed(document, first, vim.api.nvim_buf_line_count(buf) - new_last)
+      return documents[buf] ~= document
+    end,
+    on_reload = function()
+      changed(document, 0, 0)
+    end,
+    on_detach = function()
+      if documents[buf] == document then
+        close(buf)
+      end
+    end,
+  })
+end
+
+---@param path string
+---@return boolean
+local function shared(path)
+  return files.below(path, vim.fn.getcwd()) ~= nil
+    or vim.iter(folders):any(function(folder)
+      return files.below(path, folder) ~= nil
+    end)
+end
+
+---Open or close a buffer on the host, as its name and kind now call for.
+---@param buf integer
+function M.track(buf)
+  local path = connection.status == 'ready' and files.path_of(buf)
+  local uri = path and shared(path) and not vim.bo[buf].binary and vim.uri_from_fname(path) or nil
+  if uri ~= (documents[buf] and documents[buf].uri) then
+    close(buf)
+    if uri then
+      open(buf, uri)
+    end
+  end
+end
+
+---@param folder? string Share the files in this folder too, from now on
+function M.track_all(folder)
+  if folder then
+    folders[folder] = true
+  end
+  for _, buf in ipairs(vim.api.nvim_list_bufs()) do
+    M.track(buf)
+  end
+end
+
+---Send a buffer whole, after a change that no line shows, such as of its line ends.
+---@param buf integer
+function M.resend(buf)
+  if documents[buf] then
+    changed(documents[buf], 0, 0)
+  end
+end
+
+---@param buf integer
+function M.saved(buf)
+  if documents[buf] then
+    -- Writing gives the file the last line end that it lacked, and leaves the option as it was.
+    if vim.bo[buf].fixendofline and not vim.bo[buf].endofline then
+      vim.bo[buf].endofline = true
+      M.resend(buf)
+    end
+    M.flush()
+    connection.notify('textDocument/didSave', { textDocument = { uri = documents[buf].uri } })
+  end
+end
+
+---@param buf integer
+---@return integer?
+function M.version(buf)
+  M.flush()
+  return documents[buf] and documents[buf].version
+end
+
+function M.forget_all()
+  documents = {}
+end
+
+return M

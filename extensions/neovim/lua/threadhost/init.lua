@@ -1,0 +1,22 @@
+local M = {}
+
+---Change the defaults. The plugin works without this call.
+---@param options? threadhost.Options
+function M.setup(options)
+  local config = require('threadhost.config')
+  config.set(options or {})
+  if config.values.autostart then
+    vim.schedule(function()
+      require('threadhost.wiring')
+      require('threadhost.connection').connect()
+    end)
+  end
+end
+
+---A few words for the status line. Loads nothing, and is empty until the plugin is used.
+---@return string
+function M.status()
+  return package.loaded['threadhost.wiring'] and require('threadhost.status').line() or ''
+end
+
+return M

@@ -1,0 +1,192 @@
+-- Reviewing what a turn, or a whole thread, changed.
+local Tab = require('threadhost.review.tab')
+local connection = require('threadhost.connection')
+local files = require('threadhost.files')
+local revert = require('threadhost.review.revert')
+local task = require('threadhost.task')
+local text = require('threadhost.text')
+
+local M = {}
+
+---@class threadhost.Review
+---@field view threadhost.View
+---@field turn? threadhost.Turn None for the whole thread
+---@field changes threadhost.Changes
+---@field tab threadhost.Tab
+---@field shown integer
+---@field reverts { id: string, paths: string[], hunk?: string }[] Made here, and not undone
+local Review = {}
+Review.__index = Review
+
+---The first and last line of a hunk on one side.
+---@param hunk { header: string }
+---@param side 'before'|'after'
+---@return integer
+---@return integer
+local function span(hunk, side)
+  local first, count = hunk.header:match(side == 'before' and '%-(%d+),?(%d*)' or '%+(%d+),?(%d*)')
+  first = math.max(1, tonumber(first) or 1)
+  return first, first + math.max(1, tonumber(count) or 1) - 1
+end
+
+---@param file threadhost.ChangedFile
+---@return table[] hunks Those that have been reverted
+---@return boolean whole
+function Review:reverted(file)
+  local ids = {}
+  for _, done in ipairs(self.reverts) do
+    if vim.list_contains(done.paths, file.path) then
+      ids[done.hunk or 'all'] = true
+    end
+  end
+  local hunks = vim.tbl_filter(function(hunk)
+    return ids.all or ids[hunk.id] or false
+  end, file.hunks)
+  return hunks, ids.all or (#hunks > 0 and #hunks == #file.hunks)
+end
+
+function Review:annotate()
+  if not self.tab:is_open() then
+    return
+  end
+  self.tab:list(self.changes, function(file)
+    local hunks, whole = self:reverted(file)
+    return whole and 'reverted' or #hunks > 0 and ('%d of %d hunks reverted'):format(#hunks, #file.hunks) or nil
+  end)
+  self.tab:mark(vim.tbl_map(function(hunk)
+    local first, last = span(hunk, 'after')
+    return math.floor((first + last) / 2)
+  end, (self:reverted(self.changes.files[self.shown]))))
+end
+
+---@async
+---@param position integer
+function Review:show(position)
+  local file = self.changes.files[position]
+  self.shown = position
+  local params = { threadId = self.view.id, turnId = self.turn and self.turn.id, path = file.path }
+  local sides = file.binary and {} or connection.request('turn/file', params)
+  if self.shown == position and self.tab:is_open() then
+    self.tab:diff(file, sides)
+    self:annotate()
+    vim.api.nvim_win_set_cursor(self.tab.wins.list, { position, 0 })
+  end
+end
+
+---@return integer? position That of the file under the cursor, if the cursor is in the list
+function Review:listed()
+  if vim.api.nvim_get_current_win() == self.tab.wins.list then
+    return self.changes.files[vim.fn.line('.')] and vim.fn.line('.') or task.fail('There is no file on this line.')
+  end
+end
+
+---@async
+---@param path? string
+---@param hunk? string
+function Review:revert(path, hunk)
+  local what =
+    { turnId = self.turn and self.turn.id, paths = path and not hunk and { path } or nil, hunks = hunk and { hunk } }
+  if not self.turn then
+    local first = connection.request('thread/history', { threadId = self.view.id, beforeIndex = 1, limit = 1 }).turns[1]
+    what.turnId, what.onward = first.id, true
+  end
+  local result = revert.revert(self.view, what)
+  self.reverts[#self.reverts + 1] = result.revertId and { id = result.revertId, paths = result.reverted, hunk = hunk }
+  self:annotate()
+end
+
+---Revert the file under the cursor in the list, or the hunk under it in the diff.
+---@async
+function Review:revert_here()
+  local file = self.changes.files[self:listed() or self.shown]
+  if self:listed() or #file.hunks == 0 then
+    return self:revert(file.path)
+  end
+  local side, line = vim.api.nvim_get_current_win() == self.tab.wins.before and 'before' or 'after', vim.fn.line('.')
+  local hunk = vim.iter(file.hunks):find(function(candidate)
+    local first, last = span(candidate, side)
+    return first <= line and line <= last
+  end) or task.fail('There is no change here. ]c goes to the next.')
+  self:revert(file.path, hunk.id)
+end
+
+---@async
+function Review:undo()
+  local last = self.reverts[#self.reverts]
+  local result = revert.undo(self.view, last and last.id)
+  if last then
+    last.paths = result.conflicts
+    self.reverts[#self.reverts] = #last.paths > 0 and last or nil
+  end
+  self:annotate()
+end
+
+function Review:go_to_file()
+  local file = self.changes.files[self:listed() or self.shown]
+  local line = not self:listed() and vim.fn.line('.', self.tab.wins.after) or nil
+  self.tab:leave()
+  files.jump(files.absolute(file.path, self.changes.root), line)
+end
+
+---@return threadhost.Key[]
+function Review:keys()
+  ---@async
+  ---@param by integer
+  local function step(_, by)
+    self:show((self.shown + by - 1) % #self.changes.files + 1)
+  end
+  ---@async
+  local function show_listed()
+    self:show(self:listed() or task.fail())
+    vim.api.nvim_set_current_win(self.tab.wins.after)
+  end
+  ---@param method function
+  ---@param argument? any
+  ---@return function
+  local function run(method, argument)
+    return function()
+      task.run(method, self, argument)
+    end
+  end
+  return {
+    { '<CR>', run(show_listed), 'Show the file under the cursor in the list' },
+    { '<Tab>', run(step, 1), 'Next file' },
+    { '<S-Tab>', run(step, -1), 'Previous file' },
+    { 'r', run(self.revert_here), 'Revert this hunk, or in the list this file' },
+    { 'R', run(self.revert), 'Revert everything that is listed' },
+    { 'u', run(self.undo), 'Undo the last revert' },
+    { 'gf', run(self.go_to_file), 'Go to the file itself' },
+    { 'q', run(self.close), 'Close the review' },
+  }
+end
+
+function Review:close()
+  self.tab:close()
+end
+
+---@async
+---@param view threadhost.View
+---@param turn? threadhost.Turn By default the whole thread
+function M.open(view, turn)
+  local changes =
+    connection.request(turn and 'turn/changes' or 'thread/changes', { threadId = view.id, turnId = turn and turn.id })
+  if #changes.files == 0 then
+    local skipped = #changes.skipped > 0 and ' Too large to track: ' .. table.concat(changes.skipped, ', ') or ''
+    task.fail(
+      vim.trim(
+        ('The %s changed no files. %s%s'):format(
+          turn and 'turn' or 'thread',
+          table.concat(changes.warnings, ' '),
+          skipped
+        )
+      )
+    )
+  end
+  local review = setmetatable({ view = view, turn = turn, changes = changes, shown = 1, reverts = {} }, Review)
+  local title = turn and ('Turn %d: %s'):format(turn.index + 1, text.summary(turn))
+    or 'Thread: ' .. text.title(view.state.thread)
+  review.tab = Tab.new(view.id, title, review:keys())
+  review:show(1)
+end
+
+return M

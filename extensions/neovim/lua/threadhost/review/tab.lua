@@ -1,0 +1,148 @@
+-- The review's tab page: a list of files above, and one file before and after, in diff mode.
+local files = require('threadhost.files')
+local scratch = require('threadhost.ui.scratch')
+local text = require('threadhost.text')
+
+local namespace = vim.api.nvim_create_namespace('threadhost.review')
+local LETTERS = { added = 'A', modified = 'M', deleted = 'D' }
+local GROUPS = { added = 'ThreadhostAdded', deleted = 'ThreadhostRemoved' }
+local HINT = 'r revert  R revert all  u undo  <Tab> next  q close'
+
+---@class threadhost.Tab
+---@field page integer
+---@field wins table<'list'|'before'|'after', integer>
+---@field private keys threadhost.Key[]
+---@field private thread_id string
+---@field private origin integer
+local Tab = {}
+Tab.__index = Tab
+
+---@private
+---@param name string
+---@param lines string[]
+---@return integer buf
+function Tab:buffer(name, lines)
+  local buf = scratch.create(('review/%d/%s'):format(self.page, name))
+  vim.bo[buf].bufhidden = 'wipe'
+  vim.b[buf].threadhost_thread = self.thread_id
+  scratch.fill(buf, lines)
+  scratch.map(buf, self.keys)
+  return buf
+end
+
+---@param thread_id string
+---@param title string
+---@param keys threadhost.Key[]
+---@return threadhost.Tab
+function Tab.new(thread_id, title, keys)
+  local self = setmetatable({ keys = keys, thread_id = thread_id, origin = vim.api.nvim_get_current_win() }, Tab)
+  vim.cmd('stopinsert | tabnew')
+  vim.bo.bufhidden, vim.bo.buflisted = 'wipe', false
+  self.page = vim.api.nvim_get_current_tabpage()
+  local after = vim.api.nvim_get_current_win()
+  local before = vim.api.nvim_open_win(0, false, { split = 'left', win = after })
+  local list = vim.api.nvim_open_win(self:buffer('files', {}), false, { split = 'above', win = -1 })
+  self.wins = { list = list, before = before, after = after }
+  local bar = (' %%<%s%%= %%#ThreadhostMuted#%s '):format(text.for_bar(title), HINT)
+  scratch.dress(list, { cursorline = true, wrap = false, winfixheight = true, foldenable = false, winbar = bar })
+  for _, win in pairs(self.wins) do
+    vim.api.nvim_create_autocmd('WinClosed', {
+      pattern = tostring(win),
+      once = true,
+      callback = vim.schedule_wrap(function()
+        self:close()
+      end),
+    })
+  end
+  return self
+end
+
+---@return boolean
+function Tab:is_open()
+  return vim.iter(vim.tbl_values(self.wins)):all(vim.api.nvim_win_is_valid)
+end
+
+function Tab:close()
+  local here = vim.api.nvim_get_current_tabpage() == self.page
+  for _, win in pairs(self.wins) do
+    if vim.api.nvim_win_is_valid(win) and #vim.api.nvim_list_wins() > 1 then
+      vim.api.nvim_win_close(win, true)
+    end
+  end
+  if here then
+    self:leave()
+  end
+end
+
+---Go back to where the review was opened.
+function Tab:leave()
+  if vim.api.nvim_win_is_valid(self.origin) then
+    vim.api.nvim_set_current_win(self.origin)
+  end
+end
+
+---@param changes threadhost.Changes
+---@param remark fun(file: threadhost.ChangedFile): string?
+function Tab:list(changes, remark)
+  local lines, groups = {}, {}
+  for number, file in ipairs(changes.files) do
+    local hunks = file.diff:match('\n@@.*') or ''
+    local size = file.binary and 'binary'
+      or ('+%d -%d'):format(select(2, hunks:gsub('\n%+', '')), select(2, hunks:gsub('\n%-', '')))
+    lines[number] =
+      vim.trim(('%s %s  %s  %s'):format(LETTERS[file.status], text.one_line(file.path), size, remark(file) or ''))
+    groups[number] = remark(file) and 'ThreadhostMuted' or GROUPS[file.status]
+  end
+  local skipped = #changes.skipped > 0 and 'Too large to track: ' .. table.concat(changes.skipped, ', ') or nil
+  for _, warning in ipairs(vim.list_extend({ skipped }, changes.warnings)) do
+    table.insert(lines, '! ' .. text.one_line(warning))
+    groups[#lines] = 'ThreadhostWaiting'
+  end
+  local buf = vim.api.nvim_win_get_buf(self.wins.list)
+  vim.api.nvim_buf_clear_namespace(buf, namespace, 0, -1)
+  scratch.fill(buf, lines)
+  for number, group in pairs(groups) do
+    vim.api.nvim_buf_set_extmark(buf, namespace, number - 1, 0, { end_col = #lines[number], hl_group = group })
+  end
+  vim.api.nvim_win_set_height(self.wins.list, math.min(#lines, 8) + 1)
+end
+
+---@param file threadhost.ChangedFile
+---@param sides { before?: string, after?: string }
+function Tab:diff(file, sides)
+  local crlf = {}
+  for _, side in ipairs({ 'before', 'after' }) do
+    crlf[side] = (sides[side] or ''):find('\r\n') ~= nil
+  end
+  for _, side in ipairs({ 'before', 'after' }) do
+    local win, body = self.wins[side], file.binary and '' or sides[side] or ''
+    local buf = self:buffer(side .. '/' .. file.path, text.lines((body:gsub('\n$', ''))))
+    local remark = file.binary and 'binary'
+      or not sides[side] and 'no file'
+      or crlf.before ~= crlf.after and (crlf[side] and 'CRLF' or 'LF')
+    vim.api.nvim_win_call(win, function()
+      vim.cmd('diffoff')
+      vim.api.nvim_win_set_buf(win, buf)
+      vim.bo[buf].filetype = vim.filetype.match({ filename = files.absolute(file.path, '/'), buf = buf }) or ''
+      vim.wo[win][0].winbar = (' %s: %%<%s'):format(
+        side,
+        text.for_bar(file.path .. (remark and (' (%s)'):format(remark) or ''))
+      )
+    end)
+  end
+  vim.fn.win_execute(self.wins.before, 'diffthis')
+  vim.fn.win_execute(self.wins.after, { 'diffthis', 'silent! normal! gg]c[c' } --[[@as string]])
+end
+
+---Say which hunks of the shown file have been reverted.
+---@param lines integer[] A line of each, on the after side
+function Tab:mark(lines)
+  local buf = vim.api.nvim_win_get_buf(self.wins.after)
+  vim.api.nvim_buf_clear_namespace(buf, namespace, 0, -1)
+  for _, line in ipairs(lines) do
+    local row = math.max(1, math.min(line, vim.api.nvim_buf_line_count(buf))) - 1
+    vim.api.nvim_buf_set_extmark(buf, namespace, row, 0, { virt_text = { { ' ← reverted', 'ThreadhostWaiting' } } })
+  end
+end
+
+return Tab

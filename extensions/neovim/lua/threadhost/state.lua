@@ -1,0 +1,138 @@
+-- A client's picture of one thread: the fold of docs/protocol.md. No editor calls and no I/O.
+
+---@class threadhost.State
+---@field seq integer
+---@field thread threadhost.Thread
+---@field turns table<string, threadhost.Turn>
+---@field entries table<string, threadhost.Entry>
+---@field has_more boolean
+---@field private sorted? { turn: string, entries: string[] }[]
+local State = {}
+State.__index = State
+
+---@param snapshot threadhost.Snapshot
+---@return threadhost.State
+function State.new(snapshot)
+  local self = setmetatable({ turns = {}, entries = {}, has_more = snapshot.hasMore }, State)
+  self:catch_up(snapshot)
+  return self
+end
+
+---@private
+---@param objects table<string, table>
+---@param object { id: string }
+function State:put(objects, object)
+  self.sorted = objects[object.id] and self.sorted
+  objects[object.id] = object
+end
+
+---@private
+---@param page threadhost.Page
+function State:merge(page)
+  for _, turn in ipairs(page.turns) do
+    self:put(self.turns, turn)
+  end
+  for _, entry in ipairs(page.entries) do
+    self:put(self.entries, entry)
+  end
+end
+
+---Take the reply to a `thread/subscribe` with `afterSeq`.
+---@param snapshot threadhost.Snapshot
+function State:catch_up(snapshot)
+  self.seq, self.thread = snapshot.seq, snapshot.thread
+  self:merge(snapshot)
+end
+
+---Take the reply to a `thread/history`.
+---@param page threadhost.Page
+function State:add_history(page)
+  self.has_more = page.hasMore
+  self:merge(page)
+end
+
+---Take one `thread/events` notification.
+---@param batch { seq: integer, events: table[] }
+function State:apply(batch)
+  for _, event in ipairs(batch.events) do
+    if event.type == 'thread' then
+      self.thread = event.thread
+    elseif event.type == 'turn' then
+      self:put(self.turns, event.turn)
+    elseif event.type == 'entry' then
+      self:put(self.entries, event.entry)
+    elseif event.type == 'append' and self.entries[event.entryId] then
+      -- Joining at every event would copy a long answer again and again.
+      local entry = self.entries[event.entryId]
+      entry.pieces = entry.pieces or {}
+      table.insert(entry.pieces, event.text)
+    end
+  end
+  self.seq = batch.seq
+end
+
+---@param entry threadhost.Entry
+---@return string
+function State.text(entry)
+  return entry.text .. table.concat(entry.pieces or {})
+end
+
+---@param objects table
+---@return table[]
+local function by_index(objects)
+  local list = vim.tbl_values(objects)
+  table.sort(list, function(a, b)
+    return a.index < b.index
+  end)
+  return list
+end
+
+---The ids of the turns in order, each with the ids of its entries.
+---@return { turn: string, entries: string[] }[]
+function State:order()
+  if not self.sorted then
+    local groups = {}
+    self.sorted = {}
+    for position, turn in ipairs(by_index(self.turns)) do
+      groups[turn.id] = {}
+      self.sorted[position] = { turn = turn.id, entries = groups[turn.id] }
+    end
+    for _, entry in ipairs(by_index(self.entries)) do
+      table.insert(groups[entry.turnId] or {}, entry.id)
+    end
+  end
+  return self.sorted
+end
+
+---@param test? fun(turn: threadhost.Turn): any
+---@return threadhost.Turn[] turns Oldest first
+function State:turns_where(test)
+  return vim.tbl_filter(test or function()
+    return true
+  end, by_index(self.turns))
+end
+
+---Where the next page of history ends. An event may have brought a lone turn from further back.
+---@return integer
+function State:first_index()
+  local turns = by_index(self.turns)
+  local position = #turns
+  while position > 1 and turns[position - 1].index == turns[position].index - 1 do
+    position = position - 1
+  end
+  return turns[position].index
+end
+
+---@param entry threadhost.Entry
+---@return boolean
+function State.asks(entry)
+  return entry.status == 'pending' and (entry.kind == 'permission' or entry.kind == 'question')
+end
+
+---The approvals and questions that wait for a person, oldest first.
+---@return threadhost.Entry[]
+function State:pending()
+  return by_index(vim.tbl_filter(State.asks, self.entries))
+end
+
+return State

@@ -1,0 +1,163 @@
+-- What the status line and the panel's bars say, and word of threads that need the user.
+local connection = require('threadhost.connection')
+local files = require('threadhost.files')
+local task = require('threadhost.task')
+local text = require('threadhost.text')
+local threads = require('threadhost.threads')
+
+local M = {}
+
+local QUIET_SECONDS = 15
+local GROUPS = { running = 'ThreadhostRunning', waiting = 'ThreadhostWaiting' }
+
+local statuses = {} ---@type table<string, string> Of this folder's threads, open or not
+local announced = {} ---@type table<string, string> By thread, the approval or question that the user has heard of
+local clock ---@type uv.uv_timer_t?
+
+---@param state threadhost.State
+---@return string
+local function activity(state)
+  local thread = state.thread
+  if connection.status ~= 'ready' then
+    return 'reconnecting'
+  end
+  local words, queued = thread.activity or thread.status, 0
+  if words == 'running' and os.time() - math.max(thread.lastActivityAt, thread.updatedAt) >= QUIET_SECONDS then
+    words = 'running, quiet for ' .. text.since(thread.lastActivityAt)
+  end
+  for _, turn in pairs(state.turns) do
+    queued = queued + (turn.status == 'queued' and 1 or 0)
+  end
+  return queued > 0 and ('%s, %d queued'):format(words, queued) or words
+end
+
+---For example `claude: running, 1 queued`.
+---@return string
+function M.line()
+  local view, parts, others = threads.current(), {}, 0
+  if view then
+    parts[1] = ('%s: %s'):format(view.state.thread.agent, activity(view.state))
+  end
+  for id, status in pairs(statuses) do
+    others = others + (status == 'waiting' and id ~= (view and view.id) and 1 or 0)
+  end
+  parts[#parts + 1] = others > 0 and text.count(others, 'thread') .. ' waiting' or nil
+  return table.concat(parts, '; ')
+end
+
+---@return string
+function M.conversation_bar()
+  local view = threads.views[vim.b.threadhost_thread]
+  if not view then
+    return ''
+  end
+  local thread = view.state.thread
+  local branch = thread.worktree and (' [%s]'):format(thread.worktree.branch) or ''
+  local group = GROUPS[thread.status] or 'ThreadhostMuted'
+  return (' %s %%<%s%%= %%#%s#%s '):format(
+    text.for_bar(thread.agent .. branch .. ':'),
+    text.for_bar(text.brief(text.title(thread), 40)),
+    group,
+    activity(view.state)
+  )
+end
+
+---@param thread threadhost.Thread
+---@return string[]
+local function settings(thread)
+  local words = { thread.mode }
+  for _, option in ipairs(thread.options) do
+    words[#words + 1] = option.category == 'model' and tostring(option.currentValue) or nil
+  end
+  local usage = thread.usage
+  if usage and usage.size > 0 then
+    table.insert(words, ('%d%% of context'):format(100 * usage.used / usage.size))
+  end
+  if usage and usage.cost then
+    table.insert(words, ('%.2f %s'):format(usage.cost.amount, usage.cost.currency))
+  end
+  return words
+end
+
+---@return string
+function M.prompt_bar()
+  local view = threads.views[vim.b.threadhost_thread]
+  if not view then
+    return ''
+  end
+  local thread, carried = view.state.thread, #view.prompt.carried
+  local ask = thread.status == 'waiting' and view.state:pending()[1]
+  local hint = ask and (ask.kind == 'question' and 'gA answer' or 'ga allow  gd deny  gA more')
+  hint = hint and '%#ThreadhostWaiting#' .. hint or (thread.status == 'running' and '^C stop' or 'g? keys')
+  local words = settings(thread)
+  words[#words + 1] = carried > 0 and text.count(carried, 'attachment') or nil
+  return (' %%<%s%%= %s '):format(text.for_bar(table.concat(words, ' · ')), hint)
+end
+
+---Redraw the bars; and while the current thread runs, again each second, as its silence is shown.
+function M.redraw()
+  vim.cmd('redrawstatus!')
+  local view = threads.current()
+  if view and view.state.thread.status == 'running' and not clock then
+    clock = vim.defer_fn(function()
+      clock = nil
+      M.redraw()
+    end, 1000)
+  end
+end
+
+---@param view threadhost.View
+function M.drawn(view)
+  local ask = view.state.thread.status == 'waiting' and view.state:pending()[1]
+  if ask and announced[view.id] ~= ask.id then
+    announced[view.id] = ask.id
+    if view ~= threads.visible() then
+      local what = text.brief(ask.title or ask.message or '', math.max(20, vim.v.echospace - 40))
+      task.notify(('%s asks: %s (:Threadhost answer)'):format(view.state.thread.agent, what), vim.log.levels.WARN)
+    end
+  end
+  M.redraw()
+  vim.api.nvim_exec_autocmds('User', { pattern = 'ThreadhostChanged', modeline = false, data = view.state.thread })
+end
+
+---Take a `thread/changed`.
+---@param id string
+---@param thread? threadhost.Thread None if it was deleted
+---@return boolean moved Whether a thread of this folder changed its status
+function M.changed(id, thread)
+  local folder = thread and (thread.worktree and thread.worktree.repository or thread.cwd)
+  local ours = thread and (threads.views[id] or files.below(folder .. '/', vim.fn.getcwd()))
+  local old, new = statuses[id], thread and ours and thread.status ~= 'idle' and thread.status or nil
+  statuses[id] = new
+  if thread and old ~= new then
+    local title = text.brief(text.title(thread), 30)
+    if new == 'waiting' and not threads.views[id] then
+      task.notify(('"%s" is waiting (:Threadhost answer)'):format(title), vim.log.levels.WARN)
+    elseif not new and threads.views[id] and threads.views[id] ~= threads.visible() then
+      task.notify(('"%s" has finished'):format(title))
+    end
+    M.redraw()
+  end
+  return old ~= new
+end
+
+---The id of some thread of this folder that waits for a person.
+---@return string?
+function M.waiting()
+  return (vim.iter(statuses):find(function(_, status)
+    return status == 'waiting'
+  end))
+end
+
+---Learn of the threads that were busy before this connection.
+---@async
+function M.load()
+  local listed = connection.request('thread/list', { cwd = vim.fn.getcwd() }).threads
+  statuses = {}
+  for _, thread in ipairs(listed) do
+    statuses[thread.id] = thread.status ~= 'idle' and thread.status or nil
+  end
+  M.redraw()
+end
+
+return M

@@ -1,0 +1,79 @@
+local M = {}
+
+---@param text string
+---@return string[]
+function M.lines(text)
+  return vim.split((text:gsub('\r', '')), '\n', { plain = true })
+end
+
+---@param text string
+---@return string
+function M.one_line(text)
+  return vim.trim((text:gsub('[%z\1-\31\127]+', ' ')))
+end
+
+---The number of code points.
+---@param text string
+---@return integer
+function M.length(text)
+  return vim.str_utfindex(text, 'utf-32')
+end
+
+---The first `count` code points.
+---@param text string
+---@param count integer
+---@return string
+function M.head(text, count)
+  return text:sub(1, vim.str_byteindex(text, 'utf-32', count, false))
+end
+
+---One line of at most `count` code points.
+---@param text string
+---@param count integer
+---@return string
+function M.brief(text, count)
+  text = M.one_line(text)
+  return M.length(text) <= count and text or M.head(text, count - 1) .. '…'
+end
+
+---Make text safe inside 'statusline' and 'winbar', where `%{...}` would run as code.
+---@param text string
+---@return string
+function M.for_bar(text)
+  return (M.one_line(text):gsub('%%', '%%%%'))
+end
+
+---@param count integer
+---@param noun string
+---@return string
+function M.count(count, noun)
+  return ('%d %s%s'):format(count, noun, count == 1 and '' or 's')
+end
+
+---@param thread threadhost.Thread
+---@return string
+function M.title(thread)
+  return thread.title ~= '' and M.one_line(thread.title) or 'New thread'
+end
+
+---The start of a turn's prompt.
+---@param turn threadhost.Turn
+---@return string
+function M.summary(turn)
+  return M.brief((turn.prompt[1] or {}).text or '(An attachment)', 70)
+end
+
+---The time since a moment, in its largest unit.
+---@param moment number Unix seconds
+---@return string
+function M.since(moment)
+  local seconds = math.max(0, os.time() - moment)
+  for _, unit in ipairs({ { 'd', 86400 }, { 'h', 3600 }, { 'm', 60 } }) do
+    if seconds >= unit[2] then
+      return math.floor(seconds / unit[2]) .. unit[1]
+    end
+  end
+  return math.floor(seconds) .. 's'
+end
+
+return M

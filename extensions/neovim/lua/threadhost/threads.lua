@@ -1,0 +1,176 @@
+-- The threads that are open in this editor, each subscribed to for as long as its conversation buffer is loaded.
+local Conversation = require('threadhost.ui.conversation')
+local Prompt = require('threadhost.ui.prompt')
+local State = require('threadhost.state')
+local connection = require('threadhost.connection')
+local documents = require('threadhost.documents')
+local panel = require('threadhost.ui.panel')
+local task = require('threadhost.task')
+
+local M = {}
+
+---@class threadhost.View
+---@field id string
+---@field state threadhost.State
+---@field conversation threadhost.Conversation
+---@field prompt threadhost.Prompt
+---@field dirty? boolean
+
+---@type table<string, threadhost.View>
+M.views = {}
+
+---Called after a view has been drawn. Set by wiring.lua.
+---@type fun(view: threadhost.View)
+M.drawn = nil
+
+local last_id ---@type string?
+
+---Draw once for all the batches that arrive together.
+---@param view threadhost.View
+local function draw_soon(view)
+  if not view.dirty then
+    view.dirty = true
+    vim.schedule(function()
+      view.dirty = nil
+      if M.views[view.id] == view then
+        view.conversation:draw()
+        M.drawn(view)
+      end
+    end)
+  end
+end
+
+---Remove a thread from this editor. It goes on in the host.
+---@param id string
+function M.close(id)
+  local view = M.views[id]
+  if not view then
+    return
+  end
+  M.views[id] = nil
+  if connection.status == 'ready' then
+    task.run(task.try, connection.request, 'thread/unsubscribe', { threadId = id })
+  end
+  vim.schedule(function()
+    for _, buf in ipairs({ view.conversation.buf, view.prompt.buf }) do
+      if vim.api.nvim_buf_is_valid(buf) then
+        vim.api.nvim_buf_delete(buf, { force = true })
+      end
+    end
+  end)
+end
+
+---@param snapshot threadhost.Snapshot
+---@return threadhost.View
+local function add(snapshot)
+  local id, state = snapshot.thread.id, State.new(snapshot)
+  local view = { id = id, state = state, conversation = Conversation.new(state), prompt = Prompt.new(id) }
+  M.views[id] = view
+  for _, buf in ipairs({ view.conversation.buf, view.prompt.buf }) do
+    vim.b[buf].threadhost_thread = id
+    vim.api.nvim_create_autocmd('BufUnload', {
+      buffer = buf,
+      callback = function()
+        if M.views[id] == view and vim.v.exiting == vim.NIL then
+          M.close(id)
+        end
+      end,
+    })
+  end
+  require('threadhost.ui.keys').map(view)
+  documents.track_all(state.thread.cwd)
+  draw_soon(view)
+  return view
+end
+
+---@async
+---@param id string
+---@return threadhost.View
+function M.open(id)
+  if not M.views[id] then
+    local snapshot = connection.insist('thread/subscribe', { threadId = id })
+    if M.views[id] then -- Opened twice at once; the events continue from this reply.
+      M.views[id].state:catch_up(snapshot)
+    end
+    return M.views[id] or add(snapshot)
+  end
+  return M.views[id]
+end
+
+---Open a thread in this tab page's panel. Does not move the focus.
+---@async
+---@param id string
+---@return threadhost.View
+function M.show(id)
+  local view = M.open(id)
+  panel.show(view)
+  last_id = id
+  return view
+end
+
+---Catch up from each cursor, on a new connection.
+function M.resume()
+  for id, view in pairs(M.views) do
+    task.run(function()
+      local failure, snapshot =
+        task.try(connection.request, 'thread/subscribe', { threadId = id, afterSeq = view.state.seq })
+      if not failure then
+        view.state:catch_up(snapshot)
+        draw_soon(view)
+      elseif failure.code ~= 'disconnected' then
+        M.close(id)
+        error(failure)
+      end
+    end)
+  end
+end
+
+---@param batch { threadId: string, seq: integer, events: table[] }
+function M.apply(batch)
+  local view = M.views[batch.threadId]
+  if view then
+    view.state:apply(batch)
+    draw_soon(view)
+  end
+end
+
+---Load the page before the oldest turn.
+---@async
+---@param view threadhost.View
+function M.load_history(view)
+  view.state:add_history(
+    connection.request('thread/history', { threadId = view.id, beforeIndex = view.state:first_index() })
+  )
+  view.conversation:draw()
+end
+
+---The thread that this tab page shows.
+---@return threadhost.View?
+function M.visible()
+  for _, win in ipairs(vim.api.nvim_tabpage_list_wins(0)) do
+    local view = M.views[vim.b[vim.api.nvim_win_get_buf(win)].threadhost_thread]
+    if view then
+      return view
+    end
+  end
+end
+
+---The thread that a command is about: that of this buffer, else of this tab page, else the last one shown.
+---@return threadhost.View?
+function M.current()
+  return M.views[vim.b.threadhost_thread] or M.visible() or M.views[last_id]
+end
+
+---@return threadhost.View
+function M.require_current()
+  return M.current() or task.fail('No thread is open. Use :Threadhost.')
+end
+
+---The turn under the cursor, if the cursor is in the conversation.
+---@param view threadhost.View
+---@return threadhost.Turn?
+function M.turn_at_cursor(view)
+  return vim.api.nvim_get_current_buf() == view.conversation.buf and view.conversation:at(vim.fn.line('.')) or nil
+end
+
+return M

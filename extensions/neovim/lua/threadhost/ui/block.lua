@@ -1,0 +1,79 @@
+-- The lines that one turn or entry takes up in the conversation.
+local text = require('threadhost.text')
+
+---@class threadhost.Target What <CR> does on a line
+---@field places? { path: string, line?: integer }[]
+---@field entry? threadhost.Entry An approval or question to answer
+---@field choice? string With this option or action
+---@field action? 'history'|'review'|'login'
+
+---@class threadhost.Block
+---@field lines string[]
+---@field groups table<integer, string> Highlight groups, by line
+---@field targets table<integer, threadhost.Target> By line
+---@field target? threadhost.Target For every other line
+---@field fold? integer The first line of a fold that runs to the end
+local Block = {}
+Block.__index = Block
+
+---@return threadhost.Block
+function Block.new()
+  return setmetatable({ lines = {}, groups = {}, targets = {} }, Block)
+end
+
+---@param line string Line breaks in it become spaces
+---@param group? string
+---@param target? threadhost.Target
+function Block:line(line, group, target)
+  table.insert(self.lines, (line:gsub('[\r\n]+', ' ')))
+  self.groups[#self.lines], self.targets[#self.lines] = group, target
+end
+
+---@param body string
+---@param prefix? string
+---@param group? string
+function Block:text(body, prefix, group)
+  for _, line in ipairs(text.lines(body)) do
+    self:line((prefix or '') .. line, group)
+  end
+end
+
+---Add Markdown, and close any code fence that it leaves open, which would swallow the rest of the thread.
+---@param body string
+function Block:markdown(body)
+  local open, indent
+  for _, line in ipairs(text.lines(body)) do
+    self:line(line)
+    local spaces, fence, rest = line:match('^( ? ? ?)([`~][`~][`~]+)(.*)')
+    if fence and not open and not rest:find('`') then
+      open, indent = fence, spaces
+    elseif fence and open and vim.startswith(fence, open) and not rest:find('%S') then
+      open = nil
+    end
+  end
+  if open then
+    self:line(indent .. open)
+  end
+end
+
+---A fence that nothing in `body` can close.
+---@param body string
+---@return string
+function Block.fence(body)
+  local longest = 2
+  for run in body:gmatch('`+') do
+    longest = math.max(longest, #run)
+  end
+  return ('`'):rep(longest + 1)
+end
+
+---@param body string
+---@param language? string
+function Block:code(body, language)
+  local fence = Block.fence(body)
+  self:line(fence .. (language or ''))
+  self:text((body:gsub('\n$', '')))
+  self:line(fence)
+end
+
+return Block

@@ -1,0 +1,219 @@
+-- A thread's conversation buffer. Only what changed is written, so marks, folds and the cursor stay put.
+local layout = require('threadhost.ui.layout')
+local scratch = require('threadhost.ui.scratch')
+local text = require('threadhost.text')
+
+local namespace = vim.api.nvim_create_namespace('threadhost.conversation')
+
+---@class threadhost.Drawn A block as it is in the buffer
+---@field part threadhost.Part
+---@field row integer From 0
+---@field count integer
+---@field pieces integer How many of the entry's appended pieces it shows
+---@field fold? integer
+---@field open? table<integer, boolean> By window, whether the user had opened the fold
+---@field target? threadhost.Target
+---@field targets table<integer, threadhost.Target>
+
+---@class threadhost.Conversation
+---@field buf integer
+---@field private state threadhost.State
+---@field private drawn table<string, threadhost.Drawn>
+local Conversation = {}
+Conversation.__index = Conversation
+
+---@param state threadhost.State
+---@return threadhost.Conversation
+function Conversation.new(state)
+  local buf = scratch.create(state.thread.id)
+  vim.bo[buf].undolevels = -1
+  -- A buffer always has one line; the heading takes its place.
+  local drawn = { top = { part = {}, row = 0, count = 1, pieces = 0, targets = {} } }
+  local self = setmetatable({ buf = buf, state = state, drawn = drawn }, Conversation)
+  vim.api.nvim_create_autocmd('BufWinEnter', {
+    buffer = buf,
+    callback = function()
+      self:refold(vim.api.nvim_get_current_win())
+    end,
+  })
+  self:draw()
+  return self
+end
+
+---Folds are manual, as Neovim does not update the other kinds while the user types in the prompt.
+---@param win integer
+---@param drawn threadhost.Drawn
+---@param open? boolean
+local function fold(win, drawn, open)
+  if drawn.fold and drawn.count > drawn.fold and vim.wo[win].foldmethod == 'manual' then
+    local range = ('%d,%d'):format(drawn.row + drawn.fold, drawn.row + drawn.count)
+    vim.fn.win_execute(win, open and { range .. 'fold', range .. 'foldopen' } or range .. 'fold')
+  end
+end
+
+---@param win integer
+---@param drawn threadhost.Drawn
+---@return boolean
+local function unfolded(win, drawn)
+  local line = drawn.fold and drawn.count > drawn.fold and drawn.row + drawn.fold
+  return line
+      and vim.api.nvim_win_call(win, function()
+        return vim.fn.foldlevel(line) > 0 and vim.fn.foldclosed(line) == -1
+      end)
+    or false
+end
+
+---Make a window's folds afresh.
+---@param win integer
+function Conversation:refold(win)
+  scratch.dress(win, { foldmethod = 'manual', foldenable = true, foldlevel = 0, foldminlines = 1, foldtext = '' })
+  vim.fn.win_execute(win, 'normal! zE')
+  for _, drawn in pairs(self.drawn) do
+    fold(win, drawn)
+  end
+end
+
+---Delete a folded block, which is the one sure way to be rid of its fold, and note how each window showed it.
+---@private
+---@param drawn threadhost.Drawn
+---@param wins integer[]
+---@param views table<integer, vim.fn.winsaveview.ret> Those of the windows whose cursor this moves
+function Conversation:lift(drawn, wins, views)
+  local stop = drawn.row + drawn.count
+  drawn.open = {}
+  for _, win in ipairs(wins) do
+    local view = vim.api.nvim_win_call(win, vim.fn.winsaveview)
+    drawn.open[win] = unfolded(win, drawn)
+    views[win] = views[win] or (view.lnum > drawn.row and view.lnum <= stop and view or nil)
+  end
+  vim.api.nvim_buf_clear_namespace(self.buf, namespace, drawn.row, stop)
+  vim.api.nvim_buf_set_lines(self.buf, drawn.row, stop, true, {})
+  drawn.count = 0
+end
+
+---@private
+---@param drawn threadhost.Drawn
+---@param block threadhost.Block
+---@param wins integer[]
+function Conversation:replace(drawn, block, wins)
+  local row, stop = drawn.row, drawn.row + drawn.count
+  vim.api.nvim_buf_clear_namespace(self.buf, namespace, row, stop)
+  local old, same = vim.api.nvim_buf_get_lines(self.buf, row, stop, true), 0
+  while old[same + 1] and old[same + 1] == block.lines[same + 1] do
+    same = same + 1
+  end
+  if same < math.max(drawn.count, #block.lines) then
+    vim.api.nvim_buf_set_lines(self.buf, row + same, stop, true, vim.list_slice(block.lines, same + 1))
+  end
+  for number, group in pairs(block.groups) do
+    local mark = { end_col = #block.lines[number], hl_group = group }
+    vim.api.nvim_buf_set_extmark(self.buf, namespace, row + number - 1, 0, mark)
+  end
+  drawn.count, drawn.fold, drawn.target, drawn.targets = #block.lines, block.fold, block.target, block.targets
+  for _, win in ipairs(wins) do
+    fold(win, drawn, drawn.open and drawn.open[win])
+  end
+end
+
+---@private
+---@param drawn threadhost.Drawn
+---@param entry threadhost.Entry
+function Conversation:append(drawn, entry)
+  local added = table.concat(entry.pieces, '', drawn.pieces + 1)
+  local lines = text.lines(entry.kind == 'thought' and added:gsub('\n', '\n> ') or added)
+  local last = drawn.row + drawn.count - 1
+  vim.api.nvim_buf_set_text(self.buf, last, -1, last, -1, lines)
+  drawn.count = drawn.count + #lines - 1
+end
+
+---Whether a window is to keep showing the end: the user has not gone up to read.
+---@param win integer
+---@return boolean
+local function follows(win)
+  local last = vim.fn.line('$', win)
+  if win ~= vim.api.nvim_get_current_win() then
+    return vim.fn.line('.', win) == last or vim.fn.line('w$', win) == last
+  end
+  return vim.fn.line('.') == last or vim.fn.foldclosedend('.') == last
+end
+
+---@param part threadhost.Part
+---@return integer
+local function pieces(part)
+  return part.entry and part.entry.pieces and #part.entry.pieces or 0
+end
+
+---@param drawn? threadhost.Drawn
+---@param part threadhost.Part
+---@return boolean
+local function outdated(drawn, part)
+  return not drawn
+    or drawn.part.source ~= part.source
+    or drawn.part.variant ~= part.variant
+    or (not part.live and pieces(part) > drawn.pieces)
+end
+
+---Bring the buffer up to date with the state.
+function Conversation:draw()
+  local parts, wins = layout.parts(self.state), vim.fn.win_findbuf(self.buf)
+  local following, stale, views, row = vim.tbl_filter(follows, wins), {}, {}, 0
+  for position, part in ipairs(parts) do
+    -- Lines added just above a fold would become part of it.
+    stale[position] = outdated(self.drawn[part.key], part) or (part.tight and stale[position - 1])
+  end
+  vim.bo[self.buf].modifiable = true
+  for position = #parts, 1, -1 do
+    local drawn = stale[position] and self.drawn[parts[position].key]
+    if drawn and drawn.fold then
+      self:lift(drawn, wins, views)
+    end
+  end
+  for position, part in ipairs(parts) do
+    local drawn = self.drawn[part.key] or { count = 0, pieces = 0, targets = {} }
+    drawn.row = row
+    if stale[position] then
+      self:replace(drawn, layout.block(part, self.state), wins)
+    elseif pieces(part) > drawn.pieces then
+      self:append(drawn, part.entry)
+    end
+    self.drawn[part.key], drawn.part, drawn.pieces = drawn, part, pieces(part)
+    row = row + drawn.count
+  end
+  vim.bo[self.buf].modifiable = false
+  for win, view in pairs(views) do
+    vim.api.nvim_win_call(win, function()
+      vim.fn.winrestview(view)
+    end)
+  end
+  self:to_end(following)
+end
+
+---@param wins? integer[] By default, all that show the buffer
+function Conversation:to_end(wins)
+  for _, win in ipairs(wins or vim.fn.win_findbuf(self.buf)) do
+    vim.api.nvim_win_set_cursor(win, { vim.api.nvim_buf_line_count(self.buf), vim.v.maxcol })
+  end
+end
+
+---What is on a line.
+---@param line integer From 1
+---@return threadhost.Turn? turn
+---@return threadhost.Target? target
+function Conversation:at(line)
+  for _, drawn in pairs(self.drawn) do
+    if line > drawn.row and line <= drawn.row + drawn.count then
+      return drawn.part.turn, drawn.targets[line - drawn.row] or drawn.target
+    end
+  end
+end
+
+---The first line of an entry or a turn that has text.
+---@param turn_id string
+---@param entry_id? string
+---@return integer?
+function Conversation:line_of(turn_id, entry_id)
+  local drawn = self.drawn[entry_id] or self.drawn['prompt ' .. turn_id]
+  return drawn and drawn.row + (drawn.part.tight and 1 or 2)
+end
+
+return Conversation

@@ -1,0 +1,119 @@
+-- How each kind of entry is drawn. A kind that is not here is not drawn.
+local State = require('threadhost.state')
+local content = require('threadhost.ui.content')
+local files = require('threadhost.files')
+local text = require('threadhost.text')
+
+local OUTPUT_LINES = 500
+
+local CALL_LOOKS = {
+  pending = { '○', 'ThreadhostMuted' },
+  running = { '●', 'ThreadhostRunning' },
+  completed = { '✓', 'ThreadhostMuted' },
+  failed = { '✗', 'ThreadhostError' },
+  cancelled = { '⊘', 'ThreadhostMuted' },
+}
+local PLAN_BOXES = { completed = '[x]', in_progress = '[>]' }
+local QUESTION_ENDS = { accept = 'Answered', decline = 'Declined' }
+
+---`live` is true for text that may still grow. Its last line is left open, so that more can be added in place.
+---@type table<string, fun(block: threadhost.Block, entry: threadhost.Entry, state: threadhost.State, live: boolean)>
+local draw = {}
+
+function draw.message(block, entry, _, live)
+  local body = State.text(entry):gsub('^[\r\n]+', '')
+  if live then
+    block:text(body)
+  else
+    block:markdown(body:sub(1, #body - #body:reverse():match('^%s*')))
+  end
+end
+
+function draw.thought(block, entry, _, live)
+  block:line('◇ Thinking', 'ThreadhostMuted')
+  block.fold = not live and #block.lines or nil
+  block:text(State.text(entry), '> ')
+  if not live then
+    block:line('>') -- Ends the quote's paragraph, which would take in the next line.
+  end
+end
+
+function draw.media(block, entry, state)
+  content.attachment(block, entry.content, state.thread.cwd)
+end
+
+function draw.toolCall(block, entry, state)
+  local cwd, look = state.thread.cwd, CALL_LOOKS[entry.status] or CALL_LOOKS.pending
+  local places = vim.tbl_map(function(location)
+    return { path = files.absolute(location.path, cwd), line = location.line }
+  end, entry.locations)
+  block.target = #places > 0 and { places = places } or nil
+  local title = entry.title:gsub(vim.pesc(cwd .. '/'), '')
+  block:line(('%s %s'):format(look[1], text.brief(title, 200)), look[2])
+  block.fold = #block.lines
+  if not content.has_diff(entry.content) then
+    for _, place in ipairs(places) do
+      local name = files.relative(place.path, cwd) .. (place.line and ':' .. place.line or '')
+      block:line(name, 'ThreadhostPath', { places = { place } })
+    end
+    content.fields(block, entry.input, OUTPUT_LINES)
+  end
+  content.tool_content(block, entry.content, cwd, OUTPUT_LINES)
+  if #entry.content == 0 then
+    content.fields(block, entry.output, OUTPUT_LINES)
+  end
+end
+
+function draw.permission(block, entry, state)
+  local pending = entry.status == 'pending'
+  if pending then
+    block:text('? ' .. entry.title, nil, 'ThreadhostWaiting')
+    block.target = { entry = entry }
+  else
+    local chosen = vim.iter(entry.options):find(function(option)
+      return option.optionId == entry.optionId
+    end)
+    block:line(
+      ('» %s: %s'):format(chosen and chosen.name or 'Not answered', text.brief(entry.title, 200)),
+      'ThreadhostMuted'
+    )
+    block.fold = #block.lines
+  end
+  -- Nothing here is cut short: the user is to see all that they allow.
+  if not content.has_diff(entry.content) then
+    content.fields(block, (state.entries[entry.toolCallId] or {}).input)
+  end
+  content.tool_content(block, entry.content, state.thread.cwd)
+  for number, option in ipairs(pending and entry.options or {}) do
+    block:line(('%d. %s'):format(number, option.name), 'ThreadhostChoice', { entry = entry, choice = option.optionId })
+  end
+end
+
+function draw.question(block, entry)
+  if entry.status ~= 'pending' then
+    return block:line(
+      ('» %s: %s'):format(QUESTION_ENDS[entry.action] or 'Not answered', entry.message),
+      'ThreadhostMuted'
+    )
+  end
+  block.target = { entry = entry }
+  block:text('? ' .. entry.message, nil, 'ThreadhostWaiting')
+  if entry.url then
+    block:line(entry.url)
+  end
+  block:line(entry.url and '1. Open the link' or '1. Answer', 'ThreadhostChoice', { entry = entry, choice = 'accept' })
+  block:line('2. Decline', 'ThreadhostChoice', { entry = entry, choice = 'decline' })
+end
+
+function draw.plan(block, entry)
+  for _, item in ipairs(entry.items) do
+    local line = ('- %s %s'):format(PLAN_BOXES[item.status] or '[ ]', item.content)
+    block:line(line, item.status == 'in_progress' and 'ThreadhostRunning' or nil)
+  end
+end
+
+function draw.notice(block, entry)
+  block:text('! ' .. entry.text, nil, 'ThreadhostNotice')
+end
+
+return draw

@@ -1,0 +1,57 @@
+-- The keys of the conversation and prompt buffers.
+local scratch = require('threadhost.ui.scratch')
+local task = require('threadhost.task')
+
+local M = {}
+
+---@param view threadhost.View
+function M.map(view)
+  local function follow()
+    task.run(require('threadhost.actions.follow').run, view)
+  end
+  local function write()
+    require('threadhost.ui.panel').show(view)
+    require('threadhost.ui.panel').focus(true)
+  end
+  ---@param step integer
+  ---@return function
+  local function to_prompt(step)
+    return function()
+      local order, line = view.state:order(), vim.fn.line('.')
+      for position = step > 0 and 1 or #order, step > 0 and #order or 1, step do
+        local start = view.conversation:line_of(order[position].turn)
+        if start and (start - line) * step > 0 then
+          return vim.api.nvim_win_set_cursor(0, { start, 0 })
+        end
+      end
+    end
+  end
+  local shared = {
+    { 'ga', 'allow', 'Allow the waiting call' },
+    { 'gd', 'deny', 'Deny the waiting call' },
+    { 'gA', 'answer', 'Pick an answer to the waiting approval or question' },
+    { '<C-c>', 'stop', 'Stop the turn' },
+  }
+  scratch.map(
+    view.conversation.buf,
+    vim.list_extend({
+      { '<CR>', follow, 'Go to the file, take the choice, or open the fold' },
+      { 'i', write, 'Write a prompt' },
+      { ']]', to_prompt(1), 'Next prompt' },
+      { '[[', to_prompt(-1), 'Previous prompt' },
+      { 'D', 'review', "Review this turn's changes" },
+      { 'c', 'edit', "Edit this turn's prompt, in a fork" },
+      { 'q', 'toggle', 'Close the panel' },
+    }, shared)
+  )
+  scratch.map(
+    view.prompt.buf,
+    vim.list_extend({
+      { '<CR>', 'send', 'Send; queued if a turn is running' },
+      { '<C-s>', 'send', 'Send', 'i' },
+      { 'g<CR>', 'interrupt', 'Stop the running turn, and send' },
+    }, shared)
+  )
+end
+
+return M

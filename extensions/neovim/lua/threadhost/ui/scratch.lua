@@ -1,0 +1,67 @@
+-- Buffers that belong to no file.
+local M = {}
+
+---@param name string What follows `threadhost://`
+---@return integer buf
+function M.create(name)
+  name = 'threadhost://' .. name
+  for _, buf in ipairs(vim.api.nvim_list_bufs()) do
+    if vim.api.nvim_buf_get_name(buf) == name then -- Left by a restored session, or unloaded.
+      vim.api.nvim_buf_delete(buf, { force = true })
+    end
+  end
+  local buf = vim.api.nvim_create_buf(false, true)
+  vim.bo[buf].modeline = false
+  vim.api.nvim_buf_set_name(buf, name)
+  return buf
+end
+
+---Replace the text of a buffer that the user may not edit.
+---@param buf integer
+---@param lines string[]
+function M.fill(buf, lines)
+  vim.bo[buf].modifiable = true
+  vim.api.nvim_buf_set_lines(buf, 0, -1, true, lines)
+  vim.bo[buf].modifiable = false
+end
+
+---@alias threadhost.Key [string, string|function, string, string?] The keys, what they do, a description, the mode
+
+---@param buf integer
+---@param keys threadhost.Key[]
+function M.map(buf, keys)
+  local help = {}
+  for _, key in ipairs(keys) do
+    local mode, action = key[4] or 'n', key[2]
+    action = type(action) == 'string' and ('<Cmd>Threadhost %s<CR>'):format(action) or action
+    vim.keymap.set(mode, key[1], action, { buffer = buf, nowait = true, desc = key[3] })
+    table.insert(help, ('%-8s %s%s'):format(key[1], key[3], mode == 'i' and ' (Insert mode)' or ''))
+  end
+  vim.keymap.set('n', 'g?', function()
+    vim.lsp.util.open_floating_preview(
+      help,
+      '',
+      { border = 'rounded', max_height = #help, max_width = 70, wrap = false }
+    )
+  end, { buffer = buf, desc = 'List the keys' })
+end
+
+---Set window options that last only while the window shows its present buffer.
+---@param win integer
+---@param options table<string, any>
+function M.dress(win, options)
+  local bare = {
+    number = false,
+    relativenumber = false,
+    signcolumn = 'no',
+    foldcolumn = '0',
+    colorcolumn = '',
+    list = false,
+    spell = false,
+  }
+  for name, value in pairs(vim.tbl_extend('force', bare, options)) do
+    vim.wo[win][0][name] = value
+  end
+end
+
+return M

@@ -1,0 +1,129 @@
+-- Joins the parts to the connection and to Neovim's events. Runs once, at the first use.
+local config = require('threadhost.config')
+local connection = require('threadhost.connection')
+local documents = require('threadhost.documents')
+local files = require('threadhost.files')
+local panel = require('threadhost.ui.panel')
+local refresh = require('threadhost.refresh')
+local status = require('threadhost.status')
+local task = require('threadhost.task')
+local threads = require('threadhost.threads')
+local tools = require('threadhost.tools')
+
+local HIGHLIGHTS = {
+  ThreadhostAdded = 'Added',
+  ThreadhostChoice = 'Special',
+  ThreadhostError = 'DiagnosticError',
+  ThreadhostFold = 'Comment',
+  ThreadhostMuted = 'Comment',
+  ThreadhostNotice = 'DiagnosticInfo',
+  ThreadhostPath = 'Directory',
+  ThreadhostRemoved = 'Removed',
+  ThreadhostRunning = 'DiagnosticInfo',
+  ThreadhostWaiting = 'DiagnosticWarn',
+}
+for name, link in pairs(HIGHLIGHTS) do
+  vim.api.nvim_set_hl(0, name, { link = link, default = true })
+end
+vim.treesitter.language.register('markdown', { 'threadhost', 'threadhost-prompt' })
+
+local reported ---@type string? The thread that the host takes to be on the screen
+
+local function report_view()
+  local id = (threads.visible() or {}).id
+  if id ~= reported then
+    reported = id
+    connection.notify('threadhost/view/changed', { threadId = id })
+  end
+end
+
+---Whether files may have changed. Agents mostly write to the disk, and tell no one.
+---@param event table
+---@return boolean
+local function may_follow_writes(event)
+  local entry = event.entry or {}
+  return event.type == 'turn' or entry.kind == 'notice' or entry.status == 'completed' or entry.status == 'failed'
+end
+
+threads.drawn = status.drawn
+
+connection.hooks = {
+  handlers = {
+    ['threadhost/thread/events'] = function(batch)
+      threads.apply(batch)
+      if vim.iter(batch.events):any(may_follow_writes) then
+        refresh.soon()
+      end
+    end,
+    ['threadhost/thread/changed'] = function(params)
+      if params.deleted then
+        threads.close(params.threadId)
+      end
+      if status.changed(params.threadId or params.thread.id, params.thread) then
+        refresh.soon()
+      end
+    end,
+    ['threadhost/thread/show'] = function(params)
+      task.run(threads.show, params.threadId)
+    end,
+    ['threadhost/tool/run'] = tools.run,
+    ['$/cancelRequest'] = tools.cancel,
+    ['workspace/applyEdit'] = refresh.apply_edit,
+  },
+  connected = function()
+    documents.track_all()
+    task.run(connection.request, 'tools/set', { tools = require('threadhost.tools.definitions') })
+    tools.deliver()
+    threads.resume()
+    task.run(status.load)
+    reported = nil
+    report_view()
+    refresh.soon()
+  end,
+  lost = function()
+    documents.forget_all()
+    status.redraw()
+  end,
+  needed = function()
+    return config.values.autostart or next(threads.views) ~= nil
+  end,
+}
+
+local group = vim.api.nvim_create_augroup('threadhost', {})
+
+---@param events string|string[]
+---@param callback fun(buf: integer, match: string)
+---@param pattern? string[]
+local function on(events, callback, pattern)
+  vim.api.nvim_create_autocmd(events, {
+    group = group,
+    pattern = pattern,
+    callback = function(event)
+      callback(event.buf, event.match)
+    end,
+  })
+end
+
+on({ 'BufReadPost', 'BufNewFile', 'BufFilePost', 'BufWritePost' }, function(buf)
+  refresh.note_file(buf)
+  documents.track(buf)
+  documents.resend(buf)
+end)
+on('BufWritePost', documents.saved)
+on('OptionSet', function()
+  documents.resend(vim.api.nvim_get_current_buf())
+end, { 'fileformat', 'endofline' })
+on('DirChanged', function()
+  connection.follow_directory()
+  documents.track_all()
+end)
+on('WinLeave', files.remember_window)
+on('BufWinEnter', panel.keep_files_out)
+on('WinClosed', function(_, win)
+  panel.closed(assert(tonumber(win)))
+end)
+on({ 'BufWinEnter', 'WinClosed', 'TabEnter' }, vim.schedule_wrap(report_view))
+
+for buf in pairs(files.buffers()) do
+  refresh.note_file(buf)
+end

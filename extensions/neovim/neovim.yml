@@ -1,0 +1,15 @@
+# The globals that selene should know.
+base: lua51
+globals:
+  vim:
+    any: true
+  assert:
+    args:
+      - type: any
+      - type: any
+        required: false
+  error:
+    args:
+      - type: any
+      - type: number
+        required: false

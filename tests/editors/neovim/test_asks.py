@@ -1,0 +1,111 @@
+"""Approvals and questions."""
+
+from editors.neovim.driver import tool_call
+from support.waiting import until
+
+
+def edit_call(host):
+    change = {"type": "diff", "path": str(host.workspace / "a.txt"), "oldText": "same\nold\n", "newText": "same\nnew\n"}
+    return tool_call("c", "Edit a.txt", kind="edit", content=[change])
+
+
+def outcome(host):
+    return until(lambda: host.log(permission="c"), "the agent's answer")[0]["outcome"]["optionId"]
+
+
+def test_an_approval_shows_its_diff_and_leaves_the_keyboard_alone(host, nvim):
+    nvim.enter()
+    nvim.keys("<C-w>h:edit notes.txt<CR>ityping")
+    nvim.start(edit_call(host), ["ask", "c"], ["say", "Edited."])
+    nvim.shows("? Edit a.txt\n```diff\na.txt\n@@ -1,2 +1,2 @@\n same\n-old\n+new\n```\n1. Allow\n2. Reject")
+    nvim.keys(" ga on")
+    assert nvim.lua("{ vim.fn.mode(), vim.fn.getline('.'), require('ui').dialog }") == ["i", "typing ga on"]
+    assert (nvim.status(), host.log(permission="c")) == ("plain: waiting", [])
+    nvim.keys("<Esc><C-w>lga")
+    assert outcome(host) == "yes"
+    nvim.shows("» Allow: Edit a.txt")
+
+
+def test_enter_takes_the_option_under_the_cursor(host, nvim):
+    nvim.enter()
+    nvim.start(tool_call("c", "Run", kind="execute", rawInput={"command": "rm *a*\nls"}), ["ask", "c"])
+    nvim.shows("? Run\n```\ncommand: rm *a*\nls\n```")
+    nvim.point_at("2. Reject")
+    nvim.keys("<CR>")
+    assert outcome(host) == "no"
+
+
+def test_what_is_off_the_screen_is_announced_and_shown_before_it_is_allowed(host, nvim):
+    nvim.enter()
+    nvim.start(["gate", "g"], edit_call(host), ["ask", "c"])
+    host.at_gate("g")
+    nvim.command("Threadhost toggle")
+    host.open_gate("g")
+    nvim.notified("plain asks: Edit a.txt")
+    nvim.command("Threadhost allow")
+    assert nvim.dialog()["labels"] == ["Allow", "Reject"]
+    assert nvim.lua("#vim.api.nvim_list_wins()") == 3
+    nvim.choose("Allow")
+    assert outcome(host) == "yes"
+
+
+def test_a_thread_that_is_not_open_can_be_answered_and_the_first_answer_wins(host, editor, nvim):
+    nvim.enter()
+    view = editor.create()
+    editor.start(view, edit_call(host), ["ask", "c"])
+    nvim.notified("is waiting")
+    assert nvim.status() == "plain: idle; 1 thread waiting"
+    nvim.command("Threadhost answer")
+    nvim.dialog()
+    assert editor.respond(view, view.asking()[0], "no")
+    nvim.shows("» Reject: Edit a.txt")
+    nvim.choose("Allow")
+    nvim.notified("no longer open")
+    assert outcome(host) == "no"
+
+
+def question(**fields):
+    return ["request", "elicitation/create", {"message": "A few details", **fields}]
+
+
+def answer(host):
+    return until(lambda: host.log(asked="elicitation/create"), "the answer")[0]["reply"]["result"]
+
+
+def test_a_form_is_filled_in_field_by_field(host, nvim):
+    properties = {
+        "count": {"type": "integer", "minimum": 2, "title": None},
+        "size": {"type": "string", "oneOf": [{"const": "s", "title": "Small"}, {"const": "l", "title": "Large"}]},
+        "fast": {"type": "boolean"},
+        "note": {"type": "string"},
+        "tags": {"type": "array", "items": {"type": "string", "enum": ["red", "blue"]}},
+    }
+    nvim.enter()
+    nvim.start(question(mode="form", requestedSchema={"properties": properties, "required": ["count", "size"]}))
+    nvim.point_at("1. Answer")
+    nvim.keys("<CR>")
+    nvim.type_answer("1")
+    assert "at least 2" in nvim.dialog()["prompt"]
+    nvim.type_answer("3")
+    nvim.choose("Large")
+    nvim.choose("No")
+    nvim.type_answer("")
+    nvim.choose("[ ] blue")
+    nvim.choose("Done")
+    assert answer(host) == {"action": "accept", "content": {"count": 3, "size": "l", "fast": False, "tags": ["blue"]}}
+    nvim.shows("» Answered: A few details")
+
+
+def test_a_link_is_opened_only_on_request_and_a_question_can_be_declined(host, nvim):
+    nvim.lua("vim.ui.open = function(url) vim.g.opened = url end")
+    nvim.enter()
+    nvim.start(question(mode="url", url="https://example.invalid/login", elicitationId="q"), ["say", "Next."])
+    nvim.shows("1. Open the link")
+    assert nvim.lua("vim.g.opened") is None
+    nvim.keys("ga")
+    assert (answer(host)["action"], nvim.lua("vim.g.opened")) == ("accept", "https://example.invalid/login")
+    nvim.ended(1)
+    nvim.start(question(mode="form", requestedSchema={"properties": {}}))
+    nvim.shows("1. Answer")
+    nvim.keys("gd")
+    nvim.shows("» Declined")

@@ -1,0 +1,100 @@
+"""The host's copy of each buffer, and buffers after an agent's edit."""
+
+import random
+import sys
+
+import pytest
+
+from editors.neovim.driver import finished, tool_call
+from support.waiting import until
+
+EDITS = ["ix<Esc>", "Aé😀<Esc>", "oline<Esc>", "O<Esc>", "dd", "3dd", "J", "yyp", "u", "<C-r>", "gg", "G", "j", "k"]
+EDITS += ["ggdG", "i<CR><Esc>", "a<C-v><CR>y<Esc>", ":%s/i/I\\r/ge<CR>", ":g/x/d<CR>", ":w<CR>", ":e!<CR>", "ddggP"]
+
+
+def read(host, nvim, path):
+    """What an agent gets when it reads the file through the host."""
+    nvim.play(["request", "fs/read_text_file", {"path": str(path)}])
+    return host.log(asked="fs/read_text_file")[-1]["reply"]["result"]["content"]
+
+
+@pytest.mark.parametrize("start", [b"one\ntwo\nsix\n", b"one\r\ntwo\r\n", b"one\nno end", b""], ids=repr)
+def test_the_host_has_what_the_buffer_would_write(host, nvim, start, tmp_path):
+    path, chance = host.workspace / "a.txt", random.Random(start)
+    path.write_bytes(start)
+    nvim.enter()
+    nvim.keys("<C-w>h:set nofixeol | edit a.txt<CR>")
+    for _ in range(6):
+        for keys in [*chance.choices(EDITS, k=12), "ggIunsaved<Esc>"]:
+            nvim.lua("pcall(vim.cmd, 'silent! normal! ' .. vim.keycode(...))", keys)
+        nvim.command(f"silent noautocmd write! {tmp_path / 'copy'}")
+        assert read(host, nvim, path) == (tmp_path / "copy").read_bytes().decode()
+
+
+def test_sharing_follows_renames_and_closing_and_attaches_to_nothing(host, nvim):
+    old, new = host.workspace / "old.txt", host.workspace / "new.txt"
+    old.write_text("disk\n")
+    nvim.keys(":edit old.txt<CR>Sunsaved<Esc>")
+    nvim.enter()
+    assert read(host, nvim, old) == "unsaved\n"
+    assert nvim.lua("#vim.lsp.get_clients({ bufnr = vim.fn.bufnr('old.txt') })") == 0
+    nvim.keys("<C-w>h:saveas new.txt<CR>A again<Esc>")
+    assert (read(host, nvim, old), read(host, nvim, new)) == ("disk\n", "unsaved again\n")
+    host.crash()
+    assert read(host, nvim, new) == "unsaved again\n"
+    nvim.keys(":enew | bdelete! new.txt<CR>")
+    assert read(host, nvim, new) == "unsaved\n"
+
+
+def test_files_outside_the_workspace_are_not_sent(host, launch):
+    log = host.root / "sent"
+    nvim = launch(cmd=["sh", "-c", 'tee "$0" | "$1" lsp', str(log), host.program])
+    nvim.keys(":edit ../private.txt<CR>isecret<Esc>:edit shared.txt<CR>ipublic<Esc>")
+    nvim.enter()
+    until(lambda: "thread/subscribe" in log.read_text(), "the log")
+    assert ("public" in log.read_text(), "secret" in log.read_text()) == (True, False)
+
+
+def test_a_clean_buffer_refreshes_mid_turn_and_a_modified_one_is_kept(host, nvim):
+    for name in ("clean.txt", "dirty.txt"):
+        (host.workspace / name).write_text("old\n")
+    nvim.keys(":set noautoread | edit clean.txt | edit created.txt | edit dirty.txt<CR>Smine<Esc>")
+    nvim.enter()
+    writes = [["disk", name, "the agent's\n"] for name in ("clean.txt", "dirty.txt", "created.txt")]
+    nvim.start(tool_call("c", "Write", kind="edit"), *writes, finished("c"), ["gate", "g"])
+    until(lambda: nvim.buffer("clean.txt") == nvim.buffer("created.txt") == "the agent's", "the refresh")
+    nvim.notified("dirty.txt changed on disk")
+    assert nvim.buffer("dirty.txt") == "mine"
+
+
+def test_a_write_through_the_host_lands_once_and_can_be_undone(host, nvim):
+    path = host.workspace / "a.txt"
+    path.write_text("one\n😀 two\nthree\n")
+    nvim.keys(":edit a.txt<CR>")
+    nvim.enter()
+    nvim.play(["request", "fs/write_text_file", {"path": str(path), "content": "one\n😀 2\nthree\nfour\n"}])
+    nvim.wait("vim.fn.getbufvar('a.txt', '&modified') == 0")
+    assert nvim.buffer("a.txt") + "\n" == path.read_text() == "one\n😀 2\nthree\nfour\n"
+    assert nvim.notices() == []
+    nvim.keys("<C-w>h:undo 0<CR>")
+    assert nvim.buffer("a.txt") == "one\n😀 two\nthree"
+
+
+def test_a_remote_command_with_a_path_map(host, launch):
+    """The editor's folder is a copy of the host's under another name, as with a container's mount."""
+    local = host.root / "local"
+    local.mkdir()
+    for folder in (local, host.workspace):
+        (folder / "a.txt").write_text("one\ntwo\n")
+    hop = [sys.executable, "-c", "import os, sys; os.chdir('/'); os.execv(sys.argv[1], sys.argv[1:])"]
+    nvim = launch(
+        cwd=local, cmd=[*hop, host.program, "lsp"], path_map=[{"editor": str(local), "host": str(host.workspace)}]
+    )
+    nvim.keys(":edit a.txt<CR>Sunsaved<Esc>")
+    nvim.enter()
+    assert read(host, nvim, host.workspace / "a.txt") == "unsaved\ntwo\n"
+    assert host.log(method="session/new")[0]["params"]["cwd"] == str(host.workspace)
+    nvim.play(tool_call("c", "Read", locations=[{"path": str(host.workspace / "a.txt"), "line": 2}]), finished("c"))
+    nvim.point_at("✓ Read")
+    nvim.keys("<CR>")
+    assert nvim.place() == (str(local / "a.txt"), 2)

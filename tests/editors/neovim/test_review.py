@@ -1,0 +1,147 @@
+"""Review, revert, fork and worktrees."""
+
+from pathlib import Path
+
+import pytest
+
+from editors.neovim.driver import repository
+from support.scripts import script
+from support.waiting import until
+
+OLD = "".join(f"line {number}\n" for number in range(1, 31))
+NEW = OLD.replace("line 2\n", "top\n").replace("line 28\n", "bottom\n")
+
+
+@pytest.fixture
+def changed(host, nvim):
+    """One turn has changed a.py in two places, and added b.txt."""
+    repository(host, **{"a.py": OLD})
+    nvim.keys(":edit a.py<CR>")
+    nvim.enter()
+    nvim.play(["disk", "a.py", NEW], ["disk", "b.txt", "new\n"])
+    nvim.shows("→ Review 2 changed files")
+    return host.workspace / "a.py", host.workspace / "b.txt"
+
+
+def reviewing(nvim, name):
+    nvim.wait("vim.wo.diff and vim.endswith(vim.fn.bufname(), '/after/' .. ...)", name)
+
+
+def listed(nvim, text):
+    until(lambda: nvim.buffer("review/*/files") == text, f"the list {text!r}")
+
+
+def test_review_a_turn_and_revert_a_hunk_a_file_and_all_with_undo(nvim, changed):
+    first, second = changed
+    nvim.point_at("→ Review")
+    nvim.keys("<CR>")
+    reviewing(nvim, "a.py")
+    listed(nvim, "M a.py  +2 -2\nA b.txt  +1 -0")
+    assert (nvim.buffer("before/a.py") + "\n", nvim.buffer("after/a.py") + "\n") == (OLD, NEW)
+    assert nvim.lua("{ vim.bo.filetype, vim.fn.getline('.') }") == ["python", "top"]
+
+    nvim.keys("]cr")
+    listed(nvim, "M a.py  +2 -2  1 of 2 hunks reverted\nA b.txt  +1 -0")
+    assert first.read_text() == OLD.replace("line 2\n", "top\n")
+    until(lambda: nvim.buffer(str(first)) + "\n" == first.read_text(), "the file's buffer to refresh")
+    nvim.keys("u")
+    listed(nvim, "M a.py  +2 -2\nA b.txt  +1 -0")
+    assert first.read_text() == NEW
+
+    nvim.keys("<Tab>")
+    reviewing(nvim, "b.txt")
+    nvim.keys("<C-w>kr")
+    listed(nvim, "M a.py  +2 -2\nA b.txt  +1 -0  reverted")
+    assert (first.read_text(), second.exists()) == (NEW, False)
+    nvim.keys("R")
+    listed(nvim, "M a.py  +2 -2  reverted\nA b.txt  +1 -0  reverted")
+    assert first.read_text() == OLD
+
+    nvim.keys("q")
+    nvim.wait("vim.fn.tabpagenr('$') == 1 and vim.bo.filetype == 'threadhost'")
+    assert nvim.lua("vim.fn.bufnr('review/')") == -1
+
+
+def test_unsaved_text_blocks_the_revert_of_its_file(nvim, changed):
+    first, second = changed
+    nvim.keys("<C-w>hGomine<Esc>:Threadhost revert<CR>")
+    nvim.choose("Revert")
+    assert "unsaved" in nvim.notified("a.py was left as it is")
+    assert (first.read_text(), second.exists()) == (NEW, False)
+    nvim.command("Threadhost undo")
+    nvim.notified("Restored b.txt")
+    assert second.read_text() == "new\n"
+
+
+def test_review_and_revert_a_whole_thread(nvim, changed):
+    first, second = changed
+    nvim.play(["disk", "a.py", NEW.replace("top", "TOP")], ["disk", "b.txt", None])
+    nvim.command("Threadhost review thread")
+    reviewing(nvim, "a.py")
+    listed(nvim, "M a.py  +2 -2")
+    nvim.keys("r")
+    nvim.notified("Reverted a.py")
+    assert first.read_text() == OLD.replace("line 28\n", "bottom\n")
+    nvim.keys("R")
+    until(lambda: first.read_text() == OLD, "the revert")
+    assert not second.exists()
+
+
+def test_outside_git_the_reported_diff_is_shown_and_cannot_be_reverted(host, nvim):
+    change = {"type": "diff", "path": str(host.workspace / "a.txt"), "oldText": "old\n", "newText": "new\n"}
+    nvim.enter()
+    nvim.play(["update", "tool_call", {"toolCallId": "c", "title": "Edit", "status": "completed", "content": [change]}])
+    nvim.command("Threadhost review")
+    reviewing(nvim, "a.txt")
+    assert (nvim.buffer("before/a.txt"), nvim.buffer("after/a.txt")) == ("old", "new")
+    nvim.keys("R")
+    nvim.notified("git")
+
+
+def test_editing_a_prompt_forks_before_it_and_offers_to_revert(nvim, changed):
+    first, second = changed
+    original = nvim.thread()["id"]
+    prompt = [["disk", "b.txt", "second\n"]]
+    nvim.play(*prompt)
+    nvim.play(["disk", "a.py", "third\n"])
+    until(lambda: nvim.turns()[2].get("changedFiles"), "the count of changes")
+    nvim.point_at('"second')
+    nvim.keys("c")
+    assert "2 turns" in nvim.dialog()["prompt"]
+    nvim.choose("Revert")
+    nvim.entered(original)
+    nvim.notified("Reverted 2 files")
+    assert (first.read_text(), second.read_text()) == (NEW, "new\n")
+    assert (len(nvim.turns()), nvim.draft()) == (1, script(*prompt))
+
+
+def test_handing_over_at_a_turn_carries_what_was_said(host, nvim):
+    original = nvim.enter()
+    nvim.play(["say", "Remember the zebra."])
+    nvim.play(["say", "And the yak."])
+    nvim.point_at("Remember the zebra.")
+    nvim.command("Threadhost fork")
+    nvim.choose("codex")
+    nvim.entered(original)
+    nvim.play()
+    told = str(host.prompts()[-1]["params"]["prompt"])
+    assert (nvim.thread()["agent"], "zebra" in told, "yak" in told) == ("codex", True, False)
+
+
+def test_a_worktree_thread_shows_its_branch_and_its_work_is_kept(host, nvim):
+    repository(host, **{"a.py": OLD})
+    nvim.enter("worktree")
+    worktree = nvim.thread()["worktree"]
+    assert worktree["branch"] in nvim.bar("conversation")
+    nvim.play(["disk", "a.py", NEW])
+    assert (host.workspace / "a.py").read_text() == OLD
+    nvim.command("Threadhost list")
+    nvim.choose(worktree["branch"])
+    nvim.command("Threadhost review")
+    reviewing(nvim, "a.py")
+    nvim.keys("gf")
+    assert nvim.place() == (str(Path(worktree["path"], "a.py")), 2)
+    nvim.command("Threadhost delete")
+    nvim.choose("Delete")
+    nvim.notified(worktree["path"])
+    assert Path(worktree["path"], "a.py").read_text() == NEW

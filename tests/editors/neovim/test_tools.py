@@ -1,0 +1,195 @@
+"""The standard tools, called by an agent, with a real language server behind them."""
+
+import json
+
+import pytest
+
+from editors.neovim.driver import PLUGIN, ROOT
+from support.waiting import until
+
+LIBRARY = """local M = {}
+
+---Says hello.
+function M.greet(name)
+  return 'hello ' .. name
+end
+
+return M
+"""
+MAIN = "local library = require('library')\nprint('é😀', library.greet('you'))\n"
+SERVER = """
+    vim.lsp.config('lua', { cmd = { 'lua-language-server', '--logpath', ... }, filetypes = { 'lua' },
+                            root_dir = vim.fn.getcwd() })
+    vim.lsp.enable('lua')
+"""
+
+
+class Agent:
+    def __init__(self, host, nvim):
+        self.host, self.nvim = host, nvim
+        nvim.enter()
+
+    def result(self, tool, *before, **arguments):
+        self.nvim.play(*before, ["announce", "c", tool, arguments], ["invoke", "c", tool, arguments])
+        return self.host.log(invoked="c")[-1]["reply"]["result"]
+
+    def call(self, tool, *before, **arguments):
+        result = self.result(tool, *before, **arguments)
+        assert not result.get("isError"), result
+        return result["content"][0]["text"]
+
+    def refused(self, tool, **arguments):
+        result = self.result(tool, **arguments)
+        assert result["isError"], result
+        return result["content"][0]["text"]
+
+
+@pytest.fixture
+def agent(host, nvim):
+    host.configure('[permissions]\ndefault = "allow"')
+    (host.workspace / "library.lua").write_text(LIBRARY)
+    (host.workspace / "main.lua").write_text(MAIN)
+    return Agent(host, nvim)
+
+
+@pytest.fixture
+def server(host, nvim, agent):
+    nvim.lua(SERVER, str(host.root / "server-log"))
+    until(lambda: "Says hello." in agent.call("hover", path="main.lua", line=2, symbol="greet"), "the server's index")
+    yield
+    nvim.quit()
+
+
+def test_the_definitions_are_the_standard_ones(nvim):
+    standard = json.loads((ROOT / "docs" / "standard-tools.json").read_text())
+    assert {"tools": nvim.lua("dofile(...)", str(PLUGIN / "lua/threadhost/tools/definitions.lua"))} == standard
+
+
+def test_lookups(agent, server):
+    declaration, use = "library.lua:4:12: function M.greet(name)", "main.lua:2:21: print('é😀', library.greet('you'))"
+    assert agent.call("definition", path="main.lua", line=2, symbol="greet") == declaration
+    assert agent.call("definition", path="main.lua", line=2, column=21) == declaration
+    assert agent.call("references", path="library.lua", line=4, symbol="greet") == f"{declaration}\n{use}"
+    assert agent.call("definition", path="library.lua", line=2) == "No definition found."
+    outline = agent.call("symbols", path="library.lua").split("\n")
+    assert outline[:3] == [
+        "library.lua:1:7: object M",
+        "library.lua:4:10: function M.greet",
+        "library.lua:4:18: constant name in M.greet",
+    ]
+    assert agent.call("symbols", path="library.lua", query="GREET") == outline[1]
+    assert agent.call("symbols", query="greet").startswith("library.lua:4:")
+
+
+def test_diagnostics_describe_the_file_as_the_agent_left_it(agent, server):
+    broken = ["disk", "main.lua", "print('é😀', missing)\n"]
+    expected = "main.lua:1:13: warning: Undefined global `missing`. [Lua Diagnostics. undefined-global]"
+    assert agent.call("diagnostics", broken, path="main.lua") == expected
+    assert agent.call("diagnostics", severity="error") == "No diagnostics."
+    assert agent.call("diagnostics", ["disk", "main.lua", MAIN]) == "No diagnostics."
+
+
+def test_rename_and_format_save_all_but_what_the_user_had_changed(host, nvim, agent, server):
+    nvim.keys("<C-w>h:edit main.lua<CR>Go-- mine<Esc>")
+    renamed = agent.call("rename", path="library.lua", line=4, symbol="greet", newName="hail")
+    assert renamed == "Renamed to hail in 2 file(s):\nlibrary.lua\nmain.lua (not saved: it has unsaved changes)"
+    assert (host.workspace / "library.lua").read_text() == LIBRARY.replace("greet", "hail")
+    assert (host.workspace / "main.lua").read_text() == MAIN
+    assert nvim.buffer("main.lua") == MAIN.replace("greet", "hail") + "-- mine"
+    (host.workspace / "messy.lua").write_text("print( 1,2 )\n")
+    assert agent.call("format", path="messy.lua") == "Formatted messy.lua."
+    assert (host.workspace / "messy.lua").read_text() == "print(1, 2)\n"
+    assert agent.call("format", path="messy.lua") == "No changes to messy.lua."
+
+
+def test_diagnostics_from_any_source_are_sorted_and_capped(nvim, agent):
+    nvim.keys("<C-w>h:edit main.lua<CR>")
+    found = [{"lnum": 0, "col": 0, "severity": 2, "message": f"w{number:03}"} for number in range(202)]
+    found += [{"lnum": 1, "col": 0, "severity": 1, "message": "two\nlines", "source": "lint", "code": 7}] * 2
+    nvim.lua("vim.diagnostic.set(vim.api.nvim_create_namespace('lint'), 0, ...)", found)
+    lines = agent.call("diagnostics").split("\n")
+    assert lines[:2] == ["main.lua:2:1: error: two lines [lint 7]", "main.lua:1:1: warning: w000"]
+    assert lines[200:] == ["... and 3 more"]
+
+
+def test_open_files_has_the_cursor_or_the_selection(nvim, agent):
+    assert agent.call("open_files") == "No open files."
+    nvim.keys("<C-w>h:edit library.lua<CR>x:edit main.lua<CR>j0f,<C-w>l")
+    listed = "library.lua (unsaved)\nmain.lua (active)\n\n"
+    assert agent.call("open_files") == listed + "Cursor: main.lua:2:11"
+    nvim.keys("<C-w>hF'hvh")
+    assert agent.call("open_files") == listed + "Selection: main.lua:2:8-2:10\né😀"
+
+
+def test_show_location_never_takes_the_keyboard(host, nvim, agent):
+    shown = "vim.fn.line('.', vim.fn.bufwinid(...))"
+    place = nvim.place()
+    assert agent.call("show_location", path="library.lua", line=4, endLine=6) == "Showing library.lua:4."
+    assert (nvim.place(), nvim.lua(shown, "library.lua")) == (place, 4)
+    nvim.keys("<C-w>hA")
+    agent.call("show_location", path="main.lua", line=2)
+    assert (nvim.place(), nvim.lua(shown, "main.lua")) == ((str(host.workspace / "library.lua"), 4), 2)
+
+
+def test_failures_name_their_cause(host, agent):
+    (host.root / "outside.txt").write_text("")
+    (host.workspace / "link.txt").symlink_to(host.root / "outside.txt")
+    assert agent.refused("hover", path="gone.lua", line=1) == "There is no file gone.lua."
+    assert "outside the workspace" in agent.refused("format", path="../outside.txt")
+    assert "outside the workspace" in agent.refused("show_location", path="link.txt")
+    assert "past the end" in agent.refused("hover", path="main.lua", line=3)
+    assert "local library = " in agent.refused("hover", path="main.lua", line=1, symbol="greet")
+    assert '"line"' in agent.refused("hover", path="main.lua")
+    assert '"line"' in agent.refused("hover", path="main.lua", line="2")
+    assert '"query"' in agent.refused("symbols")
+    assert "No language server" in agent.refused("format", path="main.lua")
+
+
+HELD_FORMATTER = """
+    vim.lsp.start({ name = 'held', cmd = function()
+      return {
+        request = function(method, _, reply)
+          if method == 'initialize' then reply(nil, { capabilities = { documentFormattingProvider = true } }) end
+          if method == 'textDocument/formatting' then
+            local start = { line = 0, character = 0 }
+            _G.release = function() reply(nil, { { range = { start = start, ['end'] = start }, newText = '--\\n' } }) end
+          end
+          return true, 1
+        end,
+        notify = function() return true end, is_closing = function() return false end, terminate = function() end,
+      }
+    end })
+"""
+
+
+@pytest.fixture
+def held_format(nvim, agent):
+    """A `format` call whose language server answers only on `release()`."""
+    nvim.keys("<C-w>h:edit main.lua<CR>")
+    nvim.lua(HELD_FORMATTER)
+    arguments = {"path": "main.lua"}
+    nvim.start(["announce", "c", "format", arguments], ["invoke", "c", "format", arguments])
+    nvim.wait("_G.release ~= nil")
+
+
+def test_a_result_finished_while_disconnected_is_handed_in(host, nvim, held_format):
+    nvim.lua("vim.lsp.get_clients({ name = 'threadhost' })[1]:stop(true); release()")
+    nvim.ended(1)
+    assert host.log(invoked="c")[0]["reply"]["result"]["content"][0]["text"] == "Formatted main.lua."
+    assert (host.workspace / "main.lua").read_text() == "--\n" + MAIN
+
+
+def test_a_withdrawn_call_edits_nothing(host, nvim, held_format):
+    host.configure(cancel=0.1)
+    nvim.command("Threadhost stop")
+    nvim.ended(1)
+    nvim.lua("release()")
+    assert nvim.buffer("main.lua") + "\n" == MAIN
+
+
+def test_an_edit_for_text_that_the_user_has_changed_since_is_dropped(host, nvim, held_format):
+    nvim.keys("x")
+    nvim.lua("release()")
+    nvim.ended(1)
+    assert "changed meanwhile" in host.log(invoked="c")[0]["reply"]["result"]["content"][0]["text"]
+    assert nvim.buffer("main.lua") + "\n" == MAIN[1:]
