@@ -1,0 +1,15 @@
+import { build } from "esbuild";
+
+const common = { bundle: true, minify: true, outdir: "dist", logLevel: "warning" };
+
+await Promise.all([
+  build({ ...common, entryPoints: { extension: "src/extension/main.ts" }, platform: "node", external: ["vscode"] }),
+  build({
+    ...common,
+    entryPoints: [
+      { in: "src/webview/main.tsx", out: "webview" },
+      { in: "src/webview/styles/index.css", out: "webview" },
+    ],
+    loader: { ".ttf": "file" },
+  }),
+]);

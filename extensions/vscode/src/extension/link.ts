@@ -1,0 +1,142 @@
+import type { ChildProcess } from "node:child_process";
+import { EventEmitter } from "node:events";
+import * as vscode from "vscode";
+import { ResponseError } from "vscode-languageclient/node";
+import { messageOf } from "../shared/format";
+import type { LinkStatus } from "../shared/messages";
+import type { Batch, Requests, Thread, ToolResult, ToolRun } from "../shared/protocol";
+import { Client } from "./client";
+import { type Host, type HostEvents, Refusal } from "./host";
+import { MissingProgram, startRelay } from "./relay";
+
+const FIRST_RETRY_MS = 250;
+const LAST_RETRY_MS = 15_000;
+const START_DEADLINE_MS = 60_000;
+
+/** `connected` tells whether the connection that the call came over is still up. */
+type ToolHandler = (call: ToolRun, token: vscode.CancellationToken, connected: () => boolean) => Promise<ToolResult>;
+
+/** The connection to the host, made again whenever it is lost. */
+export class Link extends EventEmitter<HostEvents> implements Host {
+  status: LinkStatus = { state: "connecting" };
+  toolHandler?: ToolHandler;
+  private client?: Client;
+  private relay?: ChildProcess;
+  private wake?: () => void;
+  private retryMs = FIRST_RETRY_MS;
+  private disposed = false;
+
+  constructor(
+    readonly clientId: string,
+    private readonly secrets: vscode.SecretStorage,
+    private readonly log: vscode.LogOutputChannel,
+  ) {
+    super();
+    this.setMaxListeners(30);
+  }
+
+  get ready(): boolean {
+    return this.client !== undefined;
+  }
+
+  async request<Method extends keyof Requests>(
+    method: Method,
+    params: Requests[Method][0],
+  ): Promise<Requests[Method][1]> {
+    if (!this.client) throw new Error("threadhost is not connected.");
+    try {
+      return await this.client.sendRequest(`threadhost/${method}`, params);
+    } catch (error) {
+      const code = error instanceof ResponseError && (error.data as { code?: string } | undefined)?.code;
+      throw code ? new Refusal(error.message, code) : error;
+    }
+  }
+
+  viewChanged(threadId: string | undefined): void {
+    this.client
+      ?.sendNotification("threadhost/view/changed", { threadId })
+      .catch((error: Error) => this.log.warn(error.message));
+  }
+
+  /** Stays connected until disposed. */
+  async run(): Promise<void> {
+    while (!this.disposed) {
+      try {
+        await this.serve();
+      } catch (error) {
+        this.setStatus({ state: error instanceof MissingProgram ? "missing" : "down", reason: messageOf(error) });
+      }
+      await new Promise<void>((resolve) => {
+        this.wake = resolve;
+        if (this.status.state !== "missing") setTimeout(resolve, this.retryMs);
+      });
+      this.retryMs = Math.min(this.retryMs * 2, LAST_RETRY_MS);
+    }
+  }
+
+  reconnect(): void {
+    this.retryMs = FIRST_RETRY_MS;
+    this.relay?.kill();
+    this.wake?.();
+  }
+
+  dispose(): void {
+    this.disposed = true;
+    this.reconnect();
+  }
+
+  /** One connection, from its start to the error that ends it. */
+  private async serve(): Promise<never> {
+    const relay = (this.relay = await startRelay(this.secrets));
+    let complaint = "";
+    relay.stderr.setEncoding("utf8").on("data", (text: string) => (complaint = (complaint + text).slice(-2000)));
+    const closed = new Promise<void>((resolve) => relay.once("close", () => resolve()));
+    const client = new Client(relay, this.clientId, this.log);
+    this.listen(client);
+    const deadline = setTimeout(() => {
+      complaint = "The host did not answer.";
+      relay.kill();
+    }, START_DEADLINE_MS);
+    try {
+      await Promise.race([client.start(), closed]);
+      clearTimeout(deadline);
+      if (client.isRunning() && !this.disposed) {
+        this.client = client;
+        this.retryMs = FIRST_RETRY_MS;
+        this.setStatus({ state: "ready" });
+        this.emit("ready");
+        await closed;
+      }
+    } catch (error) {
+      complaint ||= messageOf(error);
+    } finally {
+      clearTimeout(deadline);
+      this.client = undefined;
+      relay.kill();
+    }
+    throw new Error(complaint.trim().split("\n").at(-1) || "The connection to the host was lost.");
+  }
+
+  private listen(client: Client): void {
+    client.onNotification("threadhost/thread/events", (batch: Batch) => void this.emit("events", batch));
+    client.onNotification(
+      "threadhost/thread/show",
+      ({ threadId }: { threadId: string }) => void this.emit("show", threadId),
+    );
+    client.onNotification("threadhost/thread/changed", (change: { thread: Thread } | { threadId: string }) => {
+      if ("thread" in change) this.emit("changed", change.thread);
+      else this.emit("deleted", change.threadId);
+    });
+    client.onRequest("threadhost/tool/run", async (call: ToolRun, token: vscode.CancellationToken) =>
+      this.toolHandler?.(call, token, () => this.client === client),
+    );
+  }
+
+  private setStatus(status: LinkStatus): void {
+    if (this.disposed) return;
+    this.status = status;
+    if (status.reason) this.log.warn(status.reason);
+    void vscode.commands.executeCommand("setContext", "threadhost.link", status.state);
+    this.emit("status");
+  }
+}

@@ -1,0 +1,61 @@
+import * as vscode from "vscode";
+import { count, inert, messageOf, titleOf } from "../../shared/format";
+import { isAsking, type Page, type Thread } from "../../shared/protocol";
+import { type App, showThread } from "../app";
+import { newestTurns } from "../host";
+import { settings } from "../relay";
+
+/** The status bar item, and notifications about threads that are not on the screen. */
+export function attention(app: App): vscode.Disposable {
+  const { link, log, threads, navigator, panel } = app;
+  const item = vscode.window.createStatusBarItem("threadhost.status", vscode.StatusBarAlignment.Right);
+  item.name = "threadhost";
+
+  function draw(): void {
+    const [waiting, running] = [threads.withStatus("waiting"), threads.withStatus("running")];
+    const first = waiting[0] ?? running[0];
+    const [icon, label] = !link.ready
+      ? ["debug-disconnect", "threadhost"]
+      : waiting.length
+        ? ["bell-dot", `${count(waiting.length, "thread")} waiting`]
+        : running.length
+          ? ["loading~spin", `${count(running.length, "thread")} working`]
+          : ["comment-discussion", "threadhost"];
+    item.text = `$(${icon}) ${label}`;
+    item.tooltip = link.status.reason ?? "Show the conversation";
+    item.accessibilityInformation = { label: link.ready ? label : "threadhost is not connected", role: "button" };
+    item.backgroundColor =
+      link.ready && waiting.length ? new vscode.ThemeColor("statusBarItem.warningBackground") : undefined;
+    item.command = first
+      ? { title: "Show", command: "threadhost.showThread", arguments: [first.id] }
+      : "threadhost.conversation.focus";
+  }
+
+  const onScreen = ({ id }: Thread) => panel.visible && navigator.current.threadId === id;
+
+  async function notify(thread: Thread): Promise<void> {
+    const news = describe(thread, await newestTurns(link, thread.id, 1));
+    if (!news || onScreen(thread)) return;
+    const show = thread.status === "waiting" ? vscode.window.showWarningMessage : vscode.window.showInformationMessage;
+    if (await show(inert(`“${titleOf(thread)}” ${news}`), "Show")) await showThread(app, thread.id);
+  }
+
+  link.on("status", draw);
+  threads.on("change", draw);
+  threads.on("status", (thread) => {
+    if (thread.status === "running" || onScreen(thread) || !settings().get("notifications")) return;
+    notify(thread).catch((error) => log.warn(messageOf(error)));
+  });
+  draw();
+  item.show();
+  return item;
+}
+
+function describe(thread: Thread, { turns: [turn], entries }: Page): string | undefined {
+  if (thread.status === "waiting") {
+    const ask = entries.find(isAsking);
+    return ask ? `needs an answer: ${ask.kind === "permission" ? ask.title : ask.message}` : "needs an answer.";
+  }
+  if (turn?.status === "cancelled") return undefined;
+  return turn?.error ? `stopped: ${turn.error.message}` : "has finished.";
+}

@@ -1,0 +1,101 @@
+import * as vscode from "vscode";
+import { inert, titleOf } from "../../shared/format";
+import type { Thread } from "../../shared/protocol";
+import { type App, showThread } from "../app";
+import { commands, currentFolder, withProgress } from "../ui";
+import { fork } from "./fork";
+import { pickAgent, pickSession, pickThread } from "./pickers";
+
+export function threadCommands(app: App): vscode.Disposable {
+  const { link, navigator, review } = app;
+
+  /** A command on the row that was clicked, or else on the thread in the conversation view. */
+  const onThread = (run: (thread: Thread) => Promise<unknown>) => (row?: Partial<Thread>) => {
+    const thread = row?.agent ? (row as Thread) : navigator.current.state?.thread;
+    if (!thread) throw new Error("Open a thread first.");
+    return run(thread);
+  };
+
+  async function newWorktreeThread(): Promise<void> {
+    const cwd = currentFolder();
+    const agent = await pickAgent(link, "New thread in a worktree");
+    if (!agent) return;
+    const { thread } = await withProgress("Making a worktree…", () =>
+      link.request("thread/create", { agent, cwd, worktree: true }),
+    );
+    await showThread(app, thread.id);
+  }
+
+  async function openThread(): Promise<void> {
+    const found = await pickThread(link);
+    if (!found) return;
+    await showThread(app, found.threadId);
+    const place = found.entryId ?? found.turnId;
+    if (place) await navigator.reveal(place);
+  }
+
+  async function importSession(): Promise<void> {
+    const session = await pickSession(link);
+    if (!session) return;
+    const { agent, sessionId, cwd } = session;
+    const { thread } = await withProgress("Importing the session…", () =>
+      link.request("session/import", { agent, sessionId, cwd }),
+    );
+    await showThread(app, thread.id);
+  }
+
+  async function rename({ id, title: value }: Thread): Promise<void> {
+    const title = (await vscode.window.showInputBox({ title: "Rename thread", value }))?.trim();
+    if (title) await link.request("thread/configure", { threadId: id, title });
+  }
+
+  async function remove(thread: Thread): Promise<void> {
+    const detail = thread.worktree
+      ? `Its history is lost for good. Its worktree, on ${thread.worktree.branch}, is kept if it holds work.`
+      : "Its history is lost for good. Your files stay as they are.";
+    if (!(await vscode.window.showWarningMessage(`Delete “${titleOf(thread)}”?`, { modal: true, detail }, "Delete")))
+      return;
+    const kept = (await link.request("thread/delete", { threadId: thread.id }))?.keptWorktree;
+    if (
+      kept &&
+      (await vscode.window.showInformationMessage(inert(`The worktree holds work, and was kept at ${kept}.`), "Open"))
+    ) {
+      await vscode.commands.executeCommand("vscode.openFolder", vscode.Uri.file(kept), { forceNewWindow: true });
+    }
+  }
+
+  async function handOver(thread: Thread): Promise<void> {
+    const agent = await pickAgent(link, "Go on with another agent", thread.agent);
+    if (agent) await fork(app, { threadId: thread.id, agent });
+  }
+
+  async function exportThread({ id }: Thread): Promise<void> {
+    const formats = [
+      { label: "Markdown", format: "markdown" },
+      { label: "JSON", format: "json" },
+    ] as const;
+    const format = (await vscode.window.showQuickPick(formats, { title: "Export thread" }))?.format;
+    if (!format) return;
+    const { text } = await link.request("thread/export", { threadId: id, format });
+    await vscode.window.showTextDocument(await vscode.workspace.openTextDocument({ content: text, language: format }));
+  }
+
+  async function stop({ id }: Thread): Promise<void> {
+    const running = navigator.current.state?.turns.find(({ status }) => status === "running");
+    if (running) await link.request("turn/cancel", { threadId: id, turnId: running.id });
+  }
+
+  return commands({
+    newThread: () => showThread(app),
+    newWorktreeThread,
+    openThread,
+    importSession,
+    rename: onThread(rename),
+    delete: onThread(remove),
+    fork: onThread(({ id }) => fork(app, { threadId: id })),
+    handOver: onThread(handOver),
+    export: onThread(exportThread),
+    reviewThread: onThread(({ id }) => review.open({ threadId: id })),
+    stop: onThread(stop),
+  });
+}

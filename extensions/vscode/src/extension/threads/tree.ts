@@ -1,0 +1,80 @@
+import * as vscode from "vscode";
+import { count, inert, statusOf, titleOf } from "../../shared/format";
+import type { Thread } from "../../shared/protocol";
+import { type App, showThread } from "../app";
+import { commands } from "../ui";
+
+type Row = Thread | "more";
+
+const AGES_REFRESH_MS = 60_000;
+
+/** The Threads view. */
+export function threadTree(app: App): vscode.Disposable {
+  const { threads, panel, navigator } = app;
+  const changed = new vscode.EventEmitter<void>();
+  const view = vscode.window.createTreeView<Row>("threadhost.threads", {
+    treeDataProvider: {
+      onDidChangeTreeData: changed.event,
+      getChildren: (parent) => (parent ? [] : [...threads.all, ...(threads.hasMore ? (["more"] as const) : [])]),
+      getParent: () => undefined,
+      getTreeItem: (row) => (row === "more" ? moreItem() : threadItem(row)),
+    },
+  });
+
+  function selectCurrent(): void {
+    const current = threads.all.find(({ id }) => id === navigator.current.threadId);
+    const selected = view.selection.some((row) => row !== "more" && row.id === current?.id);
+    // A row can be gone again by the time that the tree has drawn it.
+    if (current && view.visible && !selected) view.reveal(current).then(undefined, () => undefined);
+  }
+
+  threads.on("change", () => {
+    const waiting = threads.withStatus("waiting").length;
+    view.badge = waiting ? { value: waiting, tooltip: `${count(waiting, "thread")} waiting for you` } : undefined;
+    panel.setBadge(view.badge);
+    changed.fire();
+  });
+  navigator.on("moved", () => void threads.refresh().then(selectCurrent));
+  const clock = setInterval(() => view.visible && changed.fire(), AGES_REFRESH_MS);
+
+  return vscode.Disposable.from(
+    view,
+    changed,
+    { dispose: () => clearInterval(clock) },
+    view.onDidChangeVisibility(selectCurrent),
+    vscode.workspace.onDidChangeWorkspaceFolders(() => threads.refresh()),
+    commands({
+      showThread: (threadId: string) => showThread(app, threadId),
+      loadMoreThreads: () => threads.loadMore(),
+    }),
+  );
+}
+
+export function threadIcon(thread: Thread): vscode.ThemeIcon {
+  if (thread.status === "waiting")
+    return new vscode.ThemeIcon("bell-dot", new vscode.ThemeColor("list.warningForeground"));
+  if (thread.status === "running") return new vscode.ThemeIcon("loading~spin");
+  return new vscode.ThemeIcon(thread.worktree ? "git-branch" : thread.forkedFrom ? "repo-forked" : "comment");
+}
+
+export const describe = (thread: Thread): string =>
+  inert([thread.agent, thread.worktree?.branch, statusOf(thread)].filter(Boolean).join(" · "));
+
+function threadItem(thread: Thread): vscode.TreeItem {
+  return {
+    id: thread.id,
+    label: inert(titleOf(thread)),
+    description: describe(thread),
+    tooltip: [titleOf(thread), describe(thread), thread.cwd].join("\n"),
+    accessibilityInformation: { label: `${titleOf(thread)}, ${describe(thread)}` },
+    iconPath: threadIcon(thread),
+    contextValue: "thread",
+    command: { title: "Show", command: "threadhost.showThread", arguments: [thread.id] },
+  };
+}
+
+const moreItem = (): vscode.TreeItem => ({
+  label: "Older threads…",
+  iconPath: new vscode.ThemeIcon("ellipsis"),
+  command: { title: "Load more", command: "threadhost.loadMoreThreads" },
+});

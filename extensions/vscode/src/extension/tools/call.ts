@@ -1,0 +1,141 @@
+import { realpath, stat } from "node:fs/promises";
+import { resolve } from "node:path";
+import * as vscode from "vscode";
+import { displayPath, isInside } from "../paths";
+import { folders } from "../ui";
+import { type Arguments, columnOf, type Item, offsetIn, optionalNumber, optionalText, required } from "./text";
+
+const RELOAD_MS = 2000;
+
+/** One call of a standard tool: its arguments, read against the editor's files. */
+export class Call {
+  /** Whether a file had to be loaded or reloaded, so that its diagnostics are yet to come. */
+  loaded = false;
+  private readonly lines = new Map<string, Promise<string[]>>();
+
+  constructor(
+    readonly args: Arguments,
+    readonly cwd: string,
+    readonly token: vscode.CancellationToken,
+    readonly activeEditor: vscode.TextEditor | undefined,
+  ) {}
+
+  name(uri: vscode.Uri): string {
+    return uri.scheme === "file" ? displayPath(this.cwd, uri.fsPath) : uri.toString(true);
+  }
+
+  covers(uri: vscode.Uri): boolean {
+    return uri.scheme === "file" && [this.cwd, ...folders()].some((folder) => isInside(folder, uri.fsPath));
+  }
+
+  /** The document that `path` names, as fresh as the disk unless it has unsaved text. */
+  async document(): Promise<vscode.TextDocument> {
+    const given = required(optionalText, this.args, "path");
+    const real = await realpath(resolve(this.cwd, given)).catch(() => undefined);
+    if (!real || !(await stat(real)).isFile()) throw new Error(`There is no file ${given}.`);
+    // Through the folder's own spelling, so that a folder behind a link yields the buffer that the user has open.
+    for (const folder of [...folders(), this.cwd]) {
+      const realFolder = await realpath(folder).catch(() => folder);
+      if (isInside(realFolder, real)) return this.open(vscode.Uri.file(resolve(folder, displayPath(realFolder, real))));
+    }
+    throw new Error(`${given} is outside the working folder and the workspace.`);
+  }
+
+  async open(uri: vscode.Uri): Promise<vscode.TextDocument> {
+    const document = openDocument(uri);
+    if (document) await this.refresh(document);
+    else this.loaded = true;
+    return document ?? vscode.workspace.openTextDocument(uri);
+  }
+
+  /** VS Code reloads a clean buffer when its watcher reports, or else when the buffer is shown; there is no call for it. */
+  async refresh(document: vscode.TextDocument): Promise<void> {
+    if (!(await isStale(document))) return;
+    this.loaded = true;
+    const reload = () =>
+      nextEvent(vscode.workspace.onDidChangeTextDocument, (change) => change.document === document, RELOAD_MS);
+    await reload();
+    if (!(await isStale(document))) return;
+    await Promise.all([reload(), vscode.window.showTextDocument(document, { preserveFocus: true })]);
+    if (await isStale(document))
+      throw new Error(`${this.name(document.uri)} has changed on disk, and the editor has not reloaded it yet.`);
+  }
+
+  line(document: vscode.TextDocument, line: number): vscode.TextLine {
+    if (line > document.lineCount) throw new Error(`Line ${line} is past the end of ${this.name(document.uri)}.`);
+    return document.lineAt(line - 1);
+  }
+
+  async position(): Promise<[vscode.Uri, vscode.Position]> {
+    const document = await this.document();
+    const { lineNumber, text } = this.line(document, required(optionalNumber, this.args, "line"));
+    const offset = offsetIn(text, optionalText(this.args, "symbol"), optionalNumber(this.args, "column"));
+    return [document.uri, new vscode.Position(lineNumber, offset)];
+  }
+
+  /** A list item that reads `PATH:LINE:COLUMN: ` and then what `describe` makes of the line's text. */
+  item(uri: vscode.Uri, { line, character }: vscode.Position, describe: (text: string) => string): Item {
+    const path = this.name(uri);
+    const render = async () => {
+      const text = await this.lineText(uri, line);
+      return `${path}:${line + 1}:${text ? columnOf(text, character) : character + 1}: ${describe(text)}`;
+    };
+    return { path, line, offset: character, label: describe(""), render };
+  }
+
+  /** Does not open the file, which would set every language server to work on it. */
+  private async lineText(uri: vscode.Uri, line: number): Promise<string> {
+    const document = openDocument(uri);
+    if (document) return line < document.lineCount ? document.lineAt(line).text : "";
+    const key = uri.toString();
+    if (!this.lines.has(key))
+      this.lines.set(
+        key,
+        diskLines(uri).then((lines) => lines ?? []),
+      );
+    return (await this.lines.get(key))?.[line] ?? "";
+  }
+}
+
+export const openDocument = (uri: vscode.Uri): vscode.TextDocument | undefined =>
+  vscode.workspace.textDocuments.find((document) => document.uri.toString() === uri.toString());
+
+export const fileTabs = (): { tab: vscode.Tab; uri: vscode.Uri }[] =>
+  vscode.window.tabGroups.all
+    .flatMap(({ tabs }) => tabs)
+    .flatMap((tab) => (tab.input instanceof vscode.TabInputText ? [{ tab, uri: tab.input.uri }] : []));
+
+const splitLines = (text: string) => text.split(/\r\n?|\n/);
+
+async function diskLines(uri: vscode.Uri, encoding?: string): Promise<string[] | undefined> {
+  try {
+    const bytes = await vscode.workspace.fs.readFile(uri);
+    return splitLines(
+      await (encoding ? vscode.workspace.decode(bytes, { encoding }) : vscode.workspace.decode(bytes, { uri })),
+    );
+  } catch {
+    return undefined;
+  }
+}
+
+async function isStale(document: vscode.TextDocument): Promise<boolean> {
+  const disk = document.isDirty ? undefined : await diskLines(document.uri, document.encoding);
+  return disk !== undefined && !document.isDirty && disk.join("\n") !== splitLines(document.getText()).join("\n");
+}
+
+/** Resolves to true at the first event that is wanted, or to false at the deadline. */
+export function nextEvent<Event>(
+  event: vscode.Event<Event>,
+  wanted: (event: Event) => boolean,
+  ms: number,
+): Promise<boolean> {
+  return new Promise((resolve) => {
+    const finish = (came: boolean) => {
+      clearTimeout(deadline);
+      listener.dispose();
+      resolve(came);
+    };
+    const deadline = setTimeout(finish, ms, false);
+    const listener = event((value) => wanted(value) && finish(true));
+  });
+}

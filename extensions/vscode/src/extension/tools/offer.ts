@@ -1,0 +1,89 @@
+import * as vscode from "vscode";
+import { messageOf } from "../../shared/format";
+import type { Block, ToolResult, ToolRun } from "../../shared/protocol";
+import type { App } from "../app";
+import { settings } from "../relay";
+import { attempt } from "../ui";
+import { Call } from "./call";
+import { extensionTools, STANDARD_TOOLS } from "./definitions";
+import { diagnostics, watchForUncheckedText } from "./diagnostics";
+import { definition, hover, openFiles, references, showLocation, symbols } from "./reading";
+import { format, rename } from "./writing";
+
+const STANDARD = new Map<string, (call: Call) => string | Promise<string>>(
+  Object.entries({
+    diagnostics,
+    open_files: openFiles,
+    definition,
+    references,
+    hover,
+    symbols,
+    show_location: showLocation,
+    rename,
+    format,
+  }),
+);
+
+const text = (value: string): Block => ({ type: "text", text: value });
+
+/** Offers this editor's tools to the agents, and runs them. */
+export function offerTools({ link, log, memory, lastEditor }: App): vscode.Disposable {
+  const others = () => extensionTools(vscode.lm.tools, settings().get("extensionTools", []));
+  const offer = () =>
+    attempt(() => link.ready && link.request("tools/set", { tools: [...STANDARD_TOOLS, ...others()] }));
+
+  async function run(call: ToolRun, token: vscode.CancellationToken): Promise<ToolResult> {
+    try {
+      const standard = STANDARD.get(call.name);
+      if (standard)
+        return { content: [text(await standard(new Call(call.arguments, call.cwd, token, lastEditor.get())))] };
+      if (!others().some(({ name }) => name === call.name)) throw new Error(`This editor has no tool ${call.name}.`);
+      const result = await vscode.lm.invokeTool(
+        call.name,
+        { input: call.arguments, toolInvocationToken: undefined },
+        token,
+      );
+      return { content: result.content.map(toBlock) };
+    } catch (error) {
+      return { content: [text(messageOf(error))], isError: true };
+    }
+  }
+
+  async function handIn(): Promise<void> {
+    for (const result of [...memory.data.toolResults]) {
+      await link.request("tool/result", result).catch((error) => log.warn(messageOf(error)));
+      if (!link.ready) return;
+      memory.data.toolResults = memory.data.toolResults.filter((other) => other !== result);
+      await memory.save();
+    }
+  }
+
+  link.toolHandler = async (call, token, connected) => {
+    const result = await run(call, token);
+    if (!connected()) {
+      memory.data.toolResults.push({ callId: call.callId, ...result });
+      await memory.save();
+      await handIn();
+    }
+    return result;
+  };
+  link.on("ready", () => void offer().then(handIn));
+
+  return vscode.Disposable.from(
+    watchForUncheckedText(),
+    vscode.extensions.onDidChange(offer),
+    vscode.workspace.onDidChangeConfiguration(
+      (change) => change.affectsConfiguration("threadhost.extensionTools") && offer(),
+    ),
+  );
+}
+
+function toBlock(part: unknown): Block {
+  if (part instanceof vscode.LanguageModelTextPart) return text(part.value);
+  if (!(part instanceof vscode.LanguageModelDataPart)) return text(JSON.stringify(part));
+  const { mimeType } = part;
+  const bytes = Buffer.from(part.data);
+  return mimeType.startsWith("image/")
+    ? { type: "image", mimeType, data: bytes.toString("base64") }
+    : text(bytes.toString());
+}

@@ -1,0 +1,38 @@
+import * as vscode from "vscode";
+import { inert, messageOf } from "../shared/format";
+
+export const showError = (error: unknown): void => void vscode.window.showErrorMessage(inert(messageOf(error)));
+
+/** Runs what a user asked for, and tells them if it fails. */
+export async function attempt(work: () => unknown): Promise<void> {
+  try {
+    await work();
+  } catch (error) {
+    showError(error);
+  }
+}
+
+/** Registers each handler as the command `threadhost.NAME`. */
+export function commands(handlers: Record<string, (...args: never[]) => unknown>): vscode.Disposable {
+  return vscode.Disposable.from(
+    ...Object.entries(handlers).map(([name, handler]) =>
+      vscode.commands.registerCommand(`threadhost.${name}`, (...args: never[]) => attempt(() => handler(...args))),
+    ),
+  );
+}
+
+export const setContext = (key: string, value: boolean): void =>
+  void vscode.commands.executeCommand("setContext", `threadhost.${key}`, value);
+
+export const withProgress = <Result>(title: string, work: () => Promise<Result>): Thenable<Result> =>
+  vscode.window.withProgress({ location: vscode.ProgressLocation.Notification, title: inert(title) }, work);
+
+export const folders = (): string[] => (vscode.workspace.workspaceFolders ?? []).map(({ uri }) => uri.fsPath);
+
+/** The folder that a new thread works in: the active file's, or else the first. */
+export function currentFolder(): string {
+  const uri = vscode.window.activeTextEditor?.document.uri;
+  const folder = (uri && vscode.workspace.getWorkspaceFolder(uri)?.uri.fsPath) ?? folders()[0];
+  if (!folder) throw new Error("Open a folder first: a thread works in one.");
+  return folder;
+}

@@ -1,0 +1,157 @@
+import { baseName } from "../shared/format";
+import type { Entry, Plan, ToolCall } from "../shared/protocol";
+import { Approval, QuestionForm } from "./Asks";
+import { CallContents, Media, Output } from "./Content";
+import { Markdown } from "./Markdown";
+import { Disclosure, Icon } from "./parts";
+import { act } from "./store";
+
+const KIND_ICONS: Record<string, string> = {
+  read: "eye",
+  edit: "edit",
+  delete: "trash",
+  move: "arrow-right",
+  search: "search",
+  execute: "terminal",
+  think: "lightbulb",
+  fetch: "globe",
+  switch_mode: "arrow-swap",
+};
+const STATUS_ICONS = {
+  pending: "circle-large",
+  running: "loading",
+  completed: "check",
+  failed: "error",
+  cancelled: "circle-slash",
+};
+const STEP_ICONS: Record<string, string> = { completed: "pass-filled", in_progress: "record" };
+
+export function EntryView({
+  entry,
+  live,
+  asked,
+  input,
+}: {
+  entry: Entry;
+  live: boolean;
+  asked: boolean;
+  input?: unknown;
+}) {
+  switch (entry.kind) {
+    case "message":
+      return <Markdown text={entry.text} />;
+    case "thought": {
+      const summary = (
+        <>
+          <Icon name="lightbulb" />
+          <span class="clip">{live ? "Thinking…" : "Thought"}</span>
+        </>
+      );
+      return <Disclosure kind="thought" summary={summary} open={live} body={() => <Markdown text={entry.text} />} />;
+    }
+    case "media":
+      return <Media block={entry.content} />;
+    case "toolCall":
+      return <Call call={entry} asked={asked} />;
+    case "permission":
+      return <Approval entry={entry} input={isEmpty(input) ? undefined : input} />;
+    case "question":
+      return <QuestionForm entry={entry} />;
+    case "plan":
+      return <PlanView plan={entry} />;
+    case "notice":
+      return (
+        <p class="notice">
+          <Icon name="info" label="Notice" />
+          <span>{entry.text}</span>
+        </p>
+      );
+    default:
+      return null;
+  }
+}
+
+const isEmpty = (value: unknown) =>
+  value === undefined || value === null || value === "" || (typeof value === "object" && !Object.keys(value).length);
+
+function Call({ call, asked }: { call: ToolCall; asked: boolean }) {
+  const hasDiff = call.content.some(({ type }) => type === "diff");
+  const input = !hasDiff && !isEmpty(call.input);
+  const output = !call.content.length && !isEmpty(call.output);
+  const body = () => (
+    <>
+      {call.locations.length > 1 && (
+        <div class="chips">
+          {call.locations.map((place, at) => (
+            <Place key={at} {...place} />
+          ))}
+        </div>
+      )}
+      {input && <Output value={call.input} />}
+      <CallContents entryId={call.id} content={call.content} />
+      {output && <Output value={call.output} />}
+    </>
+  );
+  const [only] = call.locations.length === 1 ? call.locations : [];
+  return (
+    <Disclosure
+      kind={`call ${call.status}`}
+      open={(hasDiff && !asked) || call.status === "failed"}
+      body={input || output || call.content.length || call.locations.length > 1 ? body : undefined}
+      summary={
+        <>
+          <Icon name={KIND_ICONS[call.toolKind] ?? "tools"} />
+          <span class="clip" title={call.title}>
+            {call.title}
+          </span>
+        </>
+      }
+      beside={
+        <>
+          {only && <Place {...only} />}
+          <span class="state">
+            <Icon name={STATUS_ICONS[call.status]} label={call.status} />
+          </span>
+        </>
+      }
+    />
+  );
+}
+
+function Place({ path, line }: ToolCall["locations"][number]) {
+  return (
+    <button
+      type="button"
+      class="link place clip"
+      title={`Open ${path}`}
+      onClick={() => act("openFile", { target: path, line: line ?? undefined })}
+    >
+      {baseName(path)}
+      {line ? `:${line}` : ""}
+    </button>
+  );
+}
+
+export function PlanView({ plan: { items }, open }: { plan: Plan; open?: boolean }) {
+  const done = items.filter(({ status }) => status === "completed").length;
+  const body = () => (
+    <ol>
+      {items.map(({ content, status }, at) => (
+        <li key={at} class={status}>
+          <Icon name={STEP_ICONS[status] ?? "circle-large"} label={status.replace("_", " ")} />
+          <span>{content}</span>
+        </li>
+      ))}
+    </ol>
+  );
+  const summary = (
+    <>
+      <Icon name="checklist" />
+      <span>Plan</span>
+      <span class="muted">
+        {done} of {items.length} done
+      </span>
+    </>
+  );
+  return <Disclosure kind="plan" open={open} summary={summary} body={body} />;
+}

@@ -1,0 +1,68 @@
+import type { Agent, ConfigOption, Thread } from "../shared/protocol";
+import { Picker } from "./Menu";
+import { Icon } from "./parts";
+import { act } from "./store";
+
+interface Props {
+  thread?: Thread;
+  agent?: string;
+  agents: Agent[];
+  started: boolean;
+}
+
+/** The pickers under the composer: agent, mode, model and whatever else the agent offers. */
+export function Settings({ thread, agent, agents, started }: Props) {
+  const modes = thread?.options.some(({ category }) => category === "mode") ? [] : (thread?.modes ?? []);
+  const choices = agents.map(({ name, available, reason }) => ({
+    value: name,
+    name,
+    description: available ? undefined : (reason ?? "Not available"),
+  }));
+  return (
+    <div class="settings">
+      {started ? (
+        <button
+          type="button"
+          class="picker"
+          title="Hand over to another agent"
+          aria-label={`Agent: ${thread?.agent}. Hand over`}
+          onClick={() => act("command", { name: "handOver" })}
+        >
+          <span class="clip">{thread?.agent}</span>
+          <Icon name="arrow-swap" />
+        </button>
+      ) : (
+        <Picker
+          label="Agent"
+          value={thread?.agent ?? agent ?? agents.find((one) => one.default)?.name}
+          choices={choices}
+          onChoose={(name) => act("chooseAgent", { agent: name })}
+        />
+      )}
+      {modes.length > 1 && (
+        <Picker
+          label="Mode"
+          value={thread?.mode}
+          choices={modes.map((mode) => ({ ...mode, value: mode.id }))}
+          onChoose={(mode) => act("configure", { mode })}
+        />
+      )}
+      {thread?.options.map((option) => (
+        <Option key={option.id} option={option} />
+      ))}
+    </div>
+  );
+}
+
+function Option({ option: { id, name, type, currentValue, options = [] } }: { option: ConfigOption }) {
+  const flag = type === "boolean";
+  if (!flag && type !== "select") return null;
+  const choices = flag
+    ? [
+        { value: "true", name: `${name}: on` },
+        { value: "false", name: `${name}: off` },
+      ]
+    : options.flatMap((choice) => ("options" in choice ? choice.options : [choice]));
+  const choose = (value: string) => act("configure", { options: { [id]: flag ? value === "true" : value } });
+  return <Picker label={name} value={String(currentValue)} choices={choices} onChoose={choose} />;
+}

@@ -1,0 +1,76 @@
+import assert from "node:assert/strict";
+import { join } from "node:path";
+import type { Step } from "./scratch";
+import type { Scenarios } from "./workbench";
+
+const THEMES = { light: "Default Light Modern", contrast: "Default High Contrast", dark: "Default Dark Modern" };
+
+const update = (kind: string, fields: object): Step => ["update", kind, fields];
+const call = (toolCallId: string, kind: string, title: string, rest: object = {}) =>
+  update("tool_call", { toolCallId, kind, title, status: "completed", ...rest });
+const plan = (...statuses: string[]) =>
+  update("plan", {
+    entries: ["Find the cause", "Fix the type", "Run the tests"].map((content, at) => ({
+      content,
+      priority: "medium",
+      status: statuses[at],
+    })),
+  });
+
+/** Saves a picture of a busy thread in each theme. The one in the docs is the dark one. */
+export const look = (folder: string): Scenarios => ({
+  async "the view takes its colours from the theme, and fits its width"(code, scratch) {
+    const path = scratch.path("main.ts");
+    const [oldText, newText] = ['const size: number = greet("you");\n', 'const size = greet("you").length;\n'];
+    const model = {
+      id: "model",
+      name: "Model",
+      category: "model",
+      type: "select",
+      currentValue: "large",
+      options: ["Large", "Small"].map((name) => ({ name, value: name.toLowerCase() })),
+    };
+    scratch.hideScript(
+      "Fix it.",
+      update("config_option_update", { configOptions: [model] }),
+      update("usage_update", { used: 46_000, size: 200_000, cost: { amount: 0.12, currency: "USD" } }),
+      update("agent_thought_chunk", { content: { type: "text", text: "The editor knows the exact error." } }),
+      call("read", "read", "Read", { locations: [{ path: scratch.path("greet.ts"), line: 1 }] }),
+      [
+        "say",
+        "`greet` returns a **string**, and [main.ts](main.ts:3) stores it as a number:\n\n```ts\nfunction greet(name: string): string\n```\n\nThe name `size` suggests that its length was meant.",
+      ],
+      call("edit", "edit", "Edit", {
+        locations: [{ path, line: 3 }],
+        content: [{ type: "diff", path, oldText, newText }],
+      }),
+      plan("completed", "completed", "in_progress"),
+      call("test", "execute", "Run the tests", { status: "pending", rawInput: { command: "npm test" } }),
+      ["ask", "test"],
+    );
+    await code.openFile("main.ts", 3);
+    await code.composer.fill("Why does main.ts not compile? Fix it.");
+    await code.composer.press("Enter");
+    await code.view.locator(".ask", { hasText: "command: npm test" }).waitFor();
+    await code.composer.fill("Then add a test for an empty name");
+    await code.composer.press("Enter");
+    await code.button("Withdraw").waitFor();
+
+    const colours = new Set<string>();
+    for (const [name, theme] of Object.entries(THEMES)) {
+      code.configure({ "workbench.colorTheme": theme });
+      await code.view.locator(`body.vscode-${name === "contrast" ? "high-contrast" : name}`).waitFor();
+      colours.add(
+        await code.view.locator(".composer").evaluate((element) => getComputedStyle(element).backgroundColor),
+      );
+      await code.page.screenshot({ path: join(folder, `${name}.png`) });
+    }
+    assert.equal(colours.size, 3);
+    assert.ok(
+      await code.view.locator(".scroller").evaluate(({ scrollWidth, clientWidth }) => scrollWidth <= clientWidth),
+    );
+    await code.button("Withdraw").click();
+    await code.button("Allow").click();
+    await code.ended();
+  },
+});

@@ -1,0 +1,76 @@
+import assert from "node:assert/strict";
+import { until } from "./scratch";
+import type { Scenarios } from "./workbench";
+
+export const threads: Scenarios = {
+  async "a hidden thread notifies when it asks and when it finishes, and its title stays text"(code, scratch) {
+    code.configure({ "threadhost.notifications": true });
+    await code.send("[Hidden](command:noop)", ["gate", "hidden"], ["ask", "quiet"], ["gate", "hidden-end"]);
+    await scratch.logged("the gate", ({ gate }) => gate === "hidden");
+    await code.newThread();
+    scratch.openGate("hidden");
+    const toast = code.toast("needs an answer");
+    await toast.waitFor();
+    assert.equal(await toast.locator(".notification-list-item-message a").count(), 0);
+    await code.page.locator('.activitybar a[aria-label*="1 thread waiting for you"]').first().waitFor();
+    await toast.getByRole("button", { name: "Show" }).click();
+    await code.button("Reject").click();
+    await code.newThread();
+    scratch.openGate("hidden-end");
+    await code.toast("has finished").waitFor();
+    code.configure({ "threadhost.notifications": false });
+    await code.command("Notifications: Clear All Notifications");
+  },
+
+  async "a thread is renamed, exported, handed over and deleted"(code, scratch) {
+    await code.send("Original", ["say", "The password is mellon"]);
+    await code.ended();
+    await code.command("threadhost: Rename Thread");
+    await code.page.getByText("Rename thread", { exact: true }).waitFor();
+    await code.quickInput.fill("Moria");
+    await code.quickInput.press("Enter");
+    await code.row("Moria").waitFor();
+
+    await code.command("threadhost: Export Thread");
+    await code.pick("Markdown");
+    await code.page.locator(".view-line", { hasText: "The password is mellon" }).first().waitFor();
+    await code.command("View: Revert and Close Editor");
+
+    await code.button(/Hand over/).click();
+    await code.pick("second");
+    await code.button(/Agent: second/).waitFor();
+    await code.send("Carry on", ["say", "Carried"]);
+    await code.answer("Carried");
+    assert.match(JSON.stringify(scratch.prompts("Carry on")), /mellon/);
+
+    await code.command("threadhost: Delete Thread");
+    await code.confirm("Delete");
+    await code.view.getByRole("heading", { name: "Start a thread" }).waitFor();
+    await until("one thread to be left", async () => (await code.row("Moria").count()) === 1);
+  },
+
+  async "choosing another agent keeps the draft, and leaves no empty thread behind"(code) {
+    await code.composer.fill("A draft");
+    await code.view.getByRole("combobox", { name: "Mode" }).waitFor();
+    for (const agent of ["second", "scripted"]) {
+      await code.view.getByRole("combobox", { name: "Agent" }).click();
+      await code.view.getByRole("option", { name: agent }).click();
+      await code.row("New thread").filter({ hasText: agent }).waitFor();
+      await code.view.getByRole("combobox", { name: "Mode" }).waitFor();
+    }
+    assert.equal(await code.composer.inputValue(), "A draft");
+    await code.composer.fill("");
+    await code.newThread();
+    await until("no empty thread", async () => (await code.row("New thread").count()) === 0);
+  },
+
+  async "a thread in a worktree shows its branch and leaves the workspace alone"(code, scratch) {
+    await code.command("threadhost: New Thread in a Worktree");
+    await code.pick("scripted");
+    const branch = await code.view.locator(".branch").innerText();
+    await code.send("Apart", ["disk", "apart.txt", "elsewhere\n"]);
+    await code.view.getByText("1 file changed").waitFor();
+    await code.row("Apart").filter({ hasText: branch }).waitFor();
+    assert.equal(scratch.read("apart.txt"), undefined);
+  },
+};

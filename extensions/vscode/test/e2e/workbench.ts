@@ -1,0 +1,182 @@
+import { type ChildProcess, execFileSync, spawn } from "node:child_process";
+import { once } from "node:events";
+import { cpSync } from "node:fs";
+import { join } from "node:path";
+import { type Browser, chromium, type FrameLocator, type Locator, type Page } from "playwright-core";
+import { EXTENSION, PATIENCE_MS, type Scratch, script, type Step, until } from "./scratch";
+
+const QUIET = {
+  "telemetry.telemetryLevel": "off",
+  "update.mode": "none",
+  "workbench.startupEditor": "none",
+  "workbench.enableExperiments": false,
+  "workbench.tips.enabled": false,
+  "workbench.reduceMotion": "on",
+  "workbench.colorTheme": "Default Dark Modern",
+  "extensions.autoUpdate": false,
+  "extensions.autoCheckUpdates": false,
+  "extensions.ignoreRecommendations": true,
+  "chat.disableAIFeatures": true,
+  "git.enabled": false,
+  "json.schemaDownload.enable": false,
+  "typescript.disableAutomaticTypeAcquisition": true,
+  "typescript.tsserver.useSyntaxServer": "never",
+  "files.autoSave": "off",
+  "editor.minimap.enabled": false,
+  "editor.cursorBlinking": "solid",
+};
+
+function fromEnvironment(name: string): string {
+  const value = process.env[name];
+  if (!value) throw new Error(`${name} is not set. Run these tests with scripts/test vscode.`);
+  return value;
+}
+
+/** Real VS Code with the packaged extension: one code-server, and one page in Chromium. */
+export class Workbench {
+  page!: Page;
+  private server?: ChildProcess;
+  private browser?: Browser;
+  private settings: object = QUIET;
+
+  constructor(readonly scratch: Scratch) {}
+
+  async start(settings: object): Promise<void> {
+    const { root, workspace } = this.scratch;
+    const prefix = fromEnvironment("CODE_SERVER");
+    const env = { ...this.scratch.env, EXTENSIONS_GALLERY: "{}" };
+    // Its own launcher is a shell script that would leave the server behind when killed.
+    const node = join(prefix, "bin/node");
+    const args = [
+      join(prefix, "share/code-server/out/node/entry.js"),
+      "--user-data-dir",
+      join(root, "data"),
+      "--extensions-dir",
+      join(root, "extensions"),
+    ];
+    this.configure(settings);
+    cpSync(join(__dirname, "helper-extension"), join(root, "extensions/threadhost-test.helper-0.0.1"), {
+      recursive: true,
+    });
+    execFileSync(node, [...args, "--install-extension", join(EXTENSION, "threadhost.vsix")], { env });
+    const flags = ["telemetry", "update-check", "proxy", "workspace-trust"].map((name) => `--disable-${name}`);
+    this.server = spawn(node, [...args, "--auth", "none", "--bind-addr", "127.0.0.1:0", ...flags], {
+      env,
+      detached: true,
+    });
+    let output = "";
+    for (const stream of [this.server.stdout, this.server.stderr]) stream?.on("data", (data) => (output += data));
+    const url = await until("code-server to listen", () => /http:\/\/127\.0\.0\.1:\d+/.exec(output)?.[0]);
+    this.browser = await chromium.launch({
+      executablePath: fromEnvironment("CHROMIUM"),
+      env,
+      args: ["--disable-gpu", "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"],
+    });
+    this.page = await this.browser.newPage({
+      viewport: { width: 1400, height: 900 },
+      permissions: ["clipboard-read", "clipboard-write"],
+    });
+    this.page.setDefaultTimeout(PATIENCE_MS);
+    await this.page.goto(`${url}/?folder=${encodeURIComponent(workspace)}`);
+    await this.page.locator('.activitybar a[aria-label^="threadhost"]').click({ timeout: 3 * PATIENCE_MS });
+    await this.status.click();
+  }
+
+  async stop(): Promise<void> {
+    await this.browser?.close();
+    if (!this.server?.pid || this.server.exitCode !== null) return;
+    const exited = once(this.server, "exit");
+    process.kill(-this.server.pid, "SIGKILL");
+    await exited;
+  }
+
+  /** Changes the user's settings. Those of machine scope are read from the server's own file. */
+  configure(settings: object): void {
+    this.settings = { ...this.settings, ...settings };
+    for (const level of ["User", "Machine"])
+      this.scratch.write(`../data/${level}/settings.json`, JSON.stringify(this.settings));
+  }
+
+  /** The conversation view. */
+  get view(): FrameLocator {
+    return this.page.frameLocator("iframe.webview.ready").frameLocator("#active-frame");
+  }
+
+  get composer(): Locator {
+    return this.view.getByRole("textbox", { name: "Prompt", exact: true });
+  }
+
+  get status(): Locator {
+    return this.page.locator('.statusbar-item[id$="threadhost.status"]');
+  }
+
+  button(name: string | RegExp): Locator {
+    return this.view.getByRole("button", { name, exact: true });
+  }
+
+  /** A row of the Threads or the Changes view. */
+  row(text: string): Locator {
+    return this.page.locator(".part.sidebar .monaco-list-row", { hasText: text });
+  }
+
+  toast(text: string): Locator {
+    return this.page.locator(".notification-toast", { hasText: text });
+  }
+
+  answer(text: string): Promise<void> {
+    return this.view.locator(".markdown", { hasText: text }).first().waitFor();
+  }
+
+  ended(turns = 1): Promise<void> {
+    return this.view
+      .locator(".turn-end")
+      .nth(turns - 1)
+      .waitFor();
+  }
+
+  confirm(button: string): Promise<void> {
+    return this.page.locator(".monaco-dialog-box").getByRole("button", { name: button, exact: true }).click();
+  }
+
+  async command(name: string): Promise<void> {
+    await this.quickOpen(`>${name}`, name);
+  }
+
+  async openFile(path: string, line = 1): Promise<void> {
+    await this.quickOpen(`${path}:${line}`, path);
+    await this.page.locator(".tab.active", { hasText: path }).waitFor();
+  }
+
+  async pick(label: string): Promise<void> {
+    await this.page.locator(".quick-input-list .monaco-list-row", { hasText: label }).first().click();
+  }
+
+  get quickInput(): Locator {
+    return this.page.locator(".quick-input-box input");
+  }
+
+  private async quickOpen(text: string, label: string): Promise<void> {
+    await this.page.locator(".command-center-center").click();
+    await this.quickInput.fill(text);
+    await this.pick(label);
+  }
+
+  async newThread(): Promise<void> {
+    await this.composer.evaluate((element) => element.setAttribute("data-old", ""));
+    await this.page.locator(".part.auxiliarybar").getByRole("button", { name: "New Thread", exact: true }).click();
+    await this.view.locator(".composer textarea:not([data-old])").waitFor();
+  }
+
+  /** Sends a prompt that begins with these words, which also become a new thread's title. */
+  async send(words: string, ...steps: Step[]): Promise<void> {
+    await this.composer.fill(`${words}\n${script(...steps)}`);
+    await this.composer.press("Enter");
+  }
+
+  async reload(): Promise<void> {
+    await this.page.reload();
+    await this.composer.waitFor({ timeout: 3 * PATIENCE_MS });
+  }
+}
+
+export type Scenarios = Record<string, (code: Workbench, scratch: Scratch) => Promise<void>>;
