@@ -1,7 +1,6 @@
 """Checkpoints of a work tree. Each is a commit in the vault, whose message holds what a git tree cannot."""
 
 import contextlib
-import json
 import os
 import stat
 from collections import Counter
@@ -63,13 +62,18 @@ class Checkpoints:
                 return self._take(thread_id, afresh=False)
         return self._take(thread_id, afresh=True)
 
+    def release(self, thread_id: str) -> None:
+        self.vault.release(thread_id)
+        if not self.vault.exists():
+            self._latest, self._recent, self._ignores = None, [], Ignores(self.vault.root)
+
     def leaves_out(self, folder: str) -> bool:
         """Whether the newest checkpoint ignores all of this folder."""
         inside = os.path.relpath(os.path.realpath(folder), self.vault.root) + "/."
         return self._latest is not None and not set(folders_above(inside)).isdisjoint(self._latest[1].ignored)
 
     def load(self, *ids: str) -> list[Checkpoint]:
-        return [Checkpoint(**json.loads(commit.partition(b"\n\n")[2])) for commit in self.vault.read(ids)]
+        return [Checkpoint(**note) for note in self.vault.notes(ids)]
 
     def between(self, before_id: str, after_id: str) -> Difference:
         if before_id == after_id:
@@ -107,7 +111,7 @@ class Checkpoints:
         if not last or scan.changed or scan.missing or scan.displaced:
             checkpoint.tree = self._record(scan)
         if checkpoint != last:
-            id = self.vault.git.line("commit-tree", checkpoint.tree, feed=[json.dumps(asdict(checkpoint)).encode()])
+            id = self.vault.commit(checkpoint.tree, asdict(checkpoint, recurse=False))
         self.vault.hold(thread_id, [id], latest=id)
         self._latest, self._recent, self._trusted = (id, checkpoint), scan.recent, True
         return id

@@ -48,7 +48,7 @@ def _edits(entries: Iterable[Entry]) -> Iterator[tuple[str, Edit]]:
 
 def reported_diff(path: str, edits: list[Edit]) -> FileDiff:
     status = "added" if edits[0].old is None else "modified"
-    hunks = "".join(line for edit in edits for line in _hunk_lines(edit))
+    hunks = "" if too_long(edits) else "".join(line for edit in edits for line in _hunk_lines(edit))
     old, new = labels(path, status)
     return FileDiff(path=path, status=status, diff=f"--- {old}\n+++ {new}\n{hunks}")
 

@@ -8,7 +8,7 @@ import secrets
 import stat
 from collections.abc import Collection, Iterable, Iterator
 
-from attrs import define, field
+from attrs import astuple, define, field
 
 from threadhost.review.ignores import folders_above
 from threadhost.review.scan import MAX_FILE_BYTES, has_real_parents
@@ -72,6 +72,19 @@ def _without_all(vault: Vault, current: Version | None, changes: list[Change]) -
                 if functools.reduce(merge, opposites, current) != current:
                     return functools.reduce(merge, reversed(changes[:count]), current)
         raise
+
+
+def save_steps(vault: Vault, thread_id: str, steps: list[Change]) -> str:
+    """Keep the steps and both sides of each, for as long as the thread lives."""
+    blobs = {side.id for step in steps for side in (step.before, step.after) if side}
+    id = vault.commit(vault.tree(enumerate(blobs)), [astuple(step) for step in steps])
+    vault.hold(thread_id, [id])
+    return id
+
+
+def load_steps(vault: Vault, id: str) -> list[Change]:
+    (steps,) = vault.notes([id])
+    return [Change(path, before and Version(*before), after and Version(*after)) for path, before, after in steps]
 
 
 def carry_out(vault: Vault, plan: Plan, keep: Collection[str] = ()) -> None:

@@ -5,10 +5,12 @@ attributes, so the bytes stored are the bytes on the disk.
 """
 
 import hashlib
+import json
 import os
 import shutil
 from collections.abc import Iterable, Iterator
 from pathlib import Path
+from typing import Any
 
 from threadhost.problems import Problem
 from threadhost.review.git import Git
@@ -68,7 +70,7 @@ class Vault:
 
     def create(self) -> None:
         self.folder.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-        for name in ("objects", "refs", "info"):
+        for name in ("objects/pack", "refs", "info"):
             (self.folder / name).mkdir(parents=True, exist_ok=True)
         ignore_case = os.path.lexists(os.path.join(self.root, ".GIT"))
         (self.folder / "config").write_text(_CONFIG.format(ignore_case=ignore_case))
@@ -102,6 +104,19 @@ class Vault:
     def tree(self, blobs: Iterable[tuple[int, str]]) -> str:
         """A tree that names each blob by its number."""
         return self.git.line("mktree", feed=(f"100644 blob {id}\t{number}\n".encode() for number, id in blobs))
+
+    def commit(self, tree: str, note: object) -> str:
+        """A tree together with a JSON value."""
+        return self.git.line("commit-tree", tree, feed=[json.dumps(note).encode()])
+
+    def notes(self, commits: Iterable[str]) -> list[Any]:
+        return [json.loads(commit.partition(b"\n\n")[2]) for commit in self.read(commits)]
+
+    def copy_from(self, other: "Vault", commits: Iterable[str], present: str) -> None:
+        """Everything in these commits but what the commit `present` holds already."""
+        reaching = self.git.with_variables(GIT_ALTERNATE_OBJECT_DIRECTORIES=f"../{other.folder.name}/objects")
+        wanted = (f"{name}\n".encode() for name in (*commits, f"^{present}^{{tree}}"))
+        reaching("pack-objects", "--quiet", "--revs", "objects/pack/pack", feed=wanted)
 
     # Lifetimes: an object lives while some thread holds it.
 

@@ -9,7 +9,10 @@ from attrs import field, frozen
 from threadhost.faces.lsp.methods import Methods
 from threadhost.faces.lsp.server import EditorServer
 from threadhost.faces.lsp.subscriptions import LIMIT, ThreadRef
+from threadhost.forks.feature import Forks
 from threadhost.live.thread import LiveThread
+from threadhost.search.feature import Search
+from threadhost.search.index import Match
 from threadhost.store.reading import PAGE
 from threadhost.threads.model import Thread
 
@@ -46,7 +49,7 @@ class ListParams:
 class ThreadList:
     threads: list[Thread]
     next_cursor: str | None = None
-    matches: list[Any] | None = None
+    matches: list[Match] | None = None
 
 
 def _option_values(_: object, __: object, options: dict[str, Any]) -> None:
@@ -78,7 +81,10 @@ def stored(thread: LiveThread) -> ThreadResult:
 
 @METHODS.request("threadhost/thread/create")
 async def create(ls: EditorServer, params: CreateParams) -> ThreadResult:
-    thread = ls.threads.create(params.agent, ls.folder(params.cwd))
+    if params.worktree:
+        thread = await ls.threads.feature(Forks).create_in_worktree(params.agent, ls.folder(params.cwd))
+    else:
+        thread = ls.threads.create(params.agent, ls.folder(params.cwd))
     if params.title:
         thread.journal.rename(params.title, by="user")
     return stored(thread)
@@ -102,6 +108,9 @@ async def prepare(ls: EditorServer, params: PrepareParams) -> ThreadResult:
 @METHODS.request("threadhost/thread/list")
 async def list_threads(ls: EditorServer, params: ListParams) -> ThreadList:
     folder = params.cwd and os.path.realpath(params.cwd)
+    if params.query and not params.query.isspace():
+        found = await ls.threads.feature(Search).search(params.query, folder, params.cursor, params.limit)
+        return ThreadList(threads=found.threads, next_cursor=found.next_cursor, matches=found.matches)
     threads, cursor = ls.threads.reader.threads(folder, params.cursor, params.limit)
     return ThreadList(threads=threads, next_cursor=cursor)
 
@@ -124,5 +133,4 @@ def configure(ls: EditorServer, params: ConfigureParams) -> Awaitable[ThreadResu
 
 @METHODS.request("threadhost/thread/delete")
 async def delete(ls: EditorServer, params: DeleteParams) -> Deleted:
-    await ls.threads.delete(params.thread_id)
-    return Deleted()
+    return Deleted(kept_worktree=await ls.threads.feature(Forks).delete(params.thread_id, params.remove_worktree))

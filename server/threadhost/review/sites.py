@@ -1,0 +1,76 @@
+"""The work trees that threads are checkpointed in, as the host's loop sees them."""
+
+import asyncio
+import contextlib
+from collections.abc import AsyncIterator, Callable
+from pathlib import Path
+from typing import TypeVar
+
+from attrs import evolve
+
+from threadhost.live.thread import LiveThread
+from threadhost.review import records
+from threadhost.review.checkpoints import Checkpoints
+from threadhost.review.git import off_loop
+from threadhost.review.records import Span
+
+T = TypeVar("T")
+
+
+class Site:
+    def __init__(self, home: Path, root: str) -> None:
+        self.root = root
+        self.working: dict[str, set[str]] = {}  # each thread with a turn here, and the others that it has met
+        self._checkpoints = Checkpoints(home, root)
+        self._lock = asyncio.Lock()
+
+    @contextlib.asynccontextmanager
+    async def held(self) -> AsyncIterator[Checkpoints]:
+        async with self._lock:
+            yield self._checkpoints
+
+    async def do(self, work: Callable[[Checkpoints], T]) -> T:
+        async with self.held() as checkpoints:
+            return await off_loop(lambda: work(checkpoints))
+
+    async def take(self, thread: LiveThread) -> str:
+        records.note_root(thread.journal, self.root)
+        thread.commit()
+        return await self.do(lambda checkpoints: checkpoints.take(thread.id))
+
+    def leaves_out(self, folder: str) -> bool:
+        return self._checkpoints.leaves_out(folder)
+
+    def disturb(self, thread_id: str) -> set[str]:
+        """The thread is about to write here. Returns the others that are at work."""
+        others = self.working.keys() - {thread_id}
+        for other in others:
+            self.working[other].add(thread_id)
+        return others
+
+
+class Sites(dict[str, Site]):
+    """By the top of the work tree."""
+
+    def __init__(self, home: Path) -> None:
+        self._home = home
+
+    def __missing__(self, root: str) -> Site:
+        site = self[root] = Site(self._home, root)
+        return site
+
+    async def closed(self, thread: LiveThread, index: int, span: Span) -> Span:
+        """The span with an `after`: a passing one for a turn that runs, and a lasting one for a turn cut short."""
+        if span.after:
+            return span
+        site = self[span.root]
+        if thread.run and thread.run.turn.index == index:
+            return evolve(span, after=await site.take(thread), others=sorted(site.working.get(thread.id, ())))
+        return close_late(thread, index, await site.take(thread)) or span
+
+
+def close_late(thread: LiveThread, index: int, checkpoint: str) -> Span | None:
+    span = records.span_of(thread.journal.memo, index)
+    if span and not span.after:
+        records.put_span(thread.journal, index, span := evolve(span, after=checkpoint, late=True))
+    return span

@@ -1,0 +1,1 @@
+"""Full-text search. The index is derived from the store, and can be thrown away."""
