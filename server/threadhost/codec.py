@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable
-from typing import Any, TypeVar, get_origin
+from typing import Any, Literal, TypeVar, get_args, get_origin
 
 import attrs
 import cattrs
@@ -36,6 +36,27 @@ def _expect(value: Any, allowed: tuple[type, ...], noun: str) -> Any:
     return value
 
 
+def _reader(allowed: tuple[type, ...], noun: str) -> Callable[[Any, Any], Any]:
+    return lambda value, _: _expect(value, allowed, noun)
+
+
+def _literal_reader(kind: Any) -> Callable[[Any, Any], Any]:
+    def read(value: Any, _: Any, allowed: tuple[Any, ...] = get_args(kind)) -> Any:
+        if value not in allowed:
+            raise _WrongType(f"expected one of {', '.join(map(str, allowed))}")
+        return value
+
+    return read
+
+
+def _is_literal(kind: Any) -> bool:
+    return get_origin(kind) is Literal
+
+
+def _is_list(kind: Any) -> bool:
+    return get_origin(kind) is list
+
+
 def _explain(error: BaseException, expected: type | None) -> str:
     # Our own validators raise ValueError with a sentence; cattrs would replace it with a type's name.
     if isinstance(error, ValueError) and error.args:
@@ -51,14 +72,13 @@ class Codec:
         self._forbid_extra_keys = forbid_extra_keys
         self.converter = converter = cattrs.Converter()
         for scalar, (allowed, noun) in _SCALARS.items():
-            converter.register_structure_hook(scalar, lambda value, _, a=allowed, n=noun: _expect(value, a, n))
-        converter.register_structure_hook_factory(lambda kind: get_origin(kind) is list, self._list_reader)
-        converter.register_structure_hook_func(
-            lambda kind: kind == dict[str, Any], lambda value, _: _expect(value, (dict,), "an object")
-        )
+            converter.register_structure_hook(scalar, _reader(allowed, noun))
+        converter.register_structure_hook_factory(_is_list, self._list_reader)
+        converter.register_structure_hook_func(lambda kind: kind == dict[str, Any], _reader((dict,), "an object"))
         converter.register_unstructure_hook_func(
             lambda kind: kind in (Any, dict[str, Any], list[dict[str, Any]]), lambda value: value
         )
+        converter.register_structure_hook_factory(_is_literal, _literal_reader)
         converter.register_structure_hook_factory(attrs.has, self._class_reader)
         converter.register_unstructure_hook_factory(attrs.has, self._class_writer)
 
@@ -73,7 +93,9 @@ class Codec:
 
     def explain(self, error: BaseException) -> str:
         faults = [fault.rpartition(" @ $") for fault in cattrs.transform_error(error, format_exception=_explain)]
-        return "; ".join(f"{self._key(where.lstrip('.'))}: {what}".lstrip(": ") for what, _, where in faults[:5])
+        lines = [f"{where}: {what}" if where else what for what, _, where in faults[:5]]
+        dotted = re.sub(r"\['(.*?)'\]", r".\1", "; ".join(line.lstrip(".") for line in lines))
+        return self._key(dotted)
 
     def _list_reader(self, kind: Any) -> Callable[[Any, Any], Any]:
         read = list_structure_factory(kind, self.converter)

@@ -77,6 +77,9 @@ class Editor(Peer):
         self.call("threadhost/thread/subscribe", {"threadId": thread_id, **cursor}, then=view.load)
         return view
 
+    def ask(self, method: str, view: View, **params: Any) -> Any:
+        return self.call(f"threadhost/{method}", {"threadId": view.id, **params})
+
     def start(self, view: View, *steps: list[Any], **extra: Any) -> str:
         params = {"threadId": view.id, "prompt": [{"type": "text", "text": script(*steps)}], **extra}
         return self.call("threadhost/turn/start", params)["turnId"]

@@ -21,6 +21,8 @@ class Peer:
     def __init__(self, command: list[str], env: dict[str, str] | None, cwd: Path, headers: bool) -> None:
         self.process = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, env=env, cwd=cwd)
         self.headers = headers
+        self.unmatched: list[Json] = []
+
         self.lock = threading.Lock()
         self.ids = itertools.count(1)
         self.waiting: dict[int, tuple[queue.Queue[Json], Callable[[Json], None] | None]] = {}
@@ -30,6 +32,9 @@ class Peer:
 
     def send(self, **message: Any) -> None:
         body = json.dumps({"jsonrpc": "2.0", **message}).encode()
+        self.send_body(body)
+
+    def send_body(self, body: bytes) -> None:
         with self.lock, contextlib.suppress(BrokenPipeError):
             self.process.stdin.write(
                 b"Content-Length: %d\r\n\r\n%s" % (len(body), body) if self.headers else body + b"\n"
@@ -84,3 +89,5 @@ class Peer:
                 if then and "result" in message:
                     then(message["result"])
                 reply.put(message)
+            else:
+                self.unmatched.append(message)

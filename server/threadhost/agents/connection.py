@@ -28,6 +28,11 @@ CAPABILITIES = {
 }
 
 
+async def first_of(*futures: asyncio.Future[Any] | None) -> None:
+    """Wait for one of them, and cancel none."""
+    await asyncio.wait(filter(None, futures), return_when=asyncio.FIRST_COMPLETED)
+
+
 def refuse(request: Request) -> Any:
     raise RpcError.unknown_method(request.method)
 
@@ -131,7 +136,7 @@ class Connection(Peer):
     async def _supervise(self) -> None:
         reading = asyncio.create_task(self.run())
         exited = asyncio.create_task(self.process.exited.wait())
-        await asyncio.wait([reading, exited, self._end_gently], return_when=asyncio.FIRST_COMPLETED)
+        await first_of(reading, exited, self._end_gently)
         # Unasked, it is most likely exiting, and a moment's wait yields its true status.
         await self.process.end(gently=not self._end_gently.done() or self._end_gently.result())
         exited.cancel()

@@ -13,7 +13,7 @@ from typing import Any, Protocol
 
 from threadhost.agents import failures
 from threadhost.agents.catalog import Agent, agent_named
-from threadhost.agents.connection import Connection
+from threadhost.agents.connection import Connection, first_of
 from threadhost.agents.launcher import Launcher
 from threadhost.agents.opening import Start, starting
 from threadhost.agents.scribe import Scribe
@@ -70,8 +70,8 @@ class Ladder:
                 if session:
                     await self.apply_choices()
                 return await self._prompt(session, turn, stop) if session and not stop.done() else {}
-            except Problem as problem:
-                raise _in_context(problem, first) from None
+            except Problem as failed_step:
+                raise _in_context(failed_step, first) from None
             except RpcError as error:
                 assert session
                 problem = session.connection.problem(error)
@@ -126,7 +126,7 @@ class Ladder:
             if self.session and self.session.connection.alive:
                 return self.session
             start = self.start(env)
-            await asyncio.wait([start, stop] if stop else [start], return_when=asyncio.FIRST_COMPLETED)
+            await first_of(start, stop)
             if start.cancelled():
                 raise Problem("refused", "The agent was released while it started.")
             if start.done() and not (stop and stop.done()):

@@ -6,7 +6,7 @@ import time
 from collections.abc import Callable
 from typing import Any
 
-from threadhost.agents.connection import Connection
+from threadhost.agents.connection import Connection, first_of
 from threadhost.agents.scribe import Scribe
 from threadhost.agents.settings import Settings
 from threadhost.agents.shapes import a_string, an_object
@@ -67,7 +67,7 @@ class Session:
         params = {"sessionId": self.id, "prompt": [self._fitted(block) for block in blocks]}
         reply = self._prompt = self.connection.request("session/prompt", params)
         try:
-            await asyncio.wait([reply, stop], return_when=asyncio.FIRST_COMPLETED)
+            await first_of(reply, stop)
             if not reply.done():
                 await self._await_cancel(reply, cancel_seconds())
             return await self.connection.answer(reply)

@@ -1,6 +1,7 @@
 """What config.toml may hold. docs/configuration.md describes each key."""
 
 import math
+from typing import Any
 
 from attrs import Attribute, field, frozen
 
@@ -8,7 +9,7 @@ from threadhost.config.sync import SyncConfig
 from threadhost.threads.approvals import Decision, Rule
 
 
-def _seconds(_: object, key: "Attribute[float | None]", value: float | None) -> None:
+def _seconds(_: object, key: "Attribute[Any]", value: float | None) -> None:
     if value is not None and not 0 <= value < math.inf:
         raise ValueError(f"{key.name} must be a number of seconds, 0 or more")
 

@@ -94,10 +94,12 @@ class Door:
             self._retire_if_idle()
             if not self._retiring:
                 self._retiring = True
-                loop = asyncio.get_running_loop()
-                threads.on_changed.append(lambda _: loop.call_later(RETIRE_DELAY, self._retire_if_idle))  # type: ignore[arg-type]
-                threads.on_deleted.append(lambda _: loop.call_later(RETIRE_DELAY, self._retire_if_idle))  # type: ignore[arg-type]
+                threads.on_changed.append(self._retire_soon)
+                threads.on_deleted.append(self._retire_soon)
         return f"{older} It will be replaced once no turn is running."
+
+    def _retire_soon(self, _: object) -> None:
+        asyncio.get_running_loop().call_later(RETIRE_DELAY, self._retire_if_idle)
 
     def _retire_if_idle(self) -> None:
         if not self._services.threads.running:

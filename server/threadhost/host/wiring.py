@@ -21,7 +21,7 @@ Face = Callable[[Link, Hello, Services], Awaitable[None]]
 
 def _later(module: str) -> Face:
     """Imported at first use: most hosts never need it, and would pay for it in memory."""
-    return lambda link, hello, services: importlib.import_module(module).serve(link, hello, services)  # type: ignore[no-any-return]
+    return lambda link, hello, services: importlib.import_module(module).serve(link, hello, services)
 
 
 FACES: dict[str, Face] = {

@@ -9,7 +9,7 @@ from attrs import evolve
 
 from threadhost.config import ConfigFile
 from threadhost.problems import Problem
-from threadhost.threads.approvals import Action, decide, option_for
+from threadhost.threads.approvals import Action, Decision, decide, option_for
 from threadhost.threads.journal import Journal
 from threadhost.threads.model import Ask, Json, Permission, Question, QuestionAction, Thread, ToolCall, Turn
 
@@ -26,12 +26,15 @@ class Asks:
         self._waiting: dict[str, tuple[Turn, asyncio.Future[Any]]] = {}
         self._abandoned: asyncio.TimerHandle | None = None
 
+    def decision(self, turn: Turn, call: ToolCall, client_tool: tuple[str, bool] | None = None) -> Decision:
+        policy = self._config.latest().permissions
+        return decide(_action(self._journal.thread, call, client_tool), policy.rules, turn.approve, policy.default)
+
     def permission(
         self, turn: Turn, call: ToolCall, options: list[Json], client_tool: tuple[str, bool] | None = None
     ) -> asyncio.Future[str | None]:
         """`client_tool` is its name and whether it only reads. Cancel the future to withdraw the request."""
-        policy = self._config.latest().permissions
-        decision = decide(_action(self._journal.thread, call, client_tool), policy.rules, turn.approve, policy.default)
+        decision = self.decision(turn, call, client_tool)
         if decision == "allow" and (option := option_for("allow", options)):
             return _done(option)
         if decision == "deny" or not self._can_ask(turn):
@@ -101,8 +104,7 @@ class Asks:
 
     def _pending(self, entry_id: str) -> Ask | None:
         entry = self._journal.entries.get(entry_id)
-        waits = entry_id in self._waiting and isinstance(entry, Ask) and entry.status == "pending"
-        return entry if waits and isinstance(entry, Ask) else None
+        return entry if isinstance(entry, Ask) and entry.open and entry_id in self._waiting else None
 
     def _wait(self, turn: Turn, ask: Ask) -> asyncio.Future[Any]:
         entry_id = self._journal.add(turn.id, ask).id  # type: ignore[type-var]
@@ -113,7 +115,7 @@ class Asks:
 
     def _withdraw(self, entry_id: str) -> None:
         if entry := self._pending(entry_id):
-            self._journal.put(evolve(entry, status="cancelled"))  # type: ignore[misc]
+            self._journal.put(evolve(entry, status="cancelled"))
         self._resolve(entry_id, None)
 
     def _settle(self, entry: Ask, result: Any) -> None:

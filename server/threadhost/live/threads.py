@@ -16,7 +16,7 @@ from threadhost.live.thread import Context, LiveThread
 from threadhost.problems import Problem, as_problem
 from threadhost.threads.events import Batch, ThreadEvent, Unfinished
 from threadhost.threads.journal import now
-from threadhost.threads.model import Thread
+from threadhost.threads.model import Json, Thread
 
 F = TypeVar("F", bound=Feature)
 
@@ -37,6 +37,7 @@ class Threads:
         self._announced: weakref.WeakKeyDictionary[LiveThread, Thread] = weakref.WeakKeyDictionary()
         self._busy: dict[str, LiveThread] = {}
         self._deleting: set[asyncio.Task[None]] = set()
+        self.closing = False
         self.on_batch.append(self._publish)
 
     def feature(self, kind: type[F]) -> F:
@@ -54,6 +55,7 @@ class Threads:
         self.context.ledger.flush()
 
     def get(self, thread_id: str) -> LiveThread:
+        self._refuse_if_closing()
         thread = self._live.get(thread_id)
         if thread is None:
             thread = self._live[thread_id] = LiveThread(self.reader.unfinished(thread_id), self.context)
@@ -63,13 +65,14 @@ class Threads:
 
     def create(self, agent: str | None, cwd: str, thread_id: str | None = None, **fields: Any) -> LiveThread:
         """`fields` are Thread's. It is stored at the next `commit`, together with whatever is added until then."""
+        self._refuse_if_closing()
         config = self.config.checked()
         name = agent_named(agent or config.default_agent, config).name
         if not (os.path.isabs(cwd) and os.path.isdir(cwd)):
             raise Problem("invalidParams", f"cwd must be the absolute path of a folder, and {cwd!r} is not")
         self.context.ledger.database.require_room()
         moment = now()
-        times = {"created_at": moment, "updated_at": moment, "last_activity_at": moment}
+        times: Json = {"created_at": moment, "updated_at": moment, "last_activity_at": moment}
         record = Thread(id=thread_id or str(uuid.uuid4()), agent=name, cwd=os.path.realpath(cwd), **times | fields)
         thread = self._live[record.id] = LiveThread(Unfinished(thread=record), self.context)
         thread.pen.emit(ThreadEvent(record))
@@ -92,7 +95,12 @@ class Threads:
         for feature in self.context.features:
             await feature.thread_deleted(thread.journal.thread, thread.journal.memo)
 
+    def _refuse_if_closing(self) -> None:
+        if self.closing:
+            raise Problem("hostStopped", "The host is stopping. Try again.")
+
     async def close(self) -> None:
+        self.closing = True
         closing = [thread.close() for thread in list(self._live.values())]
         outcomes = await asyncio.gather(*closing, *self._deleting, return_exceptions=True)
         outcomes += await asyncio.gather(*(f.close() for f in self.context.features), return_exceptions=True)

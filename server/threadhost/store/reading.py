@@ -64,7 +64,7 @@ class Reader:
             *(moment, before_id, prefix, limit + 1, *ids),
         )
         last = found[limit - 1] if len(found) > limit else None
-        return found[:limit], last and f"{last.updated_at!r}:{last.id}"
+        return found[:limit], f"{last.updated_at!r}:{last.id}" if last else None
 
     def thread_ids(self) -> list[str]:
         return [row[0] for row in self._query("SELECT id FROM threads", ())]

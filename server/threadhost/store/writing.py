@@ -72,7 +72,7 @@ def _put_entry(db: Connection, thread_id: str, seq: int, entry: Entry) -> None:
     if isinstance(entry, Text):
         tail = data.pop("text")
         db.execute("DELETE FROM pieces WHERE thread = ? AND entry = ?", (thread_id, entry.index))
-    unfinished = isinstance(entry, ToolCall | Ask) and entry.status in ("pending", "running")
+    unfinished = isinstance(entry, ToolCall | Ask) and entry.open
     db.execute(
         "INSERT INTO entries VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7)"
         " ON CONFLICT DO UPDATE SET seq = ?4, unfinished = ?5, tail = ?6, data = ?7",

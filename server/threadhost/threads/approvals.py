@@ -52,9 +52,10 @@ class Rule:
 
 def _path_pattern(glob: str, folder: str) -> re.Pattern[str]:
     """As in .gitignore, a bare name matches at any depth, and a folder covers what is in it."""
-    glob = os.path.expanduser(glob).rstrip("/")
-    base = "" if glob.startswith("/") or not glob else re.escape(folder.rstrip("/") + "/")
-    parts = re.split(r"(\*\*/|\*\*|\*|\?)", glob.removeprefix("./") if "/" in glob or not glob else f"**/{glob}")
+    glob = os.path.expanduser(glob)
+    base = "" if glob.startswith("/") else re.escape(folder.rstrip("/")) + "/"
+    anchored = not base or "/" in glob.rstrip("/")
+    parts = re.split(r"(\*\*/|\*\*|\*|\?)", (glob.removeprefix("./") if anchored else f"**/{glob}").rstrip("/"))
     return re.compile(base + "".join(_WILDCARDS.get(part) or re.escape(part) for part in parts) + "(?:/.*)?", re.S)
 
 

@@ -51,7 +51,7 @@ class Journal:
         self.memo = dict(state.memo)
         self.turn_count = state.next_turn
         self._entry_count = state.next_entry
-        self._asking = {entry.id for entry in state.entries if isinstance(entry, Ask) and entry.status == "pending"}
+        self._asking = {entry.id for entry in state.entries if isinstance(entry, Ask) and entry.open}
         self._growing: tuple[tuple[str, str, str | None], str] | None = None
 
     # The thread
@@ -154,7 +154,7 @@ class Journal:
             self.entries[entry.id] = entry
         self._emit(EntryEvent(entry))
         if isinstance(entry, Ask):
-            (self._asking.add if entry.status == "pending" else self._asking.discard)(entry.id)
+            (self._asking.add if entry.open else self._asking.discard)(entry.id)
             self._refresh()
 
     def say(self, turn_id: str, kind: Literal["message", "thought"], text: str, message_id: str | None = None) -> None:
@@ -173,14 +173,9 @@ class Journal:
     def close_entries(self, turn_id: str | None = None) -> None:
         """Cancel the open calls and asks of one turn, or of all."""
         for entry in list(self.entries.values()):
-            is_open = entry.open if isinstance(entry, ToolCall) else entry.id in self._asking
-            if is_open and turn_id in (None, entry.turn_id):
-                self.put(evolve(entry, status="cancelled"))  # type: ignore[misc]
+            if isinstance(entry, ToolCall | Ask) and entry.open and turn_id in (None, entry.turn_id):
+                self.put(evolve(entry, status="cancelled"))
 
     def forget_settled_entries(self) -> None:
         """Free the memory of entries that nothing will change again."""
-        self.entries = {
-            key: entry
-            for key, entry in self.entries.items()
-            if key in self._asking or (isinstance(entry, ToolCall) and entry.open)
-        }
+        self.entries = {key: e for key, e in self.entries.items() if isinstance(e, ToolCall | Ask) and e.open}

@@ -127,24 +127,31 @@ class ToolCall(BaseEntry):
 
 
 @frozen(kw_only=True)
-class Permission(BaseEntry):
+class BaseAsk(BaseEntry):
+    status: AskStatus = "pending"
+
+    @property
+    def open(self) -> bool:
+        return self.status == "pending"
+
+
+@frozen(kw_only=True)
+class Permission(BaseAsk):
     kind: Literal["permission"] = "permission"
     title: str
     tool_call_id: str
     options: list[Json]
     content: list[Json] = field(factory=list)
-    status: AskStatus = "pending"
     option_id: str | None = None
 
 
 @frozen(kw_only=True)
-class Question(BaseEntry):
+class Question(BaseAsk):
     kind: Literal["question"] = "question"
     message: str
     mode: Literal["form", "url"] = "form"
     requested_schema: Json | None = None
     url: str | None = None
-    status: AskStatus = "pending"
     action: QuestionAction | None = None
 
 

@@ -27,7 +27,7 @@ for _name in ("documents", "tools", "review", "sessions", "standard"):  # TEMPOR
 def initialize(ls: EditorServer, params: types.InitializeParams) -> None:
     client, options = ls.client, ls.options
     client.id = options.client_id or client.id
-    client.name = params.client_info and params.client_info.name
+    client.name = params.client_info.name if params.client_info else None
     client.origin, client.attended = options.origin, options.attended
     ls.note_folders()
 

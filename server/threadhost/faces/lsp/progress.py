@@ -23,7 +23,7 @@ class Progress:
         self._creating: asyncio.Future[Any] | None = None
 
     def update(self, thread: Thread | None) -> None:
-        label = thread and _LABELS.get(thread.activity or thread.status)
+        label = _LABELS.get(thread.activity or thread.status) if thread else None
         if not self._supported or label == self._label:
             return
         self._label = label

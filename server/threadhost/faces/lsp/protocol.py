@@ -93,7 +93,8 @@ class EditorProtocol(LanguageServerProtocol):
         except Exception as error:
             if message_id is not None and method is not None:
                 return self.fail(message_id, error)
-            return self._server.report_server_error(error, JsonRpcException)
+            self._server.report_server_error(error, JsonRpcException)
+            return None
 
     def _dispatch(self, message_id: int | str | None, method: str, params: Any) -> None:
         ready = self.initialized
@@ -122,7 +123,7 @@ class EditorProtocol(LanguageServerProtocol):
         return method in self.fm.features or method in self.fm.builtin_features
 
     def _typed(self, method: str, params: Any) -> Any:
-        kind = self.params_types.get(method) or types.METHOD_TO_TYPES[method][2]
+        kind: Any = self.params_types.get(method) or types.METHOD_TO_TYPES[method][2]
         if kind is None or kind.__module__ != types.__name__:
             return kind and WIRE.load({} if params is None else params, kind)
         try:
@@ -140,10 +141,10 @@ class EditorProtocol(LanguageServerProtocol):
     def notify(self, method: str, params: Any | None = None) -> None:
         self._write({"jsonrpc": "2.0", "method": method, "params": plain(params)})
 
-    def ask(self, method: str, params: Any) -> asyncio.Future[Any]:
+    def ask(self, method: str, params: Any, message_id: str | None = None) -> asyncio.Future[Any]:
         """Request something of the editor. The result is plain JSON. Cancelling the future withdraws the request."""
         self._asked_count += 1
-        message_id = f"host-{self._asked_count}"
+        message_id = message_id or f"host-{self._asked_count}"
         reply = self._asked[message_id] = asyncio.get_running_loop().create_future()
         reply.add_done_callback(partial(self._withdraw, message_id))
         if self._closed:

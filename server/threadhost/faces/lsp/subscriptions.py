@@ -66,9 +66,13 @@ class Subscriptions:
         ls.client.show = lambda thread_id: ls.protocol.notify(SHOW, ThreadRef(thread_id=thread_id))
         threads.on_changed.append(self._changed)
         threads.on_deleted.append(self._deleted)
-        ls.cleanup.callback(threads.on_changed.remove, self._changed)
-        ls.cleanup.callback(threads.on_deleted.remove, self._deleted)
-        ls.cleanup.callback(lambda: [self.drop(thread_id) for thread_id in list(self._open)])
+        ls.cleanup.callback(self._leave)
+
+    def _leave(self) -> None:
+        self._ls.threads.on_changed.remove(self._changed)
+        self._ls.threads.on_deleted.remove(self._deleted)
+        for thread_id in list(self._open):
+            self.drop(thread_id)
 
     def add(self, page: Page) -> None:
         ls = self._ls
