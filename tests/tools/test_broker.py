@@ -22,12 +22,16 @@ def pick(data, items):
     return data.draw(st.sampled_from(sorted(items)))
 
 
+def decision(tool, arguments):
+    return "allow" if tool == "peek" else "ask"
+
+
 class AnyOrder(RuleBasedStateMachine):
     """Plays the agent, the editors, the user and the clock, and keeps its own account of what each has done."""
 
     @initialize(eager=mostly, with_ids=st.booleans(), attached=mostly, opening=openings)
     def begin(self, eager, with_ids, attached, opening):
-        policy = Policy(read_only=TOOLS.get, needs_no_approval=lambda tool, _: tool == "peek", eager=eager)
+        policy = Policy(read_only=TOOLS.get, decision=decision, eager=eager)
         self.broker = Broker("job-", policy, self.perform)
         self.eager, self.with_ids, self.ended = eager, with_ids, False
         self.clock = itertools.count()
@@ -123,7 +127,7 @@ class AnyOrder(RuleBasedStateMachine):
         if self.announced[key] is None and key not in self.over:
             self.last_write = next(self.clock)
         self.over.add(key)
-        self.broker.finished(key)
+        self.broker.announced(key, None, None, over=True)
 
     @precondition(lambda self: self.invocations)
     @rule(data=st.data())

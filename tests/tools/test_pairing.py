@@ -10,10 +10,14 @@ from threadhost.tools.effects import Answer, Ask, Record, Run
 TOOLS = {"peek": True, "poke": False}
 
 
+def decision(tool, arguments):
+    return "allow" if tool == "peek" else "ask"
+
+
 class Bench:
     def __init__(self, **policy):
         self.effects = []
-        rules = Policy(read_only=TOOLS.get, needs_no_approval=lambda *_: True, **policy)
+        rules = Policy(read_only=TOOLS.get, decision=decision, **policy)
         self.broker = Broker("job-", rules, self.effects.append)
         self.broker.editor_arrived("first", Offer("first", TOOLS))
 
@@ -72,7 +76,7 @@ def test_an_early_result_is_thrown_away_by_a_later_edit():
     bench.broker.announced("read", "peek", {})
     bench.broker.result("job-1", "first", {"text": "before"})
     bench.broker.announced("edit", None, None, may_write=True)
-    bench.broker.finished("edit")
+    bench.broker.announced("edit", None, None, over=True)
     bench.broker.invoked(1, "read", "peek", {})
     bench.broker.result("job-2", "first", {"text": "after"})
     assert bench.all(Answer) == [Answer(1, {"text": "after"})]

@@ -5,8 +5,9 @@ from collections.abc import Callable, Mapping
 
 from attrs import frozen
 
+from threadhost.threads.approvals import Decision
 from threadhost.threads.model import Json
-from threadhost.tools.calls import Approval, Call, Calls, Job, Stage
+from threadhost.tools.calls import Approval, Calls, Job, Stage
 from threadhost.tools.effects import Answer, Ask, Deadline, Effect, Record, Release, Run
 from threadhost.tools.results import failure
 
@@ -23,8 +24,10 @@ class Offer:
 
 @frozen(kw_only=True)
 class Policy:
+    """`decision` is what the permission settings say of a call."""
+
     read_only: Callable[[str], bool]
-    needs_no_approval: Callable[[str, Json], bool]
+    decision: Callable[[str, Json], Decision]
     eager: bool = True
     preferred_client: str | None = None
 
@@ -42,7 +45,9 @@ class Broker:
 
     # From the agent, over ACP
 
-    def announced(self, agent_id: str, tool: str | None, arguments: Json | None, may_write: bool | None = None) -> None:
+    def announced(
+        self, agent_id: str, tool: str | None, arguments: Json | None, may_write: bool | None = None, over: bool = False
+    ) -> None:
         """`arguments` are given only when complete. None says nothing new, in any of the three."""
         if self._ending:
             return
@@ -58,6 +63,12 @@ class Broker:
                 self._drop(call.job)
             for job in self.calls.regroup(call):
                 self._emit(Record(job))
+        if over and not call.finished:
+            self.calls.close(call)
+            if call.job and not call.invoked:
+                self._drop(call.job)
+            if call.may_write and not call.tool:
+                self._drop_early_results()
         self._advance()
 
     def agent_approval(self, agent_id: str, approval: Approval) -> None:
@@ -66,15 +77,6 @@ class Broker:
             call.approval = approval
             if approval == "denied" and call.job and not call.invoked:
                 self._drop(call.job)
-            self._advance()
-
-    def finished(self, agent_id: str) -> None:
-        if (call := self.calls.get(agent_id)) and not call.finished:
-            self.calls.close(call)
-            if call.job and not call.invoked:
-                self._drop(call.job)
-            if call.may_write and not call.tool:
-                self._drop_early_results()
             self._advance()
 
     # From the agent, over MCP
@@ -180,17 +182,19 @@ class Broker:
             tool, arguments = call.tool, call.arguments
             if call.job or not tool or arguments is None or not self._editor_for(tool, read_only=True):
                 continue
-            if self._policy.read_only(tool) and self._policy.needs_no_approval(tool, arguments):
+            if self._policy.read_only(tool) and self._policy.decision(tool, arguments) == "allow":
                 job = call.job = Job(next(self._ids), tool, arguments, True, call, "ready", eager=True)
                 self.jobs[job.id] = job
                 self._dispatch(job)
 
     def _seek_approval(self, job: Job) -> None:
-        approval = job.call.approval if job.call.describes(job) else None
+        decision = self._policy.decision(job.tool, job.arguments)
+        # An agent's request may have hidden the argument that a rule forbids, so the host then has the last word.
+        approval = job.call.approval if job.call.describes(job) and decision != "deny" else None
         if approval in ("allowed", "denied"):
             job.call.approval = None  # One approval is good for one run.
             self._approve(job, approval == "allowed")
-        elif job.read_only and self._policy.needs_no_approval(job.tool, job.arguments):
+        elif approval is None and decision == "allow":
             self._move(job, "ready")
         elif approval is None:
             self._move(job, "asking")

@@ -95,7 +95,7 @@ class Calls:
     def for_announcement(self, agent_id: str, tool: str | None, arguments: Json | None) -> Call:
         def fits(call: Call) -> bool:
             job = call.job
-            return bool(job and not call.agent_id and (job.serves(tool, arguments) or job.tool == tool and unknown))
+            return bool(job and not call.agent_id and (job.serves(tool, arguments) or (job.tool == tool and unknown)))
 
         unknown = arguments is None
         call = self.get(agent_id) or self._oldest(fits) or self._add(Call())

@@ -8,7 +8,6 @@ from threadhost.codec import WIRE
 from threadhost.problems import Problem
 from threadhost.threads.model import Json
 
-SERVER = "editor"
 MAX_TOOLS = 128
 # Model APIs allow 64 characters, of which agents spend up to 13 on the server's name.
 _NAME = re.compile(r"[A-Za-z][A-Za-z0-9_-]{0,47}")

@@ -4,21 +4,20 @@ import contextlib
 import os
 import secrets
 import stat
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from pathlib import Path
 
 from attrs import frozen
+
+from threadhost.problems import Problem
 
 BOM = "\ufeff"
 MAX_BYTES = 16 * 2**20
 
 
-class FileRefused(Exception):
-    """The message names the file and the cause."""
-
-
-class FileMissing(FileRefused):
-    pass
+class FileRefused(Problem):
+    def __init__(self, message: str) -> None:
+        super().__init__("refused", message)
 
 
 @frozen
@@ -39,13 +38,12 @@ def _explained(path: Path | str) -> Iterator[None]:
         raise FileRefused(f"{path!r} is not a path: {error}") from error
 
 
-def confine(path: str, folders: Iterable[str]) -> Path:
-    """Resolve links in ``path``, which must then be inside one of ``folders``. The first is the base of a relative one."""
-    roots = [os.path.realpath(folder) for folder in folders]
+def confine(path: str, folder: str) -> Path:
+    """The path with its links resolved, if it is then inside `folder`."""
     with _explained(path):
-        real = Path(os.path.realpath(os.path.join(roots[0], path)))
-    if not any(real.is_relative_to(root) for root in roots):
-        raise FileRefused(f"{path} is outside this thread's folders")
+        real = Path(os.path.realpath(os.path.join(folder, path)))
+    if not real.is_relative_to(os.path.realpath(folder)):
+        raise FileRefused(f"{path} is outside this thread's folder, {folder}")
     return real
 
 
@@ -64,7 +62,7 @@ def load(path: Path) -> Stored | None:
 
 
 def prepare(path: Path, stored: Stored) -> bytes:
-    """The bytes to hand to ``replace``, if the file may be given this text."""
+    """The bytes to hand to `replace`, if the file may be given this text."""
     try:
         data = (stored.bom + stored.text).encode()
     except UnicodeError as error:

@@ -44,6 +44,11 @@ class Document:
         self._compare_with_disk()
         return _comparable(self.text) != self.saved_text
 
+    def overtaken_since(self, moment: float) -> bool:
+        """Whether the file has been changed since then behind unsaved text, so that saving would undo that."""
+        stamp = self._disk_stamp if self.modified else None
+        return bool(stamp and stamp[2] >= moment * 1e9 and self._disk_text != self.saved_text)
+
     def holds(self, text: str) -> bool:
         return _comparable(self.text) == _comparable(text)
 
@@ -100,6 +105,10 @@ class Buffers:
         documents = self._documents.get(Path(os.path.realpath(path)), [])
         return sorted(documents, key=lambda document: -document.changed_at)
 
+    def overtaken_in(self, folder: str, since: float) -> list[Path]:
+        inside = (item for item in self._documents.items() if item[0].is_relative_to(folder))
+        return [path for path, documents in inside if any(document.overtaken_since(since) for document in documents)]
+
     def unsaved(self, path: Path | str) -> str | None:
         """The file's unsaved text, if any editor has some."""
         return next((document.text for document in self.holding(path) if document.modified), None)
@@ -108,7 +117,7 @@ class Buffers:
         return self.unsaved(path) is not None
 
     def add_reader(self, thread_id: str, reader: FileReader) -> None:
-        """Ask ``reader`` for the files that this thread reads. It gives None to leave one to the disk."""
+        """Ask `reader` for the files that this thread reads. It gives None to leave one to the disk."""
         self._readers.setdefault(thread_id, []).append(reader)
 
     def remove_reader(self, thread_id: str, reader: FileReader) -> None:

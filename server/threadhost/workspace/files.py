@@ -7,47 +7,49 @@ from collections.abc import Callable
 from pathlib import Path
 from urllib.parse import unquote, urlsplit
 
+from threadhost.problems import Problem
 from threadhost.threads.model import Json
 from threadhost.workspace import disk
-from threadhost.workspace.disk import FileMissing, FileRefused, Stored
+from threadhost.workspace.disk import FileRefused, Stored
 from threadhost.workspace.documents import Buffers, Document
 from threadhost.workspace.text import body, keep_line_ends, minimal_edits, split_lines
 
+# How long an editor may hold back the didChange for an edit that it has made.
+SYNC_SECONDS = 3.0
 _LINE_RANGE = re.compile(r"L(\d{1,9})(?:[-:]L?(\d{1,9}))?")
 
 
 class Files:
-    """``patience`` is the seconds that an editor has to answer. ``warn`` tells the user of unsaved text that was replaced."""
+    """`patience` gives the seconds that an editor has to answer."""
 
-    def __init__(
-        self, thread_id: str, folders: list[str], buffers: Buffers, patience: float, warn: Callable[[str], None]
-    ) -> None:
-        self._thread_id, self._folders, self._buffers = thread_id, folders, buffers
-        self._patience, self._warn = patience, warn
+    def __init__(self, thread_id: str, folder: str, buffers: Buffers, patience: Callable[[], float]) -> None:
+        self._thread_id, self._folder, self._buffers, self._patience = thread_id, folder, buffers, patience
         self._unsaved_seen: dict[Path, int] = {}
         self._in_order = asyncio.Lock()
 
     async def read(self, name: str, line: int | None = None, limit: int | None = None) -> str:
-        """At most ``limit`` lines, starting at ``line``, which counts from 1."""
+        """At most `limit` lines, starting at `line`, which counts from 1."""
         async with self._in_order:
-            path = disk.confine(name, self._folders)
+            path = disk.confine(name, self._folder)
             stored = await asyncio.to_thread(disk.load, path)
             if (text := self._buffers.unsaved(path)) is not None:
                 self._unsaved_seen[path] = hash(text)
             elif stored is None:
-                raise FileMissing(f"Resource not found: {name}")
+                raise Problem("notFound", f"Resource not found: {name}")
             elif self._buffers.holding(path) or (text := await self._ask_reader(path)) is None:
                 text = stored.text
         return _excerpt(text.removeprefix(disk.BOM), line, limit)
 
-    async def write(self, name: str, content: str) -> None:
+    async def write(self, name: str, content: str) -> bool:
+        """True if that replaced unsaved lines, which are now only in the editor's undo history."""
         async with self._in_order:
-            path = disk.confine(name, self._folders)
+            path = disk.confine(name, self._folder)
             data = await asyncio.to_thread(_new_bytes, path, content)
             documents = self._buffers.holding(path)
             unsaved = [document for document in documents if document.modified]
             for document in unsaved:
                 self._require_seen(document, content)
+            replaces = any(_lines(held.text) - _lines(held.saved_text) - _lines(content) for held in unsaved)
             # The buffer goes first: an editor that had already reloaded the file would make the change twice.
             for document in unsaved or [document for document in documents if document.apply][:1]:
                 await self._edit(document, content.removeprefix(disk.BOM))
@@ -56,6 +58,7 @@ class Files:
             for document in documents:
                 if document.holds(content):
                     document.mark_saved()
+        return replaces
 
     def with_unsaved_text(self, prompt: list[Json]) -> list[Json]:
         """Embed each linked file that has unsaved text, since an agent would follow the link to the disk."""
@@ -77,38 +80,35 @@ class Files:
     async def _ask_reader(self, path: Path) -> str | None:
         if reader := self._buffers.reader(self._thread_id):
             with contextlib.suppress(TimeoutError):
-                return await asyncio.wait_for(reader(path), self._patience)
+                return await asyncio.wait_for(reader(path), self._patience())
         return None
 
     def _require_seen(self, document: Document, content: str) -> None:
-        if document.modified and not document.holds(content):
-            if self._unsaved_seen.get(document.path) != hash(document.text):
-                raise FileRefused(
-                    f"{document.path} has unsaved changes in the user's editor that you have not read. "
-                    "Nothing was written. Read the file again, or ask the user to save it."
-                )
+        seen = self._unsaved_seen.get(document.path) == hash(document.text)
+        if document.modified and not seen and not document.holds(content):
+            raise FileRefused(
+                f"{document.path} has unsaved changes in the user's editor that you have not read. "
+                "Nothing was written. Read the file again, or ask the user to save it."
+            )
 
     async def _edit(self, document: Document, content: str) -> None:
-        """Bring a buffer to ``content``. One with nothing unsaved may be left to reload instead."""
+        """Bring a buffer to `content`. One with nothing unsaved may be left to reload instead."""
         self._require_seen(document, content)
-        before, version, saved, modified = document.text, document.version, document.saved_text, document.modified
+        before, version = document.text, document.version
         after = await asyncio.to_thread(keep_line_ends, before, content)
         edits = await asyncio.to_thread(minimal_edits, before, after, document.encoding)
+        applied = False
         # Edits against a copy that is behind the buffer would land in the wrong place.
         if edits and document.apply and document.version == version and not document.awaiting_edit:
             document.awaiting_edit = True
             with contextlib.suppress(TimeoutError):
-                async with asyncio.timeout(self._patience):
-                    if await document.apply(document, edits):
-                        await document.until_it_holds(after)
-                    else:
-                        document.awaiting_edit = False
-        if document.holds(after):
-            if modified and _lines(before) - _lines(saved) - _lines(after):
-                self._warn(f"The agent replaced unsaved text in {document.path}. Undo in the editor brings it back.")
-        elif document.modified:
+                if applied := await asyncio.wait_for(document.apply(document, edits), self._patience()):
+                    await asyncio.wait_for(document.until_it_holds(after), SYNC_SECONDS)
+                else:
+                    document.awaiting_edit = False
+        if document.modified and not document.holds(after) and not (applied and document.awaiting_edit):
             raise FileRefused(
-                f"{document.path} has unsaved changes, and the user's editor did not confirm the edit. "
+                f"{document.path} has unsaved changes, and the user's editor did not take the edit. "
                 "The file on disk is unchanged. Read it again, or ask the user to save it."
             )
 

@@ -3,7 +3,6 @@
 import re
 from collections.abc import Iterator, Sequence
 from difflib import SequenceMatcher
-from os.path import commonprefix
 
 from threadhost.threads.model import Json
 
@@ -36,6 +35,8 @@ def _width(text: str, encoding: str) -> int:
 def _locate(lines: list[str], position: Json, encoding: str) -> tuple[int, int]:
     """The line, and the index in it. A position past the end means the end."""
     number, units = position["line"], position["character"]
+    if min(number, units) < 0:
+        raise ValueError("a position is negative")
     if number >= len(lines):
         return len(lines) - 1, len(lines[-1])
     before = body(lines[number])[:units]
@@ -47,7 +48,7 @@ def _locate(lines: list[str], position: Json, encoding: str) -> tuple[int, int]:
 
 
 def apply_change(lines: list[str], change: Json, encoding: str) -> None:
-    """Apply one of ``didChange``'s content changes in place."""
+    """Apply one of `didChange`'s content changes in place."""
     if change.get("range") is None:
         lines[:] = split_lines(change["text"])
         return
@@ -58,11 +59,15 @@ def apply_change(lines: list[str], change: Json, encoding: str) -> None:
     lines[above : last + 1] = changed if last == len(lines) - 1 else changed[:-1]
 
 
+def _shared(one: Sequence[str], other: Sequence[str]) -> int:
+    """How many items both begin with."""
+    return next((n for n, (a, b) in enumerate(zip(one, other, strict=False)) if a != b), min(len(one), len(other)))
+
+
 def _differences(old: Sequence[str], new: Sequence[str]) -> Iterator[tuple[slice, slice]]:
     """The runs of lines that differ, on each side."""
-    shared = min(len(old), len(new))
-    head = next((n for n in range(shared) if old[n] != new[n]), shared)
-    tail = next((n for n in range(shared - head) if old[-1 - n] != new[-1 - n]), shared - head)
+    head = _shared(old, new)
+    tail = _shared(old[head:][::-1], new[head:][::-1])
     old, new = old[head : len(old) - tail], new[head : len(new) - tail]
     if max(len(old), len(new)) > _MOST_LINES_MATCHED:
         yield slice(head, head + len(old)), slice(head, head + len(new))
@@ -79,8 +84,8 @@ def minimal_edits(before: str, after: str, encoding: str) -> list[Json]:
     for old_run, new_run in _differences(old, new):
         removed, added = "".join(old[old_run]), "".join(new[new_run])
         # No position lies between a CR and its LF, so neither cut may.
-        head = len(commonprefix([removed, added]).removesuffix("\r"))
-        tail = len(commonprefix([removed[head:][::-1], added[head:][::-1]]))
+        head = len(removed[: _shared(removed, added)].removesuffix("\r"))
+        tail = _shared(removed[head:][::-1], added[head:][::-1])
         if tail and removed[: len(removed) - tail].endswith("\r"):
             tail -= 1
         start, end = (_position(old_run.start, removed[:cut], encoding) for cut in (head, len(removed) - tail))
@@ -94,7 +99,7 @@ def _position(first_line: int, passed: str, encoding: str) -> Json:
 
 
 def keep_line_ends(before: str, after: str) -> str:
-    """``after`` with the line ends of ``before``: a kept line keeps its own, and a new one gets the commonest."""
+    """`after` with the line ends of `before`: a kept line keeps its own, and a new one gets the commonest."""
     total, crlf = before.count("\n"), before.count("\r\n")
     if not total:
         return after

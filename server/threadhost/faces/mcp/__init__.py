@@ -1,0 +1,1 @@
+"""The MCP server through which an agent reaches its thread's editor tools."""

@@ -1,0 +1,186 @@
+"""Joins editors' tools to threads: what each agent is offered, and which turn a call belongs to."""
+
+import asyncio
+import contextlib
+import sys
+import time
+import weakref
+from collections.abc import Awaitable, Callable
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from attrs import define, field
+
+from threadhost.agents.connection import Connection
+from threadhost.agents.profiles import Profile
+from threadhost.agents.profiles.base import TOOL_SERVER
+from threadhost.live.feature import Feature
+from threadhost.live.thread import LiveThread
+from threadhost.threads.model import Json, ToolCall, Turn
+from threadhost.tools.announcements import Announcements
+from threadhost.tools.catalog import Tool
+from threadhost.tools.editors import Editor, Editors
+from threadhost.tools.results import failure
+from threadhost.tools.turn import TurnTools
+
+if TYPE_CHECKING:
+    from threadhost.services import Services
+
+RELIST_SECONDS = 5.0
+
+
+@define
+class _Agent:
+    """A thread's current agent process, and the tools that it was last shown."""
+
+    profile: Profile = field(factory=Profile)
+    started_at: float = field(factory=time.monotonic)
+    listed: dict[str, Tool] | None = None
+    relisted: asyncio.Event = field(factory=asyncio.Event)
+
+
+class ClientTools(Feature):
+    """Each of the `watchers` is called when a thread's tools may have changed."""
+
+    def __init__(self, state_dir: Path) -> None:
+        self.watchers: list[Callable[[], None]] = []
+        self._state_dir = state_dir
+        self._editors = Editors()
+        self._agents: weakref.WeakKeyDictionary[LiveThread, _Agent] = weakref.WeakKeyDictionary()
+        self._turns: dict[LiveThread, TurnTools] = {}
+        self._announcements: dict[LiveThread, Announcements] = {}
+
+    # Editors
+
+    def editor_offers(self, editor: Editor) -> None:
+        self._editors.put(editor)
+        self._editor_changed(editor)
+
+    def editor_left(self, editor: Editor) -> None:
+        self._editors.remove(editor)
+        self._editor_changed(editor)
+
+    def hand_in(self, call_id: str, client_id: str, result: Json) -> bool:
+        return any(turn.take_result(call_id, client_id, result) for turn in self._turns.values())
+
+    def _editor_changed(self, editor: Editor) -> None:
+        for turn in self._turns.values():
+            turn.editor_changed(editor)
+        for watcher in self.watchers:
+            watcher()
+
+    # Agents, over MCP
+
+    def tools(self, thread: LiveThread) -> dict[str, Tool]:
+        """An agent keeps the tools of an editor that is away, but is not given those of one that left long before."""
+        since = self._agent(thread).started_at - thread.context.config.latest().timeouts.idle
+        return self._editors.tools(thread.journal.thread.cwd, since)
+
+    def list_for_agent(self, thread: LiveThread) -> dict[str, Tool]:
+        agent = self._agent(thread)
+        agent.listed = self.tools(thread)
+        agent.relisted.set()
+        return agent.listed
+
+    def profile(self, thread: LiveThread) -> Profile:
+        return self._agent(thread).profile
+
+    def invoke(self, thread: LiveThread, tool: str, arguments: Json, meta: Json) -> Json | Awaitable[Json]:
+        if tool not in self.tools(thread):
+            return failure(f"No editor on this thread's folder offers a tool named {tool!r:.80}.")
+        if thread not in self._turns:
+            return failure(f"No turn is running, so {tool} was not run.")
+        agent_id = meta.get(self.profile(thread).call_id_key or "")
+        return self._turns[thread].invoke(agent_id if isinstance(agent_id, str) else None, tool, arguments)
+
+    def _agent(self, thread: LiveThread) -> _Agent:
+        return self._agents.get(thread) or _Agent()
+
+    # The thread's life
+
+    def extend_session(self, thread: LiveThread, connection: Connection, setup: Json) -> None:
+        self._agents[thread] = _Agent(connection.profile)
+        # Agents give their MCP servers a reduced environment, in which the relay might look for another host.
+        home = {"name": "THREADHOST_HOME", "value": str(self._state_dir)}
+        arguments = ["-P", "-m", "threadhost", "mcp", "--thread", thread.id]
+        setup["mcpServers"].append({"name": TOOL_SERVER, "command": sys.executable, "args": arguments, "env": [home]})
+        if meta := connection.profile.session_meta([t.name for t in self.tools(thread).values() if t.read_only]):
+            setup["_meta"] = setup.get("_meta", {}) | meta
+
+    async def before_turn(self, thread: LiveThread, turn: Turn) -> None:
+        agent = self._agent(thread)
+        if self._behind(thread) and agent.profile.relists_tools and thread.run:
+            agent.relisted.clear()
+            relisted = asyncio.create_task(agent.relisted.wait())
+            with contextlib.ExitStack() as cleanup:
+                cleanup.callback(relisted.cancel)
+                awaited: list[asyncio.Future[object]] = [relisted, thread.run.stop]  # type: ignore[list-item]
+                await asyncio.wait(awaited, timeout=RELIST_SECONDS, return_when=asyncio.FIRST_COMPLETED)
+        if thread.is_stopping(turn.id):
+            return
+        if self._behind(thread):
+            thread.agent.release()  # A new process lists them as it resumes the session.
+        self._begin(thread, turn)
+
+    def turn_stopping(self, thread: LiveThread, turn: Turn) -> None:
+        if tools := self._turns.get(thread):
+            tools.end(cancelled=True)
+
+    async def after_turn(self, thread: LiveThread, turn: Turn) -> None:
+        self._end(thread)
+
+    def turn_ended(self, thread: LiveThread, turn: Turn) -> None:
+        self._end(thread)
+
+    def agent_gone(self, thread: LiveThread) -> None:
+        self._agents.pop(thread, None)
+        # The turn may be tried again in a new process, which knows nothing of the old one's calls.
+        if (tools := self._turns.get(thread)) and not tools.ended:
+            self._end(thread)
+            self._begin(thread, tools.turn)
+
+    def _behind(self, thread: LiveThread) -> bool:
+        listed = self._agent(thread).listed
+        return listed is not None and any(listed.get(name) != tool for name, tool in self.tools(thread).items())
+
+    def _begin(self, thread: LiveThread, turn: Turn) -> None:
+        self._turns[thread] = TurnTools(thread, turn, self._editors, partial(self.tools, thread))
+
+    def _end(self, thread: LiveThread) -> None:
+        self._announcements.pop(thread, None)
+        if tools := self._turns.pop(thread, None):
+            tools.end()
+
+    # Agents, over ACP
+
+    def _heard(self, thread: LiveThread) -> Announcements | None:
+        """None for what trails the turn before, and once this one has been cancelled."""
+        tools, speaking = self._turns.get(thread), thread.scribe.turn
+        if not tools or tools.ended or not speaking or speaking.id != tools.turn.id:
+            return None
+        if thread not in self._announcements:
+            self._announcements[thread] = Announcements(tools, self.profile(thread))
+        return self._announcements[thread]
+
+    def agent_notified(self, thread: LiveThread, method: str, params: Json) -> None:
+        if heard := self._heard(thread):
+            heard.notified(method, params)
+
+    def claim_call(self, thread: LiveThread, update: Json) -> str | None:
+        return heard.claim(update) if (heard := self._heard(thread)) else None
+
+    def call_updated(self, thread: LiveThread, update: Json, call: ToolCall) -> None:
+        if heard := self._heard(thread):
+            heard.updated(update, call)
+
+    def permission_asked(self, thread: LiveThread, update: Json, call: ToolCall) -> tuple[str, bool] | None:
+        return heard.asked(update, call) if (heard := self._heard(thread)) else None
+
+    def permission_decided(self, thread: LiveThread, call: ToolCall, allowed: bool) -> None:
+        if heard := self._heard(thread):
+            heard.decided(call, allowed)
+
+
+def create(services: "Services") -> Feature:
+    return ClientTools(services.state_dir)
