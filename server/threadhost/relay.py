@@ -1,4 +1,4 @@
-"""`threadhost lsp`, `acp` and `mcp`: copy bytes between stdio and the host. Standard library only."""
+"""`threadhost lsp`, `acp` and `mcp`: copy bytes between stdio and the host. Standard library only, bar --connect."""
 
 import _thread
 import os
@@ -7,22 +7,41 @@ import sys
 
 from threadhost.dial import DialError, dial
 
-FLAGS = {
-    "lsp": {},
-    "acp": {"--agent": "The agent for new threads"},
-    "mcp": {"--thread": "The thread whose editor tools are served"},
-}
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
 CHUNK = 1 << 18
 
 
 def relay(face: str, arguments: list[str]) -> int:
-    options = _parse(face, arguments) if arguments else {}
+    # Most editors pass at most this flag, and importing argparse would double the time to start.
+    options = {} if arguments in ([], ["--stdio"]) else _parse(face, arguments)
+    if options.pop("login", False):
+        from threadhost.cli.login import login
+
+        return login(options.get("agent"))
+    if url := options.pop("connect", None):
+        from threadhost.remote import connect
+
+        token_file, ca_file = options.pop("token_file", None), options.pop("ca_file", None)
+        return connect.run(url, face, options, token_file, ca_file, _copy)
     try:
         # An agent's tool server belongs to the host that started the agent, so it starts no other.
-        host = dial(face, start=face != "mcp", options=options).socket
+        _copy(dial(face, start=face != "mcp", options=options).socket)
     except DialError as error:
         print(f"threadhost: {error}", file=sys.stderr)
         return 1
+    return 0
+
+
+def _parse(face: str, arguments: list[str]) -> "dict[str, Any]":
+    from threadhost.relay_flags import parse
+
+    return parse(face, arguments)
+
+
+def _copy(host: socket.socket) -> None:
     _thread.start_new_thread(_send_stdin, (host,))
     try:
         while data := host.recv(CHUNK):
@@ -30,19 +49,6 @@ def relay(face: str, arguments: list[str]) -> int:
                 data = data[os.write(1, data) :]
     except (ConnectionError, KeyboardInterrupt):
         pass
-    return 0
-
-
-def _parse(face: str, arguments: list[str]) -> dict[str, object]:
-    import argparse
-
-    parser = argparse.ArgumentParser(prog=f"threadhost {face}", description=f"Speak {face.upper()} on stdio.")
-    for flag, meaning in FLAGS[face].items():
-        parser.add_argument(flag, help=meaning)
-    # Language clients add these two unasked.
-    parser.add_argument("--stdio", action="store_true", help=argparse.SUPPRESS)
-    parser.add_argument("--clientProcessId", help=argparse.SUPPRESS)
-    return vars(parser.parse_args(arguments))
 
 
 def _send_stdin(host: socket.socket) -> None:
@@ -50,5 +56,7 @@ def _send_stdin(host: socket.socket) -> None:
         while data := os.read(0, CHUNK):
             host.sendall(data)
         host.shutdown(socket.SHUT_WR)
+    except ConnectionError:
+        pass  # the host has gone, and the other direction ends the process once it has passed on the rest
     except OSError:
         os._exit(0)

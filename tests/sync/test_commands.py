@@ -54,7 +54,7 @@ def test_good_frames(raw, command):
         (frame("chat_message", request_id="r", message=""), "message", "r"),
         (frame("chat_message", request_id="r", message="hi", acp_thread_id=7), "acp_thread_id", "r"),
         (frame("chat_message", request_id="r", message="hi", interrupt="yes"), "interrupt", "r"),
-        (frame("chat_message", request_id="\ud800", message="hi"), "request_id", None),
+        (frame("chat_message", request_id="r\n", message="hi"), "request_id", None),
         (frame("chat_message", request_id="r" * 257, message="hi"), "request_id", None),
         (frame("open_thread", request_id="r"), "acp_thread_id", "r"),
     ],

@@ -1,6 +1,7 @@
 """`threadhost lsp --connect URL`: the relay, with a websocket in place of the host's socket."""
 
 import asyncio
+import contextlib
 import json
 import os
 import socket
@@ -43,7 +44,7 @@ async def _relay(url: str, face: str, options: dict[str, Any], token: str, ca_fi
     link = await _dial(url, face, options, token, ca_file)
     ours, stdio = socket.socketpair()
     reader, writer = await asyncio.open_connection(sock=ours)
-    copying = asyncio.create_task(asyncio.to_thread(copy, stdio))
+    copying = asyncio.create_task(asyncio.to_thread(_copy_and_close, copy, stdio))
     try:
         await wire.carry(link, reader, writer)
     except ConnectionClosedOK:
@@ -52,6 +53,12 @@ async def _relay(url: str, face: str, options: dict[str, Any], token: str, ca_fi
         raise Problem("refused", f"Lost the link to {url}: {wire.explain(error)}") from None
     finally:
         await copying
+
+
+def _copy_and_close(copy: Copy, stdio: socket.socket) -> None:
+    copy(stdio)
+    with contextlib.suppress(OSError):
+        stdio.shutdown(socket.SHUT_RDWR)
 
 
 async def _dial(url: str, face: str, options: dict[str, Any], token: str, ca_file: str | None) -> ClientConnection:

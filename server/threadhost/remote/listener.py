@@ -7,7 +7,7 @@ import ipaddress
 import logging
 import socket
 import ssl
-from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
+from collections.abc import AsyncIterator, Callable, Coroutine, Sequence
 from http import HTTPStatus
 from urllib.parse import parse_qs, urlsplit
 
@@ -27,7 +27,7 @@ from threadhost.threads.model import Json
 log = logging.getLogger(__name__)
 
 # Serves one client: the face's name, its options, and the stream.
-Attach = Callable[[str, Json, asyncio.StreamReader, asyncio.StreamWriter], Awaitable[None]]
+Attach = Callable[[str, Json, asyncio.StreamReader, asyncio.StreamWriter], Coroutine[None, None, None]]
 
 FACES = ("lsp", "acp")
 # A page cannot set headers, so it offers these two subprotocols: ours, and the prefix with the token after it.

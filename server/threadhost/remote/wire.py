@@ -49,10 +49,14 @@ def dial_options(token: str | None, tls: ssl.SSLContext | None) -> dict[str, Any
     }
 
 
+def is_refusal(error: BaseException) -> bool:
+    return isinstance(error, InvalidStatus) and error.response.status_code in (401, 403)
+
+
 def explain(error: BaseException) -> str:
     """Why a link failed. It never repeats the peer's words, which might hold the token."""
     match error:
-        case InvalidStatus(response=response) if response.status_code in (401, 403):
+        case InvalidStatus(response=response) if is_refusal(error):
             return f"the token was refused (HTTP {response.status_code})"
         case InvalidStatus(response=response):
             return f"the server answered HTTP {response.status_code}"

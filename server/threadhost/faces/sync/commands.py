@@ -1,12 +1,14 @@
 """Frames from Helix, parsed into commands."""
 
-import json
 import re
 from typing import Any
 
 from attrs import frozen
 
-MAX_FRAME = 64 * 2**20
+from threadhost import jsontext
+from threadhost.rpc.framing import MAX_MESSAGE
+
+MAX_FRAME = MAX_MESSAGE
 _MAX_ID = 256
 # Inside a JSON string the quotes are escaped, so this matches only a real key.
 _REQUEST_ID = re.compile(rb'"request_id"\s{0,9}:\s{0,9}"([ !#-\[\]-~]{1,%d})"' % _MAX_ID)
@@ -55,8 +57,8 @@ def parse(frame: bytes) -> Command | None:
     if len(frame) > MAX_FRAME:
         raise BadFrame(f"the frame is over the limit of {MAX_FRAME // 2**20} MiB", _salvage_request_id(frame))
     try:
-        envelope = json.loads(frame.decode())
-    except (ValueError, RecursionError):
+        envelope = jsontext.loads(frame)
+    except ValueError:
         raise BadFrame("the frame is not JSON", _salvage_request_id(frame)) from None
     if not isinstance(envelope, dict) or not isinstance(envelope.get("type"), str):
         raise BadFrame("the frame has no type", _salvage_request_id(frame))

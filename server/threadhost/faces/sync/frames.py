@@ -1,10 +1,10 @@
 """Events for Helix, as the bytes of their frames."""
 
-import json
 import re
 import time
 from collections.abc import Iterable
 
+from threadhost import jsontext
 from threadhost.faces.sync import markdown
 from threadhost.threads.model import Json, Thread, Turn
 
@@ -87,7 +87,7 @@ def turn_cancelled(request_id: str, cancelled: bool) -> bytes:
 
 def thread_missing(thread_id: str, request_id: str | None) -> bytes:
     """In these words Helix discards the thread and starts another."""
-    uri = json.dumps({"uri": thread_id}, separators=(",", ":"), ensure_ascii=False)
+    uri = jsontext.dumps({"uri": thread_id}).decode()
     return thread_load_error(thread_id, request_id, f"Resource not found: {thread_id}: {uri}")
 
 
@@ -118,6 +118,4 @@ def _calm(reason: str) -> str:
 
 
 def _frame(event: str, **data: object) -> bytes:
-    text = json.dumps({"event_type": event, "data": data}, ensure_ascii=False, separators=(",", ":"))
-    # A lone surrogate in an agent's JSON becomes its JSON escape.
-    return text.encode(errors="backslashreplace")
+    return jsontext.dumps({"event_type": event, "data": data})

@@ -1,0 +1,76 @@
+"""The life of `threadhost serve`: it is the host, or it lends its settings to the one that runs until that ends."""
+
+import contextlib
+import json
+import os
+import signal
+import socket
+import sys
+import time
+from collections.abc import Callable
+
+from threadhost import __version__, paths
+from threadhost.codec import WIRE
+from threadhost.dial import PATIENCE, NoHost, dial
+from threadhost.host.claim import claim
+from threadhost.host.serve_request import ServeRequest
+from threadhost.problems import Problem
+from threadhost.threads.model import Json
+
+GOODBYE_SECONDS = 8.0
+
+
+def run(request: ServeRequest, tell: Callable[[str], None]) -> None:
+    """Returns, or exits with status 0, when it is told to stop."""
+    for number in (signal.SIGTERM, signal.SIGINT, signal.SIGHUP):
+        signal.signal(number, lambda *_: sys.exit(0))
+    options, cwd = WIRE.dump(request), os.getcwd()
+    deadline = time.monotonic() + PATIENCE
+    while not (listener := claim()):
+        try:
+            connection = dial("serve", start=False, options=options).socket
+        except NoHost:  # the one that holds the lock is starting or stopping
+            if time.monotonic() > deadline:
+                raise Problem(
+                    "refused", f"A host holds the lock and does not answer. See {paths.log_file()}."
+                ) from None
+            time.sleep(0.1)
+            continue
+        tell("Using the host that is running already. If it ends, this process takes its place.")
+        _follow(connection, tell)
+        deadline = time.monotonic() + PATIENCE
+        time.sleep(0.1)
+    _be_the_host(listener, options, cwd, tell)
+
+
+def _follow(connection: socket.socket, tell: Callable[[str], None]) -> None:
+    with connection, connection.makefile("rb") as lines, contextlib.suppress(ConnectionError):
+        try:
+            for line in lines:
+                if not line.endswith(b"\n"):
+                    break
+                news = json.loads(line)
+                if "error" in news:
+                    raise Problem("refused", news["error"])
+                tell(news["note"])
+        except SystemExit:
+            # Leave only once the host has let go of the port and the link, so that a successor can have them.
+            with contextlib.suppress(OSError):
+                connection.shutdown(socket.SHUT_WR)
+                connection.settimeout(GOODBYE_SECONDS)
+                lines.read()
+            raise
+
+
+def _be_the_host(listener: socket.socket, options: Json, cwd: str, tell: Callable[[str], None]) -> None:
+    # Slow to import, and not needed beside another host.
+    from threadhost.host.process import run_host
+    from threadhost.host.serving import provide
+    from threadhost.services import Hello
+
+    hello = Hello(face="serve", version=__version__, cwd=cwd, env=dict(os.environ), options=options)
+    run_host(
+        listener,
+        on_ready=lambda: tell(f"The host is running, as pid {os.getpid()}. Its log is {paths.log_file()}"),
+        alongside=lambda services: provide(hello, services, tell),
+    )

@@ -1,0 +1,75 @@
+"""What `threadhost serve` adds to a host, its own or one that was running: the bridge and the listener."""
+
+import asyncio
+import contextlib
+import logging
+from collections.abc import Callable
+from typing import Any
+
+from attrs import evolve
+
+from threadhost import jsontext
+from threadhost.codec import WIRE
+from threadhost.faces.sync.bridge import Bridge
+from threadhost.host.serve_request import ServeRequest
+from threadhost.host.wiring import FACES
+from threadhost.problems import Problem
+from threadhost.remote import wire
+from threadhost.remote.listener import listening
+from threadhost.rpc.link import Link
+from threadhost.services import Hello, Services
+from threadhost.threads.model import Json
+
+log = logging.getLogger(__name__)
+
+
+async def serve(link: Link, hello: Hello, services: Services) -> None:
+    """The face. It lasts as long as the connection, on which it sends lines of `{note}` and at most one `{error}`."""
+
+    async def until_gone() -> None:
+        while await link.read():
+            pass
+
+    def send(**line: str) -> None:
+        link.write(jsontext.dumps(line) + b"\n")
+
+    try:
+        await wire.first_of(provide(hello, services, lambda note: send(note=note)), until_gone())
+    except Problem as problem:
+        send(error=problem.message)
+
+
+async def provide(hello: Hello, services: Services, tell: Callable[[str], None]) -> None:
+    """Runs until it is cancelled. `hello.options` is a ServeRequest. Helix's turns get the environment of `serve`."""
+    request = WIRE.load(hello.options, ServeRequest)
+
+    def report(note: str) -> None:
+        log.info("%s", note)
+        tell(note)
+
+    async def attach(face: str, options: Json, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
+        remote = evolve(hello, face=face, options=options, env=None)
+        try:
+            await FACES[face](Link(reader, writer), remote, services)
+        except Exception:
+            log.exception("A remote connection failed")
+
+    async with contextlib.AsyncExitStack() as stack:
+
+        def occupy(name: str, read: Callable[[], Any]) -> None:
+            if name in services.status:
+                raise Problem("refused", f"Another `threadhost serve` has set up {name} on this host already.")
+            services.status[name] = read
+            stack.callback(services.status.pop, name)
+
+        if request.listen:
+            url = None
+            occupy("listen", lambda: url)
+            url = await stack.enter_async_context(listening(request.listen, attach))
+            report(f"Listening on {url}")
+        if request.sync:
+            bridge = Bridge(request.sync, services.threads, hello.env, request.approve, report)
+            stack.callback(bridge.close)
+            occupy("sync", bridge.status)
+            await bridge.run()
+        await asyncio.Event().wait()

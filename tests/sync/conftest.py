@@ -1,0 +1,29 @@
+import contextlib
+
+import pytest
+
+from support.orchestrator import Orchestrator
+from support.proxy import Proxy
+from support.serving import Serve, sandbox
+
+
+@pytest.fixture
+def orchestrator():
+    """Helix, with nothing connected yet."""
+    with contextlib.closing(Orchestrator()) as orchestrator:
+        yield orchestrator
+
+
+@pytest.fixture
+def network(orchestrator):
+    with contextlib.closing(Proxy(orchestrator.port)) as proxy:
+        yield proxy
+
+
+@pytest.fixture
+def helix(host, orchestrator, network):
+    """Helix, connected through ``network``."""
+    host.configure(settle=0)
+    Serve(host, **sandbox(network.port))
+    orchestrator.one("agent_ready")
+    return orchestrator
