@@ -1,0 +1,1 @@
+"""The session files of Codex, which it calls rollouts."""

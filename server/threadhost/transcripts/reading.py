@@ -1,0 +1,191 @@
+"""Bringing a thread up to date with its session's files."""
+
+import contextlib
+import time
+from collections.abc import Callable, Iterator
+from functools import partial
+from pathlib import Path
+
+from threadhost.agents.recovery import SESSION
+from threadhost.codec import WIRE
+from threadhost.live.thread import LiveThread
+from threadhost.transcripts.archive import Archive, SessionFile, Writer, is_plain, modified_at
+from threadhost.transcripts.cursor import MEMO, Cursor
+from threadhost.transcripts.disk import Disk
+from threadhost.transcripts.formats import FORMATS
+from threadhost.transcripts.lineage import Kinship, kinship
+from threadhost.transcripts.lines import Position, read_piece
+from threadhost.transcripts.recorder import Recorder
+from threadhost.transcripts.survey import Source, inherited, survey
+
+# For a version of an agent that does not say who has a session open: how long an unfinished turn may be silent.
+SILENCE_SECONDS = 60
+# A process says that it is idle in another file than the transcript, so the two can briefly disagree.
+IDLE_SECONDS = 1
+
+OnProgress = Callable[[int], None]
+
+
+class Reading:
+    """A prompt can start one reading in the middle of another, so the cursor is never kept across a step."""
+
+    def __init__(self, thread: LiveThread) -> None:
+        self.thread = thread
+        self._store = thread.context.ledger.reader
+        self._strangers: set[Path] = set()
+        self._undecided: dict[Path, float] = {}
+
+    @property
+    def cursor(self) -> Cursor:
+        return WIRE.load(self.thread.journal.memo[MEMO], Cursor, "storeFailed", "A transcript's cursor cannot be read")
+
+    @property
+    def archive(self) -> Archive:
+        return FORMATS[self.cursor.program](Path(self.cursor.root))
+
+    @property
+    def outside_turn_runs(self) -> bool:
+        turns = self.thread.journal.turns.values()
+        return any(turn.origin == "transcript" for turn in turns) or bool(self.cursor.calls)
+
+    @contextlib.contextmanager
+    def editing(self) -> Iterator[Cursor]:
+        self.thread.commit()
+        yield (cursor := self.cursor)
+        self.thread.journal.remember(MEMO, WIRE.dump(cursor))
+        self.thread.commit()
+
+    async def catch_up(self, disk: Disk, on_progress: OnProgress = lambda _: None) -> None:
+        """`on_progress` gets a percentage."""
+        session_id = self.thread.journal.memo.get(SESSION)
+        if session_id and is_plain(session_id):
+            try:
+                while await self._read_session(disk, on_progress):
+                    pass
+            except OSError as error:
+                self.report("transcriptLost", f"The agent's transcript cannot be read, and is not followed: {error}")
+
+    async def writers(self, disk: Disk) -> list[Writer]:
+        """Every process that has the session open, the thread's own agent included."""
+        cursor = self.cursor
+        writers = await disk(partial(self.archive.writers, cursor.session_id)) if cursor.session_id else []
+        if writers is None:
+            return [Writer()] if self.outside_turn_runs and await self._silence(disk) < SILENCE_SECONDS else []
+        return writers
+
+    async def _silence(self, disk: Disk) -> float:
+        paths = map(Path, self.cursor.files)
+        return time.time() - await disk(lambda: max(map(modified_at, paths), default=0))
+
+    async def _is_abandoned(self, disk: Disk) -> bool:
+        writers = list(filter(self.is_foreign, await self.writers(disk)))
+        return not writers or (all(one.idle for one in writers) and await self._silence(disk) > IDLE_SECONDS)
+
+    def report(self, code: str, text: str) -> None:
+        """Say that following has stopped, unless the thread says so already."""
+        with self.editing() as cursor:
+            if cursor.trouble is None:
+                cursor.trouble = code
+                self.notice(code, text)
+
+    def notice(self, code: str, text: str) -> None:
+        if newest := next(self._store.history(self.thread.id, newest_first=True), None):
+            self.thread.journal.notice(newest[0].id, code, text)
+        else:
+            self.thread.context.warn(text)
+
+    async def _read_session(self, disk: Disk, on_progress: OnProgress) -> bool:
+        """True if there is more to read: the session went on under another id."""
+        session_id = self.thread.journal.memo[SESSION]
+        with self.editing() as cursor:
+            if cursor.session_id != session_id:
+                cursor.session_id, cursor.files, cursor.trouble = session_id, {}, None
+        since, cwd = cursor.last_item_at or cursor.since, self.thread.journal.thread.cwd
+        found = await disk(partial(survey, self.archive, session_id, cwd, cursor.files, since, set(self._strangers)))
+        sources = [Source(file) for file in found.own]
+        if found.own and cursor.imported and not cursor.files:
+            sources[:0] = await disk(partial(inherited, self.archive, found.own[0]))
+        await self._read_sources(disk, sources, on_progress)
+
+        if self.outside_turn_runs and await self._is_abandoned(disk):
+            # The writer may have added its last words since they were looked for.
+            await self._read_sources(disk, sources[-1:], lambda _: None)
+            with self.editing() as cursor:
+                Recorder(self.thread.journal, self._store, cursor).close()
+        if await self._follow_successor(disk, found.others):
+            return True
+        if cursor.files and not found.own:
+            self.report(
+                "transcriptLost",
+                f"The agent's transcript {max(cursor.files)} is gone, unreadable, or holds another session. "
+                "Turns that are added elsewhere will not appear here.",
+            )
+        return False
+
+    def is_foreign(self, writer: Writer) -> bool:
+        """An agent that does not name the process lets only one have the session, so it is ours if ours runs."""
+        return not writer.is_ours if writer.pid else not self.thread.agent.session
+
+    async def _read_sources(self, disk: Disk, sources: list[Source], on_progress: OnProgress) -> None:
+        sizes = await disk(lambda: [source.limit or source.file.path.stat().st_size for source in sources])
+        for number, source in enumerate(sources):
+            path, is_own = source.file.path, source.limit is None
+            position, last = Position(), False
+            while not last:
+                start = self.cursor.files.get(str(path), position)
+                piece = await disk(partial(read_piece, path, start, source.file.parse, source.limit))
+                with self.editing() as cursor:
+                    if cursor.files.get(str(path), position) != start:
+                        continue  # another reading got there first
+                    position, last = piece.position, piece.last
+                    if is_own:
+                        cursor.files[str(path)] = position
+                    if cursor.trouble == "transcriptLost":
+                        cursor.trouble = None
+                    recorder = Recorder(self.thread.journal, self._store, cursor)
+                    recorder.record(piece.items)
+                if recorder.found_outside_work:
+                    self.thread.agent.release()  # what it holds in memory is out of date
+                on_progress(min(100, 100 * (sum(sizes[:number]) + position.offset) // max(1, sum(sizes))))
+
+    async def _follow_successor(self, disk: Disk, files: list[SessionFile]) -> bool:
+        has_item = partial(self._store.is_marked, self.thread.id)
+        relatives: dict[str, Kinship] = {}
+        for file in files:
+            written_at = await disk(partial(modified_at, file.path))
+            if has_item(_branch_mark(file.session_id)) or self._undecided.get(file.path) == written_at:
+                continue
+            try:
+                kin = await kinship(file, self.cursor, has_item, disk)
+            except OSError:
+                continue  # it is not known to be this thread's
+            if kin is Kinship.UNDECIDED:
+                self._undecided[file.path] = written_at
+            elif kin is Kinship.STRANGER or file.session_id in self._store.memos(SESSION).values():
+                self._strangers.add(file.path)
+            else:
+                relatives[file.session_id] = kin
+        return self._choose({session: kin for session, kin in relatives.items() if not has_item(_branch_mark(session))})
+
+    def _choose(self, relatives: dict[str, Kinship]) -> bool:
+        journal = self.thread.journal
+        session_id = journal.memo[SESSION]
+        if session_id in relatives or not relatives:
+            return False
+        if list(relatives.values()) == [Kinship.SUCCESSOR]:
+            (successor,) = relatives
+            self.notice("sessionContinued", f"Session {session_id} went on as {successor}, which this thread follows.")
+            journal.remember(SESSION, successor)
+            return True
+        journal.mark([_branch_mark(session) for session in relatives])
+        self.notice(
+            "sessionBranched",
+            f"This conversation also goes on in {' and '.join(relatives)}. The thread stays with session {session_id}; "
+            "`threadhost import` makes a thread of another.",
+        )
+        self.thread.commit()
+        return False
+
+
+def _branch_mark(session_id: str) -> str:
+    return f"branch/{session_id}"

@@ -1,0 +1,102 @@
+"""The host's own turns are in the agent's file too, and must not come back from it."""
+
+import pytest
+
+from support.scripts import script
+from support.transcripts import adopt, conversation, shows, turns
+from support.waiting import until
+
+
+def chunk(text, message_id):
+    return ["update", "agent_message_chunk", {"content": {"type": "text", "text": text}, "messageId": message_id}]
+
+
+def call(title, call_id):
+    return ["update", "tool_call", {"toolCallId": call_id, "title": title, "status": "completed"}]
+
+
+class OwnTurn:
+    """A turn of the scripted agent that waits at a gate, while the test writes what a real one would."""
+
+    def __init__(self, host, editor, view, *steps, after=()):
+        self.host, self.view, self.gate = host, view, f"g{len(view.turns)}"
+        steps = [*steps, ["gate", self.gate], *after]
+        self.prompt, self.id = script(*steps), editor.start(view, *steps)
+        host.at_gate(self.gate)
+
+    def end(self):
+        self.host.open_gate(self.gate)
+        return self.view.ended(self.id)
+
+
+@pytest.fixture
+def view(editor, session):
+    return adopt(editor, session.agent, session.id)
+
+
+def test_a_thread_that_began_in_the_host_gets_only_the_outside_turns(host, editor, kind):
+    view = editor.create(kind.agent)
+    own = OwnTurn(host, editor, view, ["say", "ok"])
+    session = kind(host.root, host.workspace, host.prompts()[0]["params"]["sessionId"]).turn(own.prompt, "ok")
+    own.end()
+    session.turn("outside", "ok")
+    shows(view, [own.prompt, "ok"], ["outside", "ok"])
+    assert [turn["origin"] for turn in turns(view)] == ["editor", "transcript"]
+
+
+def test_the_same_words_typed_outside_later_are_another_turn(host, editor, session, view):
+    own = OwnTurn(host, editor, view, chunk("ok", "m1"))
+    session.prompt(own.prompt)
+    session.finish("ok", "m1")
+    own.end()
+    editor.call("threadhost/session/list", {"agent": "plain"})
+    session.turn(own.prompt, "ok")
+    shows(view, ["one", "1"], [own.prompt, "ok"], [own.prompt, "ok"])
+
+
+def test_a_prompt_that_recovery_sent_twice_is_one_turn(host, editor, session, view):
+    own = OwnTurn(host, editor, view, ["say", "ok"])
+    session.prompt(own.prompt)
+    session.turn(f"The conversation so far ...\n{own.prompt}", "ok")
+    own.end()
+    session.turn("outside", "x")
+    shows(view, ["one", "1"], [own.prompt, "ok"], ["outside", "x"])
+
+
+def test_records_that_are_written_after_the_turn_ended_are_known_by_their_ids(host, editor, session, view):
+    own = OwnTurn(host, editor, view, call("ls", "c1"), chunk("ok", "m1"))
+    session.prompt(own.prompt)
+    own.end()
+    editor.call("threadhost/session/list", {"agent": "plain"})
+    session.run("ls", "a.txt", "c1")
+    session.finish("ok", "m1")
+    session.turn("outside", "x")
+    shows(view, ["one", "1"], [own.prompt, "ls", "ok"], ["outside", "x"])
+
+
+def test_two_writers_items_are_told_apart(host, editor, session, view):
+    own = OwnTurn(host, editor, view, after=[call("ls", "c1"), chunk("ours", "m1")])
+    session.prompt(own.prompt)
+    session.prompt("outside")
+    session.run("ls", "a.txt", "c1")
+    session.say("theirs")
+    session.say("ours", "m1")
+    session.finish("theirs too")
+    own.end()
+    shows(view, ["one", "1"], [own.prompt, "ls", "ours"], ["outside", "theirs", "theirs too"])
+
+
+def test_what_the_agent_said_after_the_host_died_is_added_to_that_turn(host, editor, session, view):
+    own = OwnTurn(host, editor, view, chunk("ok", "m1"), call("ls", "c1"), chunk("the first ha", "m2"))
+    until(lambda: conversation(view)[-1][-1] == "the first ha", "the text")
+    session.prompt(own.prompt)
+    session.say("ok", "m1")
+    session.run("ls", "a.txt", "c1")
+    host.crash()
+    session.say("the first half and the second", "m2")
+    session.run("make", "done")
+    session.finish("ok")
+
+    view = host.editor().watch(view.id)
+    shows(view, ["one", "1"], [own.prompt, "ok", "ls", "the first half and the second", "make", "ok"])
+    assert turns(view)[1]["status"] == "interrupted"
