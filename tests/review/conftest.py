@@ -31,7 +31,7 @@ class Project(Repository):
     def revert(self, changes=None):
         """Returns the conflicts."""
         self.plan = plan_revert(self.vault, self.last.changes if changes is None else changes)
-        carry_out(self.vault, self.plan, self.last.empty)
+        carry_out(self.vault, self.plan, self.last.folders)
         return self.plan.conflicts
 
 

@@ -60,7 +60,7 @@ def difference(checkpoints: Checkpoints, spans: Sequence[Span]) -> Difference:
     return Difference(
         changes=[change for part in parts for change in part.changes],
         skipped=sorted({path for part in parts for path in part.skipped}),
-        empty=parts[0].empty,
+        folders=parts[0].folders,
     )
 
 

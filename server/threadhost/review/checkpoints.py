@@ -40,7 +40,7 @@ class Checkpoint:
 class Difference:
     changes: list[Change]
     skipped: list[str]
-    empty: list[str]  # folders that were there, empty, beforehand
+    folders: list[str]  # were there beforehand, and so stay when a revert empties them
 
 
 class Checkpoints:

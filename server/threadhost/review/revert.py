@@ -10,6 +10,7 @@ from collections.abc import Collection, Iterable, Iterator
 
 from attrs import astuple, define, field
 
+from threadhost.review.checkpoints import Difference
 from threadhost.review.ignores import folders_above
 from threadhost.review.scan import MAX_FILE_BYTES, has_real_parents
 from threadhost.review.vault import Vault, blob_id
@@ -77,14 +78,17 @@ def _without_all(vault: Vault, current: Version | None, changes: list[Change]) -
 def save_steps(vault: Vault, thread_id: str, steps: list[Change]) -> str:
     """Keep the steps and both sides of each, for as long as the thread lives."""
     blobs = {side.id for step in steps for side in (step.before, step.after) if side}
-    id = vault.commit(vault.tree(enumerate(blobs)), [astuple(step) for step in steps])
+    above = {folder for step in steps if not step.before for folder in folders_above(step.path)}
+    folders = [folder for folder in above if os.path.isdir(os.path.join(vault.root, folder))]
+    id = vault.commit(vault.tree(enumerate(blobs)), {"steps": list(map(astuple, steps)), "folders": folders})
     vault.hold(thread_id, [id])
     return id
 
 
-def load_steps(vault: Vault, id: str) -> list[Change]:
-    (steps,) = vault.notes([id])
-    return [Change(path, before and Version(*before), after and Version(*after)) for path, before, after in steps]
+def load_steps(vault: Vault, id: str) -> Difference:
+    (note,) = vault.notes([id])
+    steps = [Change(path, old and Version(*old), new and Version(*new)) for path, old, new in note["steps"]]
+    return Difference(steps, [], note["folders"])
 
 
 def carry_out(vault: Vault, plan: Plan, keep: Collection[str] = ()) -> None:

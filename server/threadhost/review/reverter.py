@@ -72,7 +72,7 @@ class Reverter:
             revert = fitting[-1]
 
             def choose(checkpoints: Checkpoints) -> Difference:
-                return Difference(load_steps(checkpoints.vault, revert.steps), [], [])
+                return load_steps(checkpoints.vault, revert.steps)
 
             return await self._take_back(thread, revert.root, revert.turn_id, choose, revert)
 
@@ -97,7 +97,7 @@ class Reverter:
         def prepare(checkpoints: Checkpoints) -> tuple[Plan, set[str], str]:
             found = choose(checkpoints)
             plan = plan_revert(checkpoints.vault, found.changes)
-            return plan, {*found.empty, *own_folders}, save_steps(checkpoints.vault, thread.id, plan.steps)
+            return plan, {*found.folders, *own_folders}, save_steps(checkpoints.vault, thread.id, plan.steps)
 
         plan, keep, steps = await site.do(prepare)
         for step in plan.steps:

@@ -46,7 +46,7 @@ def _json(thread: Thread, history: History) -> str:
 
 
 def _markdown(thread: Thread, history: History) -> Iterator[str]:
-    yield f"# {_plain(thread.title) or 'Untitled thread'}"
+    yield f"# {plain(thread.title) or 'Untitled thread'}"
     facts = {
         "Thread": thread.id,
         "Agent": thread.agent,
@@ -55,13 +55,13 @@ def _markdown(thread: Thread, history: History) -> Iterator[str]:
         "Forked from": thread.forked_from and thread.forked_from.thread_id,
         "Created": time.strftime("%Y-%m-%d %H:%M UTC", time.gmtime(thread.created_at)),
     }
-    yield "\n".join(f"- {name}: {_plain(value)}" for name, value in facts.items() if value)
+    yield "\n".join(f"- {name}: {plain(value)}" for name, value in facts.items() if value)
     for turn, entries in history:
         yield f"## Turn {turn.index + 1}"
         yield quoted("\n\n".join(map(_block, turn.prompt)))
         yield from map(_entry, entries)
         if turn.status != "completed":
-            yield f"**Turn {turn.status}**" + (f": {_plain(turn.error.message)}" if turn.error else "")
+            yield f"**Turn {turn.status}**" + (f": {plain(turn.error.message)}" if turn.error else "")
 
 
 def _entry(entry: Entry) -> str:
@@ -76,19 +76,19 @@ def _entry(entry: Entry) -> str:
             shown = [_tool_content(item) for item in entry.content]
             if not shown and isinstance(entry.output, str) and entry.output:
                 shown = [fenced(entry.output)]
-            return "\n\n".join(filter(None, [f"**Tool** ({entry.status}): {_plain(entry.title)}", *shown]))
+            return "\n\n".join(filter(None, [f"**Tool** ({entry.status}): {plain(entry.title)}", *shown]))
         case Permission():
             chosen = (option.get("name") for option in entry.options if option.get("optionId") == entry.option_id)
-            return f"**Approval** ({_plain(str(next(chosen, entry.status)))}): {_plain(entry.title)}"
+            return f"**Approval** ({plain(str(next(chosen, entry.status)))}): {plain(entry.title)}"
         case Question():
-            return f"**Question** ({entry.action or entry.status}): {_plain(entry.message)}"
+            return f"**Question** ({entry.action or entry.status}): {plain(entry.message)}"
         case Plan():
             return "\n".join(
-                f"- [{'x' if item.get('status') == 'completed' else ' '}] {_plain(str(item.get('content', '')))}"
+                f"- [{'x' if item.get('status') == 'completed' else ' '}] {plain(str(item.get('content', '')))}"
                 for item in entry.items
             )
         case Notice():
-            return f"**Notice**: {_plain(entry.text)}"
+            return f"**Notice**: {plain(entry.text)}"
 
 
 def _tool_content(item: Json) -> str:
@@ -98,7 +98,7 @@ def _tool_content(item: Json) -> str:
         case {"type": "content", "content": dict(block)}:
             return _block(block)
         case {"type": "diff", "path": str(path), "newText": str(new)}:
-            return f"{_plain(path)}\n\n{fenced(_replacement(str(item.get('oldText') or ''), new), 'diff')}"
+            return f"{plain(path)}\n\n{fenced(_replacement(str(item.get('oldText') or ''), new), 'diff')}"
     return ""
 
 
@@ -116,13 +116,13 @@ def _block(block: Json) -> str:
         case {"type": "text", "text": str(text)}:
             return _with_fences_closed(text)
         case {"type": "resource", "resource": {"uri": str(uri), "text": str(text)}}:
-            return f"Attached: {_plain(uri)}\n\n{fenced(text)}"
+            return f"Attached: {plain(uri)}\n\n{fenced(text)}"
         case {"resource": {"uri": str(uri)}} | {"type": "resource_link", "uri": str(uri)}:
-            return f"Attached: {_plain(uri)}"
-    return f"({_plain(str(block.get('type')))})"
+            return f"Attached: {plain(uri)}"
+    return f"({plain(str(block.get('type')))})"
 
 
-def _plain(text: str) -> str:
+def plain(text: str) -> str:
     return _MARKUP.sub(r"\\\g<0>", " ".join(text.split()))
 
 
