@@ -1,8 +1,9 @@
-"""Ways to run a command while it is still going: on a pseudo-terminal, or with pipes."""
+"""Ways to deal with a command while it runs, on a pseudo-terminal or with pipes, and surroundings for it."""
 
 import contextlib
 import os
 import select
+import shutil
 import signal
 import subprocess
 import sys
@@ -11,6 +12,7 @@ import termios
 import pyte
 import pytest
 
+from support.repository import LINES, Repository
 from support.waiting import PATIENCE, until
 
 LOG_IN = "import os, sys; os.login_tty(0); os.execvp(sys.argv[1], sys.argv[1:])"
@@ -127,14 +129,12 @@ def piped(host):
 
 @pytest.fixture
 def repository(host):
-    """The workspace as a git repository, with a.txt of thirty numbered lines. Returns a way to run git in it."""
+    return Repository(host.workspace, host.root).commit({"a.txt": LINES})
 
-    def git(*arguments, **options):
-        command = ["git", "-c", "user.name=Test", "-c", "user.email=test@example.com", *arguments]
-        return subprocess.run(command, cwd=host.workspace, env=host.env, check=True, capture_output=True, **options)
 
-    (host.workspace / "a.txt").write_text("".join(f"line {number}\n" for number in range(30)))
-    git("init")
-    git("add", ".")
-    git("commit", "-m", "Start")
-    return git
+@pytest.fixture
+def no_real_agents(host):
+    """A PATH with git alone, so that no built-in agent is found or installed."""
+    (programs := host.root / "bin").mkdir()
+    (programs / "git").symlink_to(shutil.which("git"))
+    host.env["PATH"] = str(programs)

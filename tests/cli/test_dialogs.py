@@ -1,6 +1,7 @@
 import click
 import pytest
 
+from threadhost.cli import wording
 from threadhost.cli.live import dialogs
 
 OPTIONS = [
@@ -63,8 +64,9 @@ def test_an_optional_field_can_stay_empty_and_a_form_can_be_declined():
     assert talk(dialogs.question, form({"type": "string"}), ["/skip"])[0] == {"action": "decline"}
 
 
-def test_a_link_is_shown_and_not_opened():
-    response, shown = talk(dialogs.question, {"message": "Log in\x1b[2J", "url": "https://example.com/a"}, ["y"])
-    assert response == {"action": "accept"}
+def test_a_question_with_a_link_shows_it():
+    entry = {"message": "Log in\x1b[2J", "url": "https://example.com/a"}
+    assert talk(dialogs.question, entry, ["y"])[0] == {"action": "accept"}
+    shown = "\n".join(wording.question(entry))
     assert "https://example.com/a" in shown
     assert "Log in␛[2J" in shown

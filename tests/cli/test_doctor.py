@@ -1,15 +1,8 @@
 import json
-import shutil
 
 import pytest
 
-
-@pytest.fixture(autouse=True)
-def no_real_agents(host):
-    """A PATH with git alone, so that no built-in agent is found or installed."""
-    (programs := host.root / "bin").mkdir()
-    (programs / "git").symlink_to(shutil.which("git"))
-    host.env["PATH"] = str(programs)
+pytestmark = pytest.mark.usefixtures("no_real_agents")
 
 
 def examine(host, *agents):

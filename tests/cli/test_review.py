@@ -7,10 +7,10 @@ from pathlib import Path
 
 import pytest
 
+from support.repository import LINES
 from support.scripts import script
 
-ORIGINAL = "".join(f"line {number}\n" for number in range(30))
-EDITED = ORIGINAL.replace("line 1\n", "top\n").replace("line 28\n", "bottom\n")
+EDITED = LINES.replace("line 1\n", "top\n").replace("line 28\n", "bottom\n")
 
 
 def run(host, *arguments):
@@ -42,8 +42,9 @@ def test_diff_shows_the_last_turn_with_changes_or_what_is_asked_for(host, thread
 
 def test_a_piped_diff_is_a_patch_that_git_applies(host, repository, piped):
     run(host, "run", script(["disk", "a.txt", EDITED], ["disk", "b.txt", "crlf\r\n\tno end"]))
-    repository("apply", "--reverse", input=piped("diff").finish()[1].encode())
-    assert files(host) == {"a.txt": ORIGINAL}
+    (patch := host.root / "patch").write_bytes(piped("diff").finish()[1].encode())
+    repository.git("apply", "--reverse", str(patch))
+    assert files(host) == {"a.txt": LINES}
 
 
 def test_outside_git_the_reported_diff_is_shown_and_revert_is_refused(host):
@@ -65,10 +66,10 @@ def test_a_revert_can_be_undone(host, thread):
 def test_a_file_a_hunk_and_all_later_turns_can_be_reverted(host, thread):
     _, bottom = re.findall(r"\[hunk (\w+)\]", host.cli("diff", "--turn", "1", "--file", "a.txt").stdout)
     run(host, "revert", "--turn", "1", "--hunk", bottom)
-    assert files(host)["a.txt"] == ORIGINAL.replace("line 1\n", "top\n")
+    assert files(host)["a.txt"] == LINES.replace("line 1\n", "top\n")
     assert run(host, "revert", "--turn", "1", "--file", "b.txt")["reverted"] == ["b.txt"]
     run(host, "revert", "--turn", "1", "--onward")
-    assert files(host) == {"a.txt": ORIGINAL}
+    assert files(host) == {"a.txt": LINES}
 
 
 def test_a_path_counts_from_the_current_folder(host, repository):
@@ -106,7 +107,7 @@ def test_a_fork_with_no_prompt_prints_its_id_and_reverts_nothing_unasked(host, t
 
 def test_editing_a_prompt_can_revert_from_that_turn_on(host, thread):
     fork = run(host, "fork", thread, "--edit", "--turn", "1", "--revert", script(["disk", "d.txt", "d"]))
-    assert files(host) == {"a.txt": ORIGINAL, "d.txt": "d"}
+    assert files(host) == {"a.txt": LINES, "d.txt": "d"}
     assert (fork["turn"]["index"], len(run(host, "show", thread)["turns"])) == (0, 3)
 
 
@@ -124,7 +125,7 @@ def test_a_worktree_takes_the_changes_and_is_not_removed_unasked(host, repositor
     worktree = thread["worktree"]
     assert worktree["branch"] in done.stderr
     assert worktree["branch"] in host.cli("list").stdout
-    assert files(host) == {"a.txt": ORIGINAL}
+    assert files(host) == {"a.txt": LINES}
     assert "b.txt" in host.cli("diff", "--file", "b.txt").stdout
     assert worktree["path"] in host.cli("delete", thread["id"]).stderr
     assert Path(worktree["path"], "b.txt").exists()

@@ -165,6 +165,27 @@ def test_a_second_ctrl_c_leaves_without_waiting_for_the_agent(host, piped):
     until(lambda: last_turn(host)["status"] == "cancelled", "the cancel to take effect")
 
 
+def test_ctrl_c_cancels_even_though_it_also_ends_the_reader_of_stdout(host, editor, piped):
+    view = editor.create()
+    running = piped("run", "--thread", view.id, script(["say", "begun"], ["gate", "g"], ["say", "!"], ["gate", "h"]))
+    running.prints("begun")
+    running.send_signal(signal.SIGSTOP)
+    host.open_gate("g")
+    until(lambda: view.text() == "begun!", "more text to be on its way")
+    running.stdout.close()
+    running.send_signal(signal.SIGINT)
+    running.send_signal(signal.SIGCONT)
+    assert running.wait(PATIENCE) == 130
+    assert view.ended(next(iter(view.turns)))["status"] == "cancelled"
+
+
+@pytest.mark.skipif(not os.path.exists("/dev/full"), reason="needs /dev/full")
+def test_a_full_disk_under_stdout_is_named(piped):
+    with open("/dev/full", "w") as full:
+        status, _, errors = piped("run", script(["say", "x"]), stdout=full).finish()
+    assert (status, errors) == (1, "threadhost: [Errno 28] No space left on device\n")
+
+
 def test_a_closed_stdout_ends_the_command_and_not_the_turn(host, piped):
     read, write = os.pipe()
     os.close(read)

@@ -51,6 +51,10 @@ class Client:
         """Make a `threadhost/` request, leaving out the params that are None."""
         return self._request(f"threadhost/{method}", {key: it for key, it in params.items() if it is not None})
 
+    def post(self, method: str, /, **params: Any) -> None:
+        """Make a request, and do not wait for its reply."""
+        self._send(id=next(self._ids), method=f"threadhost/{method}", params=params)
+
     def receive(self) -> None:
         """Wait for more from the host."""
         try:
@@ -83,7 +87,7 @@ class Client:
 
     def _dispatch(self, message: Json) -> None:
         if "method" not in message:
-            return  # the reply to a request that Ctrl-C cut short
+            return  # a reply that nobody waits for
         if "id" in message:
             self._send(id=message["id"], error={"code": -32601, "message": "The terminal takes no requests"})
         else:

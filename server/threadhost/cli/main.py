@@ -64,7 +64,7 @@ class Commands(click.Group):
             formatter.write_dl([(name.ljust(6), text) for name, text in RELAYS])
 
     def invoke(self, ctx: click.Context) -> Any:
-        """Click would turn the last two into exit status 1."""
+        """Click would give Ctrl-C and a closed pipe the exit status 1."""
         try:
             return super().invoke(ctx)
         except DialError as error:
@@ -73,10 +73,9 @@ class Commands(click.Group):
             click.echo(err=True)
             ctx.exit(INTERRUPTED)
         except BrokenPipeError:
-            # Python flushes both streams again on its way out, and would complain.
-            for stream in (sys.stdout, sys.stderr):
-                os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
             ctx.exit(PIPE_CLOSED)
+        except OSError as error:
+            raise Failure(str(error)) from None
 
 
 @click.group(cls=Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
@@ -91,4 +90,12 @@ def threadhost() -> None:
 def main() -> NoReturn:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")
-    threadhost.main(prog_name="threadhost")
+    try:
+        threadhost.main(prog_name="threadhost")
+    finally:
+        # Python tries unwritten text again on its way out, and would replace the exit status with its own.
+        for stream in (sys.stdout, sys.stderr):
+            try:
+                stream.flush()
+            except OSError:
+                os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())

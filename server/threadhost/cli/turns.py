@@ -87,11 +87,14 @@ def _see_through(
     screen = Screen(None, sys.stderr) if as_json else open_screen(sys.stderr)
     narrator = Narrator(view, screen, lambda turn: turn["id"] == turn_id, prompts=False)
 
+    follower = Follower(client, narrator, keyboard, cancels=lambda: turn_id)
     try:
-        with Follower(client, narrator, keyboard, cancels=lambda: turn_id) as follower:
+        with follower:
             start()  # in here, so that there is no moment at which Ctrl-C would leave the turn running
             follower.follow(until=lambda: view.has_ended(turn_id))
     except (Left, BrokenPipeError) as reason:
+        if follower.interrupted:
+            return INTERRUPTED
         if not view.has_ended(turn_id):
             note(dim(f"The turn goes on: threadhost watch {name}, or threadhost cancel {name}"))
         if isinstance(reason, Left):

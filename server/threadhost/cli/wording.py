@@ -9,6 +9,7 @@ from click import style
 from threadhost.cli.output import Json, bold, dim, inert, one_line, tidy_path, uncoloured
 
 DIFF_LINES, OUTPUT_LINES, PROMPT_LINES = 40, 5, 40
+ASKS = style("? ", fg="yellow")
 CALL_MARKS = {"completed": style("✓", fg="green"), "failed": style("✗", fg="red"), "cancelled": dim("-")}
 PLAN_MARKS = {"completed": style("[x]", fg="green"), "in_progress": style("[>]", fg="cyan")}
 DIFF_COLOURS = {"+": "green", "-": "red", "@": "cyan"}
@@ -37,21 +38,32 @@ def block_text(block: object) -> str:
     return ""
 
 
+def title(entry: Json) -> str:
+    """Often a whole script, whose lines must not read as one command."""
+    return one_line((entry.get("title") or entry.get("message", "")).strip().replace("\n", " ↵ "))
+
+
 def tool_call(call: Json, folder: str, with_diffs: bool = True) -> list[str]:
     status = call["status"]
     suffix = "" if status == "completed" else dim(f" ({one_line(status)})")
     details = _first(diffs(call, folder), DIFF_LINES) if with_diffs else []
     if status == "failed" or call.get("toolKind") == "execute":
         details += map(dim, _last(_output(call), OUTPUT_LINES))
-    return [f"{CALL_MARKS.get(status, '…')} {one_line(call['title'])}{suffix}", *_indented(details)]
+    return [f"{CALL_MARKS.get(status, '…')} {title(call)}{suffix}", *_indented(details)]
 
 
 def approval(permission: Json, call: Json, folder: str) -> list[str]:
     """All that a person is asked to allow. Nothing is cut, since the part that was cut might be the harmful one."""
-    title, *more = inert(permission["title"]).split("\n")
+    first, *more = inert(permission["title"]).split("\n")
     changes = diffs(permission, folder)
     details = changes or _arguments(call.get("input"), permission["title"])
-    return [style("? ", fg="yellow") + bold(title), *_indented([*more, *details, *map(dim, _output(permission))])]
+    remarks = [dim(line) for line in _output(permission) if not any(shown.endswith(f": {line}") for shown in details)]
+    return [ASKS + bold(first), *_indented([*more, *details, *remarks])]
+
+
+def question(entry: Json) -> list[str]:
+    link = [f"  Open this page: {one_line(entry['url'], 8000)}"] if entry.get("url") else []
+    return [ASKS + bold(inert(entry["message"])), *link]
 
 
 def asked(entry: Json) -> list[str]:
@@ -61,8 +73,7 @@ def asked(entry: Json) -> list[str]:
     else:
         names = {option["optionId"]: option.get("name") for option in entry.get("options", ())}
         outcome = names.get(entry.get("optionId")) or entry.get("action") or entry["status"]
-    subject = one_line(entry.get("title") or entry.get("message", ""))
-    return [style("? ", fg="yellow") + subject + dim(f" ({one_line(str(outcome))})")]
+    return [ASKS + title(entry) + dim(f" ({one_line(str(outcome))})")]
 
 
 def plan(items: list[Json], before: list[Json]) -> list[str]:

@@ -41,7 +41,7 @@ def _limit_option(default: int) -> Callable[[Callable[..., None]], Callable[...,
 @json_option
 def list_threads(everywhere: bool, limit: int, as_json: bool) -> None:
     """List this folder's threads, newest first."""
-    found = _find(None if everywhere else os.getcwd(), None, limit)
+    found = _find(not everywhere, None, limit)
     if as_json:
         say_json({"threads": found["threads"], "hasMore": found["hasMore"]})
     elif found["threads"]:
@@ -62,7 +62,7 @@ def search(words: tuple[str, ...], here: bool, limit: int, as_json: bool) -> Non
     """Search the text of all threads."""
     if not (query := " ".join(words).strip()):
         raise click.UsageError("There is nothing to search for.")
-    found = _find(os.getcwd() if here else None, query, limit)
+    found = _find(here, query, limit)
     if as_json:
         say_json(found)
         return
@@ -136,14 +136,14 @@ def delete(thread_ids: tuple[str, ...], remove_worktree: bool, as_json: bool) ->
         say_json({"deleted": deleted})
 
 
-def _find(folder: str | None, query: str | None, limit: int) -> Json:
+def _find(here: bool, query: str | None, limit: int) -> Json:
     client = Client()
     threads: list[Json] = []
     matches: list[Json] = []
     cursor = None
     while True:
         size = min(limit - len(threads), LARGEST_PAGE)
-        page = client.call("thread/list", cwd=folder, query=query, cursor=cursor, limit=size)
+        page = client.call("thread/list", cwd=os.getcwd() if here else None, query=query, cursor=cursor, limit=size)
         threads += page["threads"]
         matches += page.get("matches", ())
         cursor = page.get("nextCursor")

@@ -6,7 +6,7 @@ from typing import Any
 
 from click import style
 
-from threadhost.cli.output import Json, bold, dim, inert, one_line
+from threadhost.cli.output import Json, bold, dim, one_line
 
 # Shows the text and returns the line that was typed after it.
 Ask = Callable[[str], str]
@@ -34,14 +34,12 @@ def permission(entry: Json, ask: Ask) -> Json:
 
 
 def question(entry: Json, ask: Ask) -> Json:
-    heading = style("? ", fg="yellow") + bold(inert(entry["message"]))
     schema = entry.get("requestedSchema") or {}
     fields: dict[str, Json] = schema.get("properties") or {}
     if not fields:
-        link = f"\n  Open this page: {one_line(entry['url'], 8000)}" if entry.get("url") else ""
-        return {"action": "accept" if confirm(f"{heading}{link}\nGo on?", ask) else "decline"}
+        return {"action": "accept" if confirm("Go on?", ask) else "decline"}
     content = {}
-    intro = heading + dim(f" ({SKIP} declines)") + "\n"
+    intro = dim(f"  Type {SKIP} to decline.") + "\n"
     try:
         for name, field in fields.items():
             value = _fill(
@@ -66,9 +64,9 @@ def _describe(name: str, field: Json, message: str) -> str:
     words = [str(text) for text in (field.get("title") or name, field.get("description")) if text and text != message]
     lines = [one_line(": ".join(words), 1000)] if words else []
     for number, choice in enumerate(_choices(field), 1):
-        about = dim(f" {one_line(str(choice['description']))}") if choice.get("description") else ""
+        about = dim(f" · {one_line(str(choice['description']))}") if choice.get("description") else ""
         lines.append(f"  {bold(str(number))} {one_line(str(choice.get('title', choice['const'])))}{about}")
-    return "".join(line + "\n" for line in lines)
+    return "".join(line + "\n" for line in ["", *lines])
 
 
 def _fill(intro: str, field: Json, required: bool, ask: Ask) -> Any:

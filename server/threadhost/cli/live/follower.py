@@ -55,6 +55,10 @@ class Follower:
 
     def __exit__(self, *exception: object) -> None:
         with self._cleanup:
+            # A second Ctrl-C, or the first one's effect on the rest of a pipeline, can get here before the cancel.
+            if self.interrupted and not self.cancelled and (turn_id := self._cancels()):
+                with contextlib.suppress(HostGone):
+                    self._client.post("turn/cancel", threadId=self._thread_id, turnId=turn_id)
             self._screen.end_text()
             self._screen.refresh([])
 

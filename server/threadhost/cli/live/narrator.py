@@ -52,7 +52,7 @@ class Narrator:
                 self.screen.lines([dim(f"The turn is {turn['status']}.")])
 
     def put_to_person(self, entry: Json) -> None:
-        """Show an approval in full, and take care that neither it nor its diff is told a second time."""
+        """Show an approval or a question in full, and take care that neither it nor its diff is told a second time."""
         self._done.add(entry["id"])
         self.screen.gap()
         if entry["kind"] == "permission":
@@ -60,6 +60,8 @@ class Narrator:
             self.screen.lines(wording.approval(entry, call, self.view.thread["cwd"]))
             if any(item.get("type") == "diff" for item in entry.get("content", ())):
                 self._diffs_shown.add(entry["toolCallId"])
+        else:
+            self.screen.lines(wording.question(entry))
         self.screen.refresh([])
 
     def busy(self) -> list[str]:
@@ -78,7 +80,7 @@ class Narrator:
             state = "Waiting for an answer"
         else:
             state = f"{agent} is working" + f", silent for {duration(silence)}" * (silence > SILENCE_WORTH_SHOWING)
-        calls = [one_line(call["title"]) for call in self.view.unfinished("toolCall")]
+        calls = [wording.title(call) for call in self.view.unfinished("toolCall")]
         return [*calls, state + dim(f" · {duration(now - started)}")]
 
     def _begin(self, turn: Json) -> None:
