@@ -27,6 +27,16 @@ class Dialogs:
         elif entry.id not in self._pending:
             self._show(entry)
 
+    def keep_only(self, pending: list[Ask]) -> None:
+        for entry_id in self._pending.keys() - {entry.id for entry in pending}:
+            self._pending.pop(entry_id)[1].cancel()
+        for entry in pending:
+            self.update(entry)
+
+    @property
+    def dismissed(self) -> bool:
+        return any(task.done() for _, task in self._pending.values())
+
     def repeat_dismissed(self) -> None:
         for entry, task in list(self._pending.values()):
             if task.done():

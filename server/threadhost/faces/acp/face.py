@@ -150,6 +150,7 @@ class Face:
             if not thread.journal.turns:
                 thread.agent.release()  # an agent takes its servers as its session starts
         session = self._sessions[thread.id] = Session(self._client, self._services, thread, commands.OFFERED)
+        self._client.identity.shown_thread = thread.id
         return session
 
     def _opened(self, session: Session, **fields: str) -> Reply:
@@ -179,6 +180,8 @@ class Face:
     def _drop(self, session_id: str) -> None:
         if session := self._sessions.pop(session_id, None):
             session.close()
+        if self._client.identity.shown_thread == session_id:
+            self._client.identity.shown_thread = next(reversed(self._sessions), None)
 
     def _session(self, request: params.SessionRef) -> Session:
         if session := self._sessions.get(request.session_id):
@@ -189,6 +192,7 @@ class Face:
 
     def _prompt(self, request: params.Prompt) -> Awaitable[Json]:
         session = self._session(request)
+        self._client.identity.shown_thread = request.session_id
         if command := commands.find(request.prompt):
             return commands.run(session, *command)
         ended = session.start_turn(request.prompt)

@@ -80,10 +80,9 @@ class Session:
 
     def cancel(self) -> None:
         """This client's own prompts; with none, whatever runs."""
-        for turn_id in reversed(list(self._prompts)):  # the queued ones first, so that none starts
+        running = [self.thread.run.turn.id] if self.thread.run else []
+        for turn_id in list(self._prompts) or running:
             self.thread.cancel(turn_id)
-        if not self._prompts and self.thread.run:
-            self.thread.cancel(self.thread.run.turn.id)
 
     def say(self, text: str) -> None:
         """Show Markdown to this client alone. It is not part of the thread."""
