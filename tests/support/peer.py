@@ -22,20 +22,19 @@ class Peer:
         self.process = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, env=env, cwd=cwd)
         self.headers = headers
         self.unmatched: list[Json] = []
-
         self.lock = threading.Lock()
         self.ids = itertools.count(1)
         self.waiting: dict[int, tuple[queue.Queue[Json], Callable[[Json], None] | None]] = {}
         self.reading = threading.Event()
         self.reading.set()
-        threading.Thread(target=self._read, daemon=True).start()
+        self.reader = threading.Thread(target=self._read, daemon=True)
+        self.reader.start()
 
     def send(self, **message: Any) -> None:
-        body = json.dumps({"jsonrpc": "2.0", **message}).encode()
-        self.send_body(body)
+        self.send_body(json.dumps({"jsonrpc": "2.0", **message}).encode())
 
     def send_body(self, body: bytes) -> None:
-        with self.lock, contextlib.suppress(BrokenPipeError):
+        with self.lock, contextlib.suppress(BrokenPipeError, ValueError):
             self.process.stdin.write(
                 b"Content-Length: %d\r\n\r\n%s" % (len(body), body) if self.headers else body + b"\n"
             )
@@ -71,9 +70,9 @@ class Peer:
     def _next(self) -> bytes:
         stream = self.process.stdout
         if not self.headers:
-            return stream.readline()
+            return line if (line := stream.readline()).endswith(b"\n") else b""
         length = 0
-        while (line := stream.readline()).strip():
+        while (line := stream.readline()).strip() and line.endswith(b"\n"):
             if line.lower().startswith(b"content-length:"):
                 length = int(line.partition(b":")[2])
         body = stream.read(length)

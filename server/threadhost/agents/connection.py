@@ -131,6 +131,7 @@ class Connection(Peer):
     def on_oversized(self, message: Oversized) -> None:
         # It may have been the answer that we wait for, so this conversation cannot go on.
         self._fault = Problem("tooLarge", f"{message.reason}, so {self.agent.name} was stopped.")
+        self.hang_up()
         self.end()
 
     async def _supervise(self) -> None:

@@ -33,7 +33,7 @@ def run_host(
 
     Raises Problem if the store cannot be opened, and whatever `alongside` raises.
     """
-    # A host that an agent's shell started must not pass that agent's mark on, or die with it.
+    # A host that an agent's shell started must not pass that agent's mark on to what it runs.
     os.environ.pop(MARK, None)
     _start_log()
     try:

@@ -76,7 +76,7 @@ class Run:
         finally:
             if self._prompted and (thread.scribe.spoke or answer.get("stopReason") not in (None, "cancelled")):
                 thread.liaison.heard()
-            elif self._interrupted:
+            elif self._interrupted and not self._prompted:
                 # An interrupt adds to a request, and does not take it back.
                 thread.liaison.tell(self.turn.prompt)
         if self._prompted and thread.agent.session:

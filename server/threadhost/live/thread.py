@@ -120,7 +120,10 @@ class LiveThread:
             self.run.cancel()
         elif (turn := self.journal.turns.get(turn_id)) and turn.status == "queued":
             self._turn_envs.pop(turn_id, None)
+            status = self.journal.thread.status
             self.journal.end_turn(turn_id, "cancelled")
+            if status == "idle":  # the rest of a queue that outlived its host still waits to be opened
+                self.journal.update_thread(status=status)
             self.commit()
         elif turn:
             raise Problem("refused", "That turn runs in another process; stop it there.")

@@ -63,20 +63,25 @@ class Peer:
         self._serving: dict[RequestId, asyncio.Future[Any]] = {}
 
     async def run(self) -> None:
-        """Read until the stream ends. Then our requests fail with PeerGone, and the peer's are cancelled."""
+        """Read until the stream ends."""
         framer = LineFramer()
         try:
             while data := await self.link.read():
                 for line in framer.feed(data):
-                    self._receive(line)
+                    if not self.closed:
+                        self._receive(line)
         finally:
-            self.closed = True
-            for reply in list(self._awaited.values()):
-                if not reply.done():
-                    reply.set_exception(PeerGone())
-            for answer in list(self._serving.values()):
-                answer.cancel()
+            self.hang_up()
         await asyncio.gather(*self._serving.values(), return_exceptions=True)
+
+    def hang_up(self) -> None:
+        """Our requests fail with PeerGone, the peer's are cancelled, and nothing more is heard."""
+        self.closed = True
+        for reply in list(self._awaited.values()):
+            if not reply.done():
+                reply.set_exception(PeerGone())
+        for answer in list(self._serving.values()):
+            answer.cancel()
 
     def notify(self, method: str, params: Any) -> None:
         self._send({"jsonrpc": "2.0", "method": method, "params": params})

@@ -50,7 +50,8 @@ class Database:
                 "PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL; PRAGMA journal_size_limit = 4194304;"
             )
             for number, step in enumerate(migrations[version:], version + 1):
-                self.connection.executescript(f"BEGIN; {step}; PRAGMA user_version = {number}; COMMIT;")
+                with self.connection:  # rolls a failed step back
+                    self.connection.executescript(f"BEGIN; {step}; PRAGMA user_version = {number}; COMMIT;")
         except (sqlite3.Error, OSError) as error:
             raise Problem("storeFailed", f"Cannot open {self.path}: {error}") from None
         self._reserved = False

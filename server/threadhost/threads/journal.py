@@ -125,7 +125,7 @@ class Journal:
             return None
         self.close_entries(turn_id)
         moment = self._clock()
-        turn = self.put_turn(evolve(self.turns[turn_id], status=status, ended_at=moment, **details))
+        turn = self.put_turn(evolve(self.turns[turn_id], status=status, **{"ended_at": moment} | details))
         self._refresh(updated_at=moment)
         return turn
 

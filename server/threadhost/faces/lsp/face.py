@@ -30,6 +30,9 @@ def initialize(ls: EditorServer, params: types.InitializeParams) -> None:
     client.name = params.client_info.name if params.client_info else None
     client.origin, client.attended = options.origin, options.attended
     ls.note_folders()
+    for module in MODULES:
+        for hook in module.METHODS.initialize_hooks:
+            hook(ls)
 
 
 @METHODS.notification(types.INITIALIZED)
@@ -50,7 +53,8 @@ def _join(ls: EditorServer) -> None:
     ls.threads.clients.append(ls.client)
     ls.cleanup.callback(ls.threads.clients.remove, ls.client)
     for module in MODULES:
-        module.METHODS.join(ls)
+        for hook in module.METHODS.join_hooks:
+            hook(ls)
 
 
 async def serve(link: Link, hello: Hello, services: Services) -> None:

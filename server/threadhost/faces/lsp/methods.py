@@ -27,16 +27,18 @@ class Methods(list[Method]):
     """
 
     def __init__(self) -> None:
-        self._on_join: list[Callable[[Any], object]] = []
+        self.initialize_hooks: list[Callable[[Any], object]] = []
+        self.join_hooks: list[Callable[[Any], object]] = []
+
+    def on_initialize(self, hook: H) -> H:
+        """Have `hook(ls)` called for each connection, before its capabilities are worked out."""
+        self.initialize_hooks.append(hook)
+        return hook
 
     def on_join(self, hook: H) -> H:
         """Have `hook(ls)` called for each connection, once initialize has been answered."""
-        self._on_join.append(hook)
+        self.join_hooks.append(hook)
         return hook
-
-    def join(self, ls: object) -> None:
-        for hook in self._on_join:
-            hook(ls)
 
     def request(self, name: str, options: object = None) -> Callable[[H], H]:
         return self._handled(name, "request", options)

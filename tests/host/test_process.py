@@ -1,0 +1,112 @@
+"""One host per user: starting, stopping, replacing, and its folder."""
+
+import json
+import socket
+import stat
+import sys
+from concurrent.futures import ThreadPoolExecutor
+
+import psutil
+
+from support.waiting import PATIENCE, alive, until
+
+
+def greet(host, line):
+    with socket.socket(socket.AF_UNIX) as connection:
+        connection.settimeout(PATIENCE)
+        connection.connect(str(host.home / "host.sock"))
+        connection.sendall(line + b"\n")
+        return json.loads(connection.makefile("rb").readline() or "null")
+
+
+def greet_as_newer(host, face="lsp"):
+    return greet(host, json.dumps({"face": face, "version": "999.0.0", "cwd": "/"}).encode())
+
+
+def test_editors_that_start_together_share_one_host(host):
+    with ThreadPoolExecutor(4) as pool:
+        editors = list(pool.map(host.editor, "abcd"))
+    view = editors[0].create()
+    assert [editor.ask("thread/get", view)["thread"]["id"] for editor in editors] == [view.id] * 4
+    assert json.loads(host.cli("status", "--json").stdout)["clients"] == 4
+    assert host.pid() not in [child.pid for child in psutil.Process().children(recursive=True)]
+
+
+def test_the_folder_and_socket_are_private_also_under_a_long_path(host):
+    home = host.root / ("long" * 40) / ("é" * 60)
+    host.env["THREADHOST_HOME"] = str(home)
+    assert host.editor().call("threadhost/thread/list", {})["threads"] == []
+    assert [stat.S_IMODE(path.stat().st_mode) for path in (home, home / "host.sock")] == [0o700, 0o600]
+
+
+def test_without_a_home_setting_the_platforms_folders_are_used(host):
+    del host.env["THREADHOST_HOME"]
+    host.editor()
+    assert json.loads(host.cli("status", "--json").stdout)["home"].startswith(str(host.root))
+
+
+def test_a_folder_that_cannot_be_used_is_named(host):
+    host.env["THREADHOST_HOME"] = str(host.home / "config.toml" / "below")
+    done = host.cli("lsp")
+    assert (done.returncode, "config.toml/below" in done.stderr, "Traceback" in done.stderr) == (1, True, False)
+
+
+def test_stopping_ends_the_turn_the_agents_and_the_relays(host, editor):
+    view = editor.create()
+    turn = editor.start(view, ["child"], ["gate", "never"])
+    host.at_gate("never")
+    pid, (agent,) = host.pid(), host.log("child")
+    assert host.cli("stop").returncode == 0
+    assert view.ended(turn)["status"] == "interrupted"
+    assert editor.process.wait(timeout=PATIENCE) == 0
+    until(lambda: not any(map(alive, [pid, agent["pid"], agent["child"]])), "every process to end")
+
+
+def test_a_relay_ends_when_its_editor_is_gone(editor):
+    editor.process.stdin.close()
+    assert editor.process.wait(timeout=PATIENCE) == 0
+
+
+def test_a_relay_imports_only_the_standard_library(host, editor):
+    host.env["PYTHONPROFILEIMPORTTIME"] = "1"
+    report = host.cli("lsp").stderr.partition("| site\n")[2]
+    packages = {line.rpartition("|")[2].strip().partition(".")[0] for line in report.splitlines()}
+    assert packages - sys.stdlib_module_names == {"threadhost"}
+
+
+def test_an_idle_older_host_makes_way_at_once(host, editor):
+    pid = host.pid()
+    assert "999.0.0" in greet_as_newer(host, "status")["notice"]
+    assert alive(pid)
+    assert greet_as_newer(host) is None
+    host.editor()
+    assert host.pid() != pid
+
+
+def test_a_busy_older_host_says_so_and_finishes_first(host, editor):
+    view = editor.create()
+    turn = editor.start(view, ["gate", "a"])
+    pid = host.pid()
+    assert "once no turn is running" in greet_as_newer(host)["notice"]
+    host.open_gate("a")
+    assert view.ended(turn)["status"] == "completed"
+    until(lambda: not alive(pid), "the old host to leave")
+
+
+def test_a_bad_greeting_gets_an_error(host, editor):
+    assert "greeting" in greet(host, b"GET / HTTP/1.1")["error"]
+    assert "nope" in greet(host, b'{"face": "nope", "version": "0", "cwd": "/"}')["error"]
+
+
+def test_a_broken_config_refuses_new_work_and_spares_what_runs(host, editor):
+    view = editor.create()
+    turn = editor.start(view, ["gate", "a"], ["say", "done"])
+    host.at_gate("a")
+    host.configure("[permissions]\ndefault = 'sometimes'")
+    message = editor.error("threadhost/thread/create", {})["message"]
+    assert str(host.home / "config.toml") in message
+    assert "permissions.default" in message
+    host.open_gate("a")
+    assert view.ended(turn)["status"] == "completed"
+    host.configure("[agents.new]\ncommand = ['sh']")
+    assert editor.create("new").thread["agent"] == "new"
