@@ -1,7 +1,6 @@
 """Real Neovim with the plugin, driven by keys and commands."""
 
 import os
-import subprocess
 from pathlib import Path
 
 from support.peer import Peer
@@ -73,10 +72,10 @@ class Neovim(Peer):
         return self.lua("table.concat(vim.fn.getbufline(vim.fn.bufnr(...), 1, '$'), '\\n')", name)
 
     def conversation(self):
-        return self.buffer(f"^threadhost://{self.thread()['id']}$")
+        return self.buffer(f"^threadhost://{self.thread()['id'][:8]}$")
 
     def draft(self):
-        return self.buffer(f"^threadhost://{self.thread()['id']}/prompt$")
+        return self.buffer(f"^threadhost://{self.thread()['id'][:8]}/prompt$")
 
     def shows(self, text):
         until(lambda: text in self.conversation(), f"the conversation to show {text!r}")
@@ -126,19 +125,6 @@ class Neovim(Peer):
         """Lua errors, which in a callback would otherwise pass unseen."""
         messages = self.lua("vim.fn.execute('messages')")
         return [n["message"] for n in self.notices() if n["error"]] + ([messages] if "traceback" in messages else [])
-
-
-def git(host, *arguments):
-    identity = ["-c", "user.name=Test", "-c", "user.email=test@example.invalid"]
-    subprocess.run(["git", *identity, *arguments], cwd=host.workspace, env=host.env, check=True, capture_output=True)
-
-
-def repository(host, **files):
-    for name, text in files.items():
-        (host.workspace / name).write_text(text)
-    git(host, "init")
-    git(host, "add", ".")
-    git(host, "commit", "--allow-empty", "-m", "Start")
 
 
 def tool_call(call, title, **fields):

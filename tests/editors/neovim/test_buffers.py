@@ -1,11 +1,11 @@
 """The host's copy of each buffer, and buffers after an agent's edit."""
 
 import random
-import sys
 
 import pytest
 
 from editors.neovim.driver import finished, tool_call
+from support.serving import Serve
 from support.waiting import until
 
 EDITS = ["ix<Esc>", "Aé😀<Esc>", "oline<Esc>", "O<Esc>", "dd", "3dd", "J", "yyp", "u", "<C-r>", "gg", "G", "j", "k"]
@@ -67,17 +67,30 @@ def test_a_clean_buffer_refreshes_mid_turn_and_a_modified_one_is_kept(host, nvim
     assert nvim.buffer("dirty.txt") == "mine"
 
 
-def test_a_write_through_the_host_lands_once_and_can_be_undone(host, nvim):
+def test_writes_through_the_host_land_exactly_and_can_be_undone(host, nvim):
     path = host.workspace / "a.txt"
     path.write_text("one\n😀 two\nthree\n")
     nvim.keys(":edit a.txt<CR>")
     nvim.enter()
-    nvim.play(["request", "fs/write_text_file", {"path": str(path), "content": "one\n😀 2\nthree\nfour\n"}])
-    nvim.wait("vim.fn.getbufvar('a.txt', '&modified') == 0")
-    assert nvim.buffer("a.txt") + "\n" == path.read_text() == "one\n😀 2\nthree\nfour\n"
+    for content in ("one\n😀 2\nthree\nfour\n", "one\nno end", "one\nno end\n\n", "", "\n", "back\n", "back\n"):
+        nvim.play(["request", "fs/write_text_file", {"path": str(path), "content": content}])
+        assert "error" not in host.log(asked="fs/write_text_file")[-1]["reply"]
+        nvim.wait("not vim.bo[1].modified")
+        assert nvim.lua("require('threadhost.files').text(1)") == path.read_text() == content
     assert nvim.notices() == []
     nvim.keys("<C-w>h:undo 0<CR>")
     assert nvim.buffer("a.txt") == "one\n😀 two\nthree"
+
+
+def test_a_write_builds_on_unsaved_text_with_windows_line_ends(host, nvim):
+    path = host.workspace / "a.txt"
+    path.write_bytes(b"one\r\ntwo\r\n")
+    nvim.keys(":edit a.txt<CR>Amine<Esc>")
+    nvim.enter()
+    content = read(host, nvim, path) + "three\r\n"
+    nvim.play(["request", "fs/write_text_file", {"path": str(path), "content": content}])
+    nvim.wait("not vim.bo[1].modified")
+    assert (nvim.buffer("a.txt"), path.read_bytes()) == ("onemine\ntwo\nthree", b"onemine\r\ntwo\r\nthree\r\n")
 
 
 def test_a_remote_command_with_a_path_map(host, launch):
@@ -86,10 +99,9 @@ def test_a_remote_command_with_a_path_map(host, launch):
     local.mkdir()
     for folder in (local, host.workspace):
         (folder / "a.txt").write_text("one\ntwo\n")
-    hop = [sys.executable, "-c", "import os, sys; os.chdir('/'); os.execv(sys.argv[1], sys.argv[1:])"]
-    nvim = launch(
-        cwd=local, cmd=[*hop, host.program, "lsp"], path_map=[{"editor": str(local), "host": str(host.workspace)}]
-    )
+    url = Serve(host, "--listen", "0").says("Listening on ").split()[0]
+    cmd = [host.program, "lsp", "--connect", url, "--token-file", str(host.home / "listen.token")]
+    nvim = launch(cwd=local, cmd=cmd, path_map=[{"editor": str(local), "host": str(host.workspace)}])
     nvim.keys(":edit a.txt<CR>Sunsaved<Esc>")
     nvim.enter()
     assert read(host, nvim, host.workspace / "a.txt") == "unsaved\ntwo\n"

@@ -23,7 +23,7 @@ FOLD = """
       entry.text, entry.pieces = entry.text and State.text(entry), nil
     end
     table.sort(entries, function(a, b) return a.index < b.index end)
-    require('threadhost.ui.conversation').new(state)
+    require('threadhost.ui.conversation').new(state, 'test')
     local turns = state:turns_where()
     return { seq = state.seq, thread = state.thread, turns = turns, entries = entries, hasMore = state.has_more }
 """
@@ -43,14 +43,14 @@ DRAW = """
       return { lines = lines, marks = marks }
     end
     local state = State.new(start)
-    local conversation = Conversation.new(state)
+    local conversation = Conversation.new(state, 'test')
     vim.api.nvim_win_set_buf(0, conversation.buf)
     for _, events in ipairs(batches) do
       state:apply({ seq = 0, events = events })
       conversation:draw()
     end
     local stepwise = picture(conversation)
-    conversation = Conversation.new(state)
+    conversation = Conversation.new(state, 'test')
     vim.api.nvim_win_set_buf(0, conversation.buf)
     return { stepwise, picture(conversation) }
 """
@@ -105,3 +105,13 @@ def test_drawing_step_by_step_gives_the_same_text_folds_and_colours_as_drawing_a
         stepwise, afresh = nvim.lua(DRAW, start, batches[: chance.randrange(10, len(batches) + 1)])
         assert stepwise["lines"] == afresh["lines"], f"seed {seed}"
         assert stepwise["marks"] == afresh["marks"], f"seed {seed}"
+
+
+def test_a_malformed_entry_costs_only_itself(nvim):
+    start = json.loads(FIXTURES[0].read_text())["start"] | {"turns": [], "entries": []}
+    odd = {"kind": "toolCall", "title": "Odd", "status": "failed", "locations": [], "content": [{"type": "diff"}]}
+    bodies = [odd, {"kind": "message", "text": "After"}]
+    entries = [{"id": f"e{index}", "index": index, "turnId": "t0"} | body for index, body in enumerate(bodies)]
+    batches = [next(random_batches(random.Random(0))), [{"type": "entry", "entry": entry} for entry in entries]]
+    text = "\n".join(line for line, *_ in nvim.lua(DRAW, start, batches)[0]["lines"])
+    assert text.index("could not be shown") < text.index("\nAfter\n")

@@ -1,4 +1,4 @@
-from editors.neovim.driver import repository
+from support.repository import Repository
 from support.scripts import script
 from support.waiting import until
 
@@ -10,7 +10,10 @@ def completions(nvim, keys):
 
 
 def test_files_the_selection_and_commands_complete(host, nvim):
-    repository(host, **{"parser.py": "a\nb\nc\n", "two words.md": "", ".gitignore": "ignored\n", "ignored": ""})
+    Repository(host.workspace, host.root).commit(
+        {"parser.py": "a\nb\nc\n", "two words.md": "", ".gitignore": "ignored\n"}
+    )
+    (host.workspace / "ignored").touch()
     nvim.keys(":edit parser.py<CR>jVj<Esc>")
     nvim.enter()
     nvim.play(["update", "available_commands_update", {"availableCommands": [{"name": "compact", "description": "x"}]}])
@@ -38,7 +41,7 @@ def test_mentions_become_attachments(host, nvim):
         {"type": "resource", "resource": {"uri": f"{uri}/edited.txt#L1-2", "text": "oneš\ntwo"}},
         {"type": "resource_link", "uri": f"{uri}/saved.txt", "name": "saved.txt"},
         {"type": "resource_link", "uri": f"{uri}/two%20words.txt", "name": "two words.txt"},
-        {"type": "resource", "resource": {"uri": f"{uri}/edited.txt", "text": "oneš\ntwo\nthree\n"}},
+        {"type": "resource_link", "uri": f"{uri}/edited.txt", "name": "edited.txt"},
     ]
 
 

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from editors.neovim.driver import repository
+from support.repository import Repository
 from support.scripts import script
 from support.waiting import until
 
@@ -15,7 +15,7 @@ NEW = OLD.replace("line 2\n", "top\n").replace("line 28\n", "bottom\n")
 @pytest.fixture
 def changed(host, nvim):
     """One turn has changed a.py in two places, and added b.txt."""
-    repository(host, **{"a.py": OLD})
+    Repository(host.workspace, host.root).commit({"a.py": OLD})
     nvim.keys(":edit a.py<CR>")
     nvim.enter()
     nvim.play(["disk", "a.py", NEW], ["disk", "b.txt", "new\n"])
@@ -80,8 +80,7 @@ def test_review_and_revert_a_whole_thread(nvim, changed):
     reviewing(nvim, "a.py")
     listed(nvim, "M a.py  +2 -2")
     nvim.keys("r")
-    nvim.notified("Reverted a.py")
-    assert first.read_text() == OLD.replace("line 28\n", "bottom\n")
+    nvim.notified("its own turn's review")
     nvim.keys("R")
     until(lambda: first.read_text() == OLD, "the revert")
     assert not second.exists()
@@ -129,12 +128,14 @@ def test_handing_over_at_a_turn_carries_what_was_said(host, nvim):
 
 
 def test_a_worktree_thread_shows_its_branch_and_its_work_is_kept(host, nvim):
-    repository(host, **{"a.py": OLD})
+    Repository(host.workspace, host.root).commit({"a.py": OLD})
     nvim.enter("worktree")
     worktree = nvim.thread()["worktree"]
     assert worktree["branch"] in nvim.bar("conversation")
     nvim.play(["disk", "a.py", NEW])
     assert (host.workspace / "a.py").read_text() == OLD
+    nvim.play(["announce", "c", "show_location", {"path": "a.py"}], ["invoke", "c", "show_location", {"path": "a.py"}])
+    assert nvim.lua("vim.fn.bufwinnr(...)", str(Path(worktree["path"], "a.py"))) == 1
     nvim.command("Threadhost list")
     nvim.choose(worktree["branch"])
     nvim.command("Threadhost review")

@@ -46,7 +46,7 @@ class Agent:
 
 @pytest.fixture
 def agent(host, nvim):
-    host.configure('[permissions]\ndefault = "allow"')
+    host.configure('[permissions]\ndefault = "allow"', cancel=1)
     (host.workspace / "library.lua").write_text(LIBRARY)
     (host.workspace / "main.lua").write_text(MAIN)
     return Agent(host, nvim)
@@ -74,7 +74,7 @@ def test_lookups(agent, server):
     outline = agent.call("symbols", path="library.lua").split("\n")
     assert outline[:3] == [
         "library.lua:1:7: object M",
-        "library.lua:4:10: function M.greet",
+        "library.lua:4:12: function M.greet",
         "library.lua:4:18: constant name in M.greet",
     ]
     assert agent.call("symbols", path="library.lua", query="GREET") == outline[1]
@@ -152,7 +152,8 @@ HELD_FORMATTER = """
           if method == 'initialize' then reply(nil, { capabilities = { documentFormattingProvider = true } }) end
           if method == 'textDocument/formatting' then
             local start = { line = 0, character = 0 }
-            _G.release = function() reply(nil, { { range = { start = start, ['end'] = start }, newText = '--\\n' } }) end
+            local edit = { range = { start = start, ['end'] = start }, newText = '--\\n' }
+            _G.release = function() reply(nil, { edit }) end
           end
           return true, 1
         end,
@@ -180,7 +181,6 @@ def test_a_result_finished_while_disconnected_is_handed_in(host, nvim, held_form
 
 
 def test_a_withdrawn_call_edits_nothing(host, nvim, held_format):
-    host.configure(cancel=0.1)
     nvim.command("Threadhost stop")
     nvim.ended(1)
     nvim.lua("release()")

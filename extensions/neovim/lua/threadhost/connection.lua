@@ -10,10 +10,15 @@ local M = {}
 ---@type 'off'|'connecting'|'ready'
 M.status = 'off'
 
+---The workspace, as the host knows it.
+---@type string[]
+M.folders = {}
+
 ---@class threadhost.Hooks
 ---@field handlers table<string, fun(params: table): any> By method
 ---@field connected fun()
 ---@field lost fun()
+---@field folders fun(): string[]
 ---@field needed fun(): boolean Whether to reconnect unasked
 
 ---Set by wiring.lua.
@@ -23,7 +28,6 @@ M.hooks = nil
 local client ---@type vim.lsp.Client?
 local waiting = {} ---@type table<function, true> Told of a failure; while connecting, also of success
 local retry_delay, retry_timer = FIRST_RETRY, nil
-local folder ---@type lsp.WorkspaceFolder
 local client_id = ('neovim-%s-%d'):format(vim.uv.os_gethostname(), vim.uv.os_getpid())
 
 ---Agents may send `null` for any optional field. A tool's input is shown as it came.
@@ -65,10 +69,30 @@ local function lost(message)
   wake({ message = message, data = { code = 'disconnected' } })
 end
 
----@return lsp.WorkspaceFolder
-local function current_folder()
-  local path = vim.fn.getcwd()
-  return { uri = vim.uri_from_fname(path), name = path }
+---@param paths string[]
+---@param except? string[]
+---@return lsp.WorkspaceFolder[]
+local function named(paths, except)
+  return vim
+    .iter(paths)
+    :map(function(path)
+      return not vim.list_contains(except or {}, path) and { uri = vim.uri_from_fname(path), name = path } or nil
+    end)
+    :totable()
+end
+
+---Start the process. vim.lsp is told that it ended well, or it would warn at every failed retry.
+---@param cmd string[]
+---@param ended fun(code: integer)
+---@return fun(dispatchers: vim.lsp.rpc.Dispatchers): vim.lsp.rpc.PublicClient
+local function quietly(cmd, ended)
+  return function(dispatchers)
+    local function on_exit(code)
+      dispatchers.on_exit(0, 0)
+      vim.schedule_wrap(ended)(code)
+    end
+    return vim.lsp.rpc.start(cmd, vim.tbl_extend('force', dispatchers, { on_exit = on_exit }))
+  end
 end
 
 ---Start connecting, unless that has been done.
@@ -92,12 +116,23 @@ function M.connect()
       return handler(without_nulls(params))
     end
   end
-  M.status, folder = 'connecting', current_folder()
-  local id = vim.lsp.start({
+  local id
+  ---@param code integer
+  local function ended(code)
+    if client and client.id == id then
+      local never = ('`%s` ended with code %d. Its output is in %s.'):format(shown, code, vim.lsp.log.get_filename())
+      lost(M.status == 'ready' and 'The connection to the host was lost.' or never)
+    end
+  end
+  M.status, M.folders = 'connecting', M.hooks.folders()
+  id = vim.lsp.start({
     name = 'threadhost',
-    cmd = cmd,
-    workspace_folders = { folder },
-    capabilities = { general = { positionEncodings = { 'utf-16' } } },
+    cmd = quietly(cmd, ended),
+    workspace_folders = named(M.folders),
+    capabilities = {
+      general = { positionEncodings = { 'utf-16' } },
+      workspace = { workspaceEdit = { documentChanges = true } },
+    },
     init_options = {
       clientId = client_id,
       threadUi = true,
@@ -116,12 +151,6 @@ function M.connect()
         done()
       end
     end,
-    on_exit = vim.schedule_wrap(function(code, _, ended)
-      if client and client.id == ended then
-        local never = ('`%s` ended with code %d. Its output is in %s.'):format(shown, code, vim.lsp.log.get_filename())
-        lost(M.status == 'ready' and 'The connection to the host was lost.' or never)
-      end
-    end),
   }, {
     attach = false,
     silent = true,
@@ -207,12 +236,13 @@ function M.id()
   return client and not client:is_stopped() and client.id or nil
 end
 
----Keep the host's idea of the workspace on the current directory.
-function M.follow_directory()
-  local old, new = folder, current_folder()
-  if M.status == 'ready' and new.uri ~= old.uri then
-    folder = new
-    M.notify('workspace/didChangeWorkspaceFolders', { event = { added = { new }, removed = { old } } })
+---Tell the host if the workspace has changed.
+function M.update_folders()
+  local new = M.hooks.folders()
+  local event = { added = named(new, M.folders), removed = named(M.folders, new) }
+  if M.status == 'ready' and #event.added + #event.removed > 0 then
+    M.folders = new
+    M.notify('workspace/didChangeWorkspaceFolders', { event = event })
   end
 end
 

@@ -16,10 +16,6 @@ local M = {}
 
 local documents = {} ---@type table<integer, threadhost.Document>
 
----Folders whose files are shared, besides the current directory.
----@type table<string, true>
-local folders = {}
-
 ---@param text string
 ---@return boolean
 local function has_lone_cr(text)
@@ -114,10 +110,9 @@ end
 ---@param path string
 ---@return boolean
 local function shared(path)
-  return files.below(path, vim.fn.getcwd()) ~= nil
-    or vim.iter(folders):any(function(folder)
-      return files.below(path, folder) ~= nil
-    end)
+  return vim.iter(connection.folders):any(function(folder)
+    return files.below(path, folder) ~= nil
+  end)
 end
 
 ---Open or close a buffer on the host, as its name and kind now call for.
@@ -133,11 +128,9 @@ function M.track(buf)
   end
 end
 
----@param folder? string Share the files in this folder too, from now on
-function M.track_all(folder)
-  if folder then
-    folders[folder] = true
-  end
+---Bring the workspace's folders, and the buffers that are shared, up to date.
+function M.track_all()
+  connection.update_folders()
   for _, buf in ipairs(vim.api.nvim_list_bufs()) do
     M.track(buf)
   end

@@ -8,7 +8,7 @@ function M.setup(options)
   if config.values.autostart then
     vim.schedule(function()
       require('threadhost.wiring')
-      require('threadhost.connection').connect()
+      require('threadhost.task').run(require('threadhost.actions.choosing').agents)
     end)
   end
 end

@@ -48,9 +48,6 @@ local function block_for(path, lines, cwd)
     local first, last = tonumber(lines:match('^%d+'), 10), tonumber(lines:match('(%d+)%-?$'), 10)
     local selected = table.concat(vim.fn.getbufline(buf or files.load(path), first, last), '\n')
     return { type = 'resource', resource = { uri = ('%s#L%d-%d'):format(uri, first, last), text = selected } }
-  elseif buf and vim.bo[buf].modified then
-    -- Most agents would follow a link to the disk, and miss the unsaved text.
-    return { type = 'resource', resource = { uri = uri, text = files.text(buf) } }
   end
   return { type = 'resource_link', uri = uri, name = files.relative(path, cwd) }
 end

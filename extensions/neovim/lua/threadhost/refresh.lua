@@ -123,7 +123,9 @@ function M.apply_edit(params)
     end
   end
   for _, change in ipairs(changes) do
-    M.edit(change.buf, change.edits)
+    require('threadhost.patch').apply(change.buf, change.edits)
+    require('threadhost.tools.diagnostics').expect(change.buf)
+    documents.resend(change.buf)
     -- The user's own `:checktime` may come before ours.
     vim.api.nvim_clear_autocmds({ group = group, buffer = change.buf })
     vim.api.nvim_create_autocmd('FileChangedShell', {
@@ -138,13 +140,6 @@ function M.apply_edit(params)
   end
   documents.flush()
   return { applied = true }
-end
-
----@param buf integer
----@param edits lsp.TextEdit[]
-function M.edit(buf, edits)
-  vim.lsp.util.apply_text_edits(edits, buf, 'utf-16')
-  require('threadhost.tools.diagnostics').expect(buf)
 end
 
 return M

@@ -6,6 +6,7 @@
 ---@field turns table<string, threadhost.Turn>
 ---@field entries table<string, threadhost.Entry>
 ---@field has_more boolean
+---@field revision integer Moves at every change but an append
 ---@field private sorted? { turn: string, entries: string[] }[]
 local State = {}
 State.__index = State
@@ -13,7 +14,7 @@ State.__index = State
 ---@param snapshot threadhost.Snapshot
 ---@return threadhost.State
 function State.new(snapshot)
-  local self = setmetatable({ turns = {}, entries = {}, has_more = snapshot.hasMore }, State)
+  local self = setmetatable({ turns = {}, entries = {}, has_more = snapshot.hasMore, revision = 0 }, State)
   self:catch_up(snapshot)
   return self
 end
@@ -29,6 +30,7 @@ end
 ---@private
 ---@param page threadhost.Page
 function State:merge(page)
+  self.revision = self.revision + 1
   for _, turn in ipairs(page.turns) do
     self:put(self.turns, turn)
   end
@@ -55,6 +57,7 @@ end
 ---@param batch { seq: integer, events: table[] }
 function State:apply(batch)
   for _, event in ipairs(batch.events) do
+    self.revision = self.revision + (event.type == 'append' and 0 or 1)
     if event.type == 'thread' then
       self.thread = event.thread
     elseif event.type == 'turn' then

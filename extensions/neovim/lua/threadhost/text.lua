@@ -1,5 +1,8 @@
 local M = {}
 
+---@diagnostic disable-next-line: deprecated
+M.diff = vim.text.diff or vim.diff -- Neovim 0.11 has only the second
+
 ---@param text string
 ---@return string[]
 function M.lines(text)

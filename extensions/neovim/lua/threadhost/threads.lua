@@ -48,6 +48,7 @@ function M.close(id)
     return
   end
   M.views[id] = nil
+  documents.track_all()
   if connection.status == 'ready' then
     task.run(task.try, connection.request, 'thread/unsubscribe', { threadId = id })
   end
@@ -64,7 +65,11 @@ end
 ---@return threadhost.View
 local function add(snapshot)
   local id, state = snapshot.thread.id, State.new(snapshot)
-  local view = { id = id, state = state, conversation = Conversation.new(state), prompt = Prompt.new(id) }
+  local short = id:sub(1, 8)
+  local name = vim.iter(M.views):any(function(other)
+    return vim.startswith(other, short)
+  end) and id or short
+  local view = { id = id, state = state, conversation = Conversation.new(state, name), prompt = Prompt.new(id, name) }
   M.views[id] = view
   for _, buf in ipairs({ view.conversation.buf, view.prompt.buf }) do
     vim.b[buf].threadhost_thread = id
@@ -78,7 +83,7 @@ local function add(snapshot)
     })
   end
   require('threadhost.ui.keys').map(view)
-  documents.track_all(state.thread.cwd)
+  documents.track_all()
   draw_soon(view)
   return view
 end
@@ -103,6 +108,9 @@ end
 ---@return threadhost.View
 function M.show(id)
   local view = M.open(id)
+  if vim.fn.getcmdwintype() ~= '' then
+    task.fail('A thread cannot be shown while the command-line window is open.')
+  end
   panel.show(view)
   last_id = id
   return view

@@ -84,6 +84,14 @@ connection.hooks = {
     documents.forget_all()
     status.redraw()
   end,
+  -- An open thread's folder counts, so that one in a worktree has this editor's tools and unsaved text.
+  folders = function()
+    local folders = { vim.fn.getcwd() }
+    for _, view in pairs(threads.views) do
+      folders[#folders + 1] = not vim.list_contains(folders, view.state.thread.cwd) and view.state.thread.cwd or nil
+    end
+    return folders
+  end,
   needed = function()
     return config.values.autostart or next(threads.views) ~= nil
   end,
@@ -113,10 +121,7 @@ on('BufWritePost', documents.saved)
 on('OptionSet', function()
   documents.resend(vim.api.nvim_get_current_buf())
 end, { 'fileformat', 'endofline' })
-on('DirChanged', function()
-  connection.follow_directory()
-  documents.track_all()
-end)
+on('DirChanged', documents.track_all)
 on('WinLeave', files.remember_window)
 on('BufWinEnter', panel.keep_files_out)
 on('WinClosed', function(_, win)

@@ -101,6 +101,8 @@ function Review:revert_here()
   local file = self.changes.files[self:listed() or self.shown]
   if self:listed() or #file.hunks == 0 then
     return self:revert(file.path)
+  elseif not self.turn then
+    task.fail("A hunk is reverted in its own turn's review. Here, r in the list reverts the file.")
   end
   local side, line = vim.api.nvim_get_current_win() == self.tab.wins.before and 'before' or 'after', vim.fn.line('.')
   local hunk = vim.iter(file.hunks):find(function(candidate)

@@ -87,10 +87,10 @@ function M.deliver()
   end
 end
 
----Take a `$/cancelRequest`.
----@param params { id: string|integer, callId?: string }
+---Take a `$/cancelRequest`. The id of a `tool/run` is its `callId`.
+---@param params { id: string|integer }
 function M.cancel(params)
-  local run = running[params.callId or params.id]
+  local run = running[params.id]
   if run then
     run.withdrawn = true
   end

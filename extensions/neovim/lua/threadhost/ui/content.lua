@@ -5,8 +5,6 @@ local text = require('threadhost.text')
 
 local M = {}
 
----@diagnostic disable-next-line: deprecated
-local diff = vim.text.diff or vim.diff -- Neovim 0.11 has only the second
 local DIFF_GROUPS = { ['+'] = 'ThreadhostAdded', ['-'] = 'ThreadhostRemoved', ['@'] = 'ThreadhostMuted' }
 
 ---The place that a `file:` URI names, with a fragment such as `#L3` or `#L3-9`.
@@ -46,7 +44,7 @@ end
 ---@param cwd string
 local function add_diff(block, change, cwd)
   local path = files.absolute(change.path, cwd)
-  local unified = diff(ended(change.oldText), ended(change.newText), { ctxlen = 3 }) --[[@as string]]
+  local unified = text.diff(ended(change.oldText), ended(change.newText), { ctxlen = 3 }) --[[@as string]]
   local fence, number = Block.fence(unified), 1
   block:line(fence .. 'diff')
   block:line(files.relative(path, cwd), 'ThreadhostPath', { places = { { path = path } } })

@@ -18,14 +18,17 @@ local namespace = vim.api.nvim_create_namespace('threadhost.conversation')
 ---@class threadhost.Conversation
 ---@field buf integer
 ---@field private state threadhost.State
+---@field private parts threadhost.Part[]
+---@field private revision integer That of the state when `parts` was made
 ---@field private drawn table<string, threadhost.Drawn>
 local Conversation = {}
 Conversation.__index = Conversation
 
 ---@param state threadhost.State
+---@param name string
 ---@return threadhost.Conversation
-function Conversation.new(state)
-  local buf = scratch.create(state.thread.id)
+function Conversation.new(state, name)
+  local buf = scratch.create(name)
   vim.bo[buf].undolevels = -1
   -- A buffer always has one line; the heading takes its place.
   local drawn = { top = { part = {}, row = 0, count = 1, pieces = 0, targets = {} } }
@@ -155,7 +158,10 @@ end
 
 ---Bring the buffer up to date with the state.
 function Conversation:draw()
-  local parts, wins = layout.parts(self.state), vim.fn.win_findbuf(self.buf)
+  if self.revision ~= self.state.revision then
+    self.parts, self.revision = layout.parts(self.state), self.state.revision
+  end
+  local parts, wins = self.parts, vim.fn.win_findbuf(self.buf)
   local following, stale, views, row = vim.tbl_filter(follows, wins), {}, {}, 0
   for position, part in ipairs(parts) do
     -- Lines added just above a fold would become part of it.

@@ -27,10 +27,10 @@ function M.map(view)
     end
   end
   local shared = {
-    { 'ga', 'allow', 'Allow the waiting call' },
-    { 'gd', 'deny', 'Deny the waiting call' },
-    { 'gA', 'answer', 'Pick an answer to the waiting approval or question' },
-    { '<C-c>', 'stop', 'Stop the turn' },
+    { 'ga', '<Cmd>Threadhost allow<CR>', 'Allow the waiting call' },
+    { 'gd', '<Cmd>Threadhost deny<CR>', 'Deny the waiting call' },
+    { 'gA', '<Cmd>Threadhost answer<CR>', 'Pick an answer to the waiting approval or question' },
+    { '<C-c>', '<Cmd>Threadhost stop<CR>', 'Stop the turn' },
   }
   scratch.map(
     view.conversation.buf,
@@ -39,17 +39,17 @@ function M.map(view)
       { 'i', write, 'Write a prompt' },
       { ']]', to_prompt(1), 'Next prompt' },
       { '[[', to_prompt(-1), 'Previous prompt' },
-      { 'D', 'review', "Review this turn's changes" },
-      { 'c', 'edit', "Edit this turn's prompt, in a fork" },
-      { 'q', 'toggle', 'Close the panel' },
+      { 'D', '<Cmd>Threadhost review<CR>', "Review this turn's changes" },
+      { 'c', '<Cmd>Threadhost edit<CR>', "Edit this turn's prompt, in a fork" },
+      { 'q', '<Cmd>Threadhost toggle<CR>', 'Close the panel' },
     }, shared)
   )
   scratch.map(
     view.prompt.buf,
     vim.list_extend({
-      { '<CR>', 'send', 'Send; queued if a turn is running' },
-      { '<C-s>', 'send', 'Send', 'i' },
-      { 'g<CR>', 'interrupt', 'Stop the running turn, and send' },
+      { '<CR>', '<Cmd>Threadhost send<CR>', 'Send; queued if a turn is running' },
+      { '<C-s>', '<Esc><Cmd>Threadhost send<CR>', 'Send', 'i' },
+      { 'g<CR>', '<Cmd>Threadhost interrupt<CR>', 'Stop the running turn, and send' },
     }, shared)
   )
 end

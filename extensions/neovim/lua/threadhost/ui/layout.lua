@@ -143,7 +143,13 @@ end
 ---@return threadhost.Block
 function M.block(part, state)
   local block = Block.new()
-  part.draw(block, part, state)
+  -- An agent's JSON comes unchecked, and one odd entry must not cost the rest of the thread.
+  local ok, problem = pcall(part.draw, block, part, state)
+  if not ok then
+    block = Block.new()
+    block:line('')
+    block:line('! This could not be shown: ' .. vim.fs.basename(tostring(problem)), 'ThreadhostError')
+  end
   return block
 end
 

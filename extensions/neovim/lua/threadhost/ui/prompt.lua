@@ -14,9 +14,10 @@ local Prompt = {}
 Prompt.__index = Prompt
 
 ---@param thread_id string
+---@param name string
 ---@return threadhost.Prompt
-function Prompt.new(thread_id)
-  local buf = scratch.create(thread_id .. '/prompt')
+function Prompt.new(thread_id, name)
+  local buf = scratch.create(name .. '/prompt')
   vim.bo[buf].omnifunc = "v:lua.require'threadhost.ui.completion'.omnifunc"
   vim.bo[buf].completeopt = 'menuone,noselect'
   for _, sign in ipairs({ '@', '/' }) do

@@ -32,17 +32,12 @@ end
 function M.map(buf, keys)
   local help = {}
   for _, key in ipairs(keys) do
-    local mode, action = key[4] or 'n', key[2]
-    action = type(action) == 'string' and ('<Cmd>Threadhost %s<CR>'):format(action) or action
-    vim.keymap.set(mode, key[1], action, { buffer = buf, nowait = true, desc = key[3] })
+    local mode = key[4] or 'n'
+    vim.keymap.set(mode, key[1], key[2], { buffer = buf, nowait = true, desc = key[3] })
     table.insert(help, ('%-8s %s%s'):format(key[1], key[3], mode == 'i' and ' (Insert mode)' or ''))
   end
   vim.keymap.set('n', 'g?', function()
-    vim.lsp.util.open_floating_preview(
-      help,
-      '',
-      { border = 'rounded', max_height = #help, max_width = 70, wrap = false }
-    )
+    vim.api.nvim_echo({ { table.concat(help, '\n') } }, false, {})
   end, { buffer = buf, desc = 'List the keys' })
 end
 
