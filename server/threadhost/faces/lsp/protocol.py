@@ -71,7 +71,7 @@ class EditorProtocol(LanguageServerProtocol):
 
     # In
 
-    def receive(self, body: bytes | Oversized, on_initialize: Callable[[Json], Json]) -> None:
+    def receive(self, body: bytes | Oversized, read_options: Callable[[Json], None]) -> None:
         """Only the top level is read as JSON-RPC, whatever the payload holds."""
         if isinstance(body, Oversized):
             refusal = Problem("tooLarge", body.reason)
@@ -85,7 +85,9 @@ class EditorProtocol(LanguageServerProtocol):
             return self.fail(None, JsonRpcException("Not a JSON-RPC message", errors.INVALID_REQUEST))
         method, message_id = message.get("method"), message.get("id")
         try:
-            message = self.path_map.to_host(on_initialize(message) if method == types.INITIALIZE else message)
+            if method == types.INITIALIZE and not self.initialized:
+                read_options(message)
+            message = self.path_map.to_host(message)
             if method is None:
                 refusal_body = message.get("error")
                 return self._settle(message_id, message.get("result"), refusal_body and RpcError.received(refusal_body))

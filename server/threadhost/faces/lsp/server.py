@@ -75,7 +75,7 @@ class EditorServer(LanguageServer):
         if not task.cancelled() and isinstance(error := task.exception(), Exception):
             self.report_server_error(error, Problem)
 
-    def read_options(self, initialize: Json) -> Json:
+    def read_options(self, initialize: Json) -> None:
         """Before pygls sees `initialize`, because the path map applies to that message too."""
         params = initialize.get("params")
         options = (params.get("initializationOptions") if isinstance(params, dict) else None) or {}
@@ -84,7 +84,6 @@ class EditorServer(LanguageServer):
             self.protocol.path_map = PathMap.from_json([*self.hello.options.get("pathMap", []), *self.options.path_map])
         except ValueError as error:
             raise Problem("invalidParams", str(error)) from None
-        return initialize
 
     def note_folders(self) -> None:
         uris = list(self.workspace.folders) or [self.workspace.root_uri or ""]
