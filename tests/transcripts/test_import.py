@@ -8,6 +8,7 @@ import sys
 import pytest
 
 from support.transcripts import ClaudeFile, CodexFile, adopt, conversation, notices, shows, turns
+from support.waiting import until
 
 LIST, IMPORT = "threadhost/session/list", "threadhost/session/import"
 
@@ -146,6 +147,20 @@ def test_an_import_that_was_cut_short_goes_on_from_its_offset(host, session):
     assert len(editor.call("threadhost/thread/list", {})["threads"]) == 1
 
 
+def test_a_prompt_during_an_import_is_refused_and_other_threads_go_on(host, editor, session):
+    view = adopt(editor, session.agent, session.id)
+    editor.call("threadhost/thread/unsubscribe", {"threadId": view.id})
+    for number in range(3000):
+        session.turn(f"p{number}", "ok")
+    imported = editor.begin(IMPORT, {"agent": session.agent, "sessionId": session.id, "workDoneToken": 1})
+    until(lambda: editor.got("$/progress"), "the import to begin")
+    error = editor.error("threadhost/turn/start", {"threadId": view.id, "prompt": [{"type": "text", "text": "hi"}]})
+    assert (error["data"]["code"], "being imported" in error["message"]) == ("refused", True)
+    editor.create()
+    assert imported.empty()
+    assert "result" in imported.get(timeout=120)
+
+
 REPLAYING_AGENT = """
 import json, os, sys
 
@@ -198,6 +213,8 @@ def test_other_agents_are_asked_over_acp(host):
     assert {turn["origin"] for turn in turns(view)} == {"transcript"}
 
 
-def test_an_agent_that_cannot_list_says_so_when_it_is_named(editor):
+def test_an_agent_that_cannot_list_is_started_once_and_says_so_when_it_is_named(host, editor):
+    assert [editor.call(LIST, {})["warnings"] for _ in range(2)] == [[], []]
+    assert len(host.log(method="initialize")) == 1
     (warning,) = editor.call(LIST, {"agent": "plain"})["warnings"]
     assert "import one by its whole id" in warning

@@ -1,10 +1,13 @@
 """The host's own turns are in the agent's file too, and must not come back from it."""
 
+import time
+
 import pytest
 
 from support.scripts import script
 from support.transcripts import adopt, conversation, shows, turns
 from support.waiting import until
+from threadhost.transcripts.recorder import CLOCK_SLACK
 
 
 def chunk(text, message_id):
@@ -26,7 +29,8 @@ class OwnTurn:
 
     def end(self):
         self.host.open_gate(self.gate)
-        return self.view.ended(self.id)
+        ended_at = self.view.ended(self.id)["endedAt"]
+        until(lambda: time.time() > ended_at + 2 * CLOCK_SLACK, "a time that is plainly after the turn")
 
 
 @pytest.fixture
@@ -49,7 +53,6 @@ def test_the_same_words_typed_outside_later_are_another_turn(host, editor, sessi
     session.prompt(own.prompt)
     session.finish("ok", "m1")
     own.end()
-    editor.call("threadhost/session/list", {"agent": "plain"})
     session.turn(own.prompt, "ok")
     shows(view, ["one", "1"], [own.prompt, "ok"], [own.prompt, "ok"])
 
@@ -67,7 +70,6 @@ def test_records_that_are_written_after_the_turn_ended_are_known_by_their_ids(ho
     own = OwnTurn(host, editor, view, call("ls", "c1"), chunk("ok", "m1"))
     session.prompt(own.prompt)
     own.end()
-    editor.call("threadhost/session/list", {"agent": "plain"})
     session.run("ls", "a.txt", "c1")
     session.finish("ok", "m1")
     session.turn("outside", "x")
@@ -100,3 +102,17 @@ def test_what_the_agent_said_after_the_host_died_is_added_to_that_turn(host, edi
     view = host.editor().watch(view.id)
     shows(view, ["one", "1"], [own.prompt, "ok", "ls", "the first half and the second", "make", "ok"])
     assert turns(view)[1]["status"] == "interrupted"
+
+
+def test_history_that_a_new_session_was_born_with_is_not_repeated(host, editor, kind):
+    """As when a thread is forked with the agent's own session/fork."""
+    earlier = kind(host.state, host.workspace).turn("inherited", "x").records()[1:]
+    view = editor.create(kind.agent)
+    own = OwnTurn(host, editor, view, ["say", "ok"])
+    session = kind(host.root, host.workspace, host.prompts()[0]["params"]["sessionId"])
+    for record in earlier:
+        session.write(record | {"sessionId": session.id, "timestamp": "2026-01-01T00:00:00Z"})
+    session.turn(own.prompt, "ok")
+    own.end()
+    session.turn("outside", "x")
+    shows(view, [own.prompt, "ok"], ["outside", "x"])

@@ -16,8 +16,9 @@ class Cursor:
     session_id: str | None = None
     imported: bool = False
     files: dict[str, Position] = field(factory=dict)
+    surveyed_at: float | None = None
+    """Files that have not changed since then have been looked at."""
     last_item: str | None = None
-    last_item_at: float = 0
     turn_id: str | None = None
     """The turn that the next output belongs to."""
     answered: bool = False

@@ -25,6 +25,8 @@ class Transcripts(Feature):
     """A thread is followed if it has a cursor, which it gets at its import or at its first turn."""
 
     def __init__(self) -> None:
+        self.cannot_list: set[tuple[str, ...]] = set()
+        """The commands of agents that were started for a list and had none. A start takes seconds."""
         self._watcher = Watcher()
         self._followers: weakref.WeakValueDictionary[str, Follower] = weakref.WeakValueDictionary()
         self._following: dict[str, asyncio.Task[None]] = {}

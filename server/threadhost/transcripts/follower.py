@@ -11,7 +11,7 @@ from threadhost.problems import Problem, as_problem
 from threadhost.threads.model import Turn
 from threadhost.transcripts.archive import Archive, Writer
 from threadhost.transcripts.disk import Postponed, without_yielding
-from threadhost.transcripts.reading import OnProgress, Reading
+from threadhost.transcripts.reading import LOST, OnProgress, Reading
 from threadhost.transcripts.watching import Alarm, Watcher
 
 T = TypeVar("T")
@@ -88,7 +88,7 @@ class Follower:
             if not self._thread.pen.closed:
                 with contextlib.suppress(Problem):
                     message = as_problem(error).message
-                    self._reading.report("transcriptLost", f"The agent's transcript is not followed: {message}")
+                    self._reading.report(LOST, f"The agent's transcript is not followed: {message}")
 
     async def _follow(self, watch: contextlib.ExitStack) -> None:
         watched: Path | None = None

@@ -9,11 +9,12 @@ from pathlib import Path
 from threadhost.agents.recovery import SESSION
 from threadhost.codec import WIRE
 from threadhost.live.thread import LiveThread
-from threadhost.transcripts.archive import Archive, SessionFile, Writer, is_plain, modified_at
+from threadhost.problems import Problem, as_problem
+from threadhost.transcripts.archive import Archive, Writer, is_plain, modified_at
 from threadhost.transcripts.cursor import MEMO, Cursor
-from threadhost.transcripts.disk import Disk
+from threadhost.transcripts.disk import Disk, Postponed
 from threadhost.transcripts.formats import FORMATS
-from threadhost.transcripts.lineage import Kinship, kinship
+from threadhost.transcripts.lineage import Kinship, Relatives, branch_mark
 from threadhost.transcripts.lines import Position, read_piece
 from threadhost.transcripts.recorder import Recorder
 from threadhost.transcripts.survey import Source, inherited, survey
@@ -22,6 +23,9 @@ from threadhost.transcripts.survey import Source, inherited, survey
 SILENCE_SECONDS = 60
 # A process says that it is idle in another file than the transcript, so the two can briefly disagree.
 IDLE_SECONDS = 1
+# The time of a survey is stored only this often, so that a change in a neighbour's file costs no write.
+SURVEY_SECONDS = 60
+LOST = "transcriptLost"
 
 OnProgress = Callable[[int], None]
 
@@ -32,8 +36,7 @@ class Reading:
     def __init__(self, thread: LiveThread) -> None:
         self.thread = thread
         self._store = thread.context.ledger.reader
-        self._strangers: set[Path] = set()
-        self._undecided: dict[Path, float] = {}
+        self._relatives = Relatives(partial(self._store.is_marked, thread.id))
 
     @property
     def cursor(self) -> Cursor:
@@ -63,7 +66,11 @@ class Reading:
                 while await self._read_session(disk, on_progress):
                     pass
             except OSError as error:
-                self.report("transcriptLost", f"The agent's transcript cannot be read, and is not followed: {error}")
+                self.report(LOST, f"The agent's transcript cannot be read, and is not followed: {error}")
+            except (Problem, Postponed):
+                raise
+            except Exception as error:  # A bug in a reader must not keep the thread from taking prompts.
+                self.report(LOST, f"The agent's transcript is not followed. {as_problem(error).message}")
 
     async def writers(self, disk: Disk) -> list[Writer]:
         """Every process that has the session open, the thread's own agent included."""
@@ -84,11 +91,11 @@ class Reading:
     def report(self, code: str, text: str) -> None:
         """Say that following has stopped, unless the thread says so already."""
         with self.editing() as cursor:
-            if cursor.trouble is None:
+            if cursor.trouble not in (code, LOST):
                 cursor.trouble = code
-                self.notice(code, text)
+                self._notice(code, text)
 
-    def notice(self, code: str, text: str) -> None:
+    def _notice(self, code: str, text: str) -> None:
         if newest := next(self._store.history(self.thread.id, newest_first=True), None):
             self.thread.journal.notice(newest[0].id, code, text)
         else:
@@ -99,9 +106,9 @@ class Reading:
         session_id = self.thread.journal.memo[SESSION]
         with self.editing() as cursor:
             if cursor.session_id != session_id:
-                cursor.session_id, cursor.files, cursor.trouble = session_id, {}, None
-        since, cwd = cursor.last_item_at or cursor.since, self.thread.journal.thread.cwd
-        found = await disk(partial(survey, self.archive, session_id, cwd, cursor.files, since, set(self._strangers)))
+                cursor.session_id, cursor.files, cursor.surveyed_at, cursor.trouble = session_id, {}, None, None
+        began = time.time()
+        found = await survey(self.archive, cursor, self.thread.journal.thread.cwd, disk)
         sources = [Source(file) for file in found.own]
         if found.own and cursor.imported and not cursor.files:
             sources[:0] = await disk(partial(inherited, self.archive, found.own[0]))
@@ -112,12 +119,20 @@ class Reading:
             await self._read_sources(disk, sources[-1:], lambda _: None)
             with self.editing() as cursor:
                 Recorder(self.thread.journal, self._store, cursor).close()
-        if await self._follow_successor(disk, found.others):
+        relatives = await self._relatives.among(found.others, self.cursor, disk)
+        if relatives and self._follow_successor(relatives):
             return True
-        if cursor.files and not found.own:
+        with self.editing() as cursor:
+            if cursor.session_id != session_id:
+                return True
+            if found.own:
+                cursor.files = {path: at for path, at in cursor.files.items() if path not in found.lost}
+            if began - (cursor.surveyed_at or 0) > SURVEY_SECONDS:
+                cursor.surveyed_at = began
+        if found.lost and not found.own:
             self.report(
-                "transcriptLost",
-                f"The agent's transcript {max(cursor.files)} is gone, unreadable, or holds another session. "
+                LOST,
+                f"The agent's transcript {max(found.lost)} is gone, unreadable, or holds another session. "
                 "Turns that are added elsewhere will not appear here.",
             )
         return False
@@ -140,7 +155,7 @@ class Reading:
                     position, last = piece.position, piece.last
                     if is_own:
                         cursor.files[str(path)] = position
-                    if cursor.trouble == "transcriptLost":
+                    if cursor.trouble == LOST:
                         cursor.trouble = None
                     recorder = Recorder(self.thread.journal, self._store, cursor)
                     recorder.record(piece.items)
@@ -148,44 +163,20 @@ class Reading:
                     self.thread.agent.release()  # what it holds in memory is out of date
                 on_progress(min(100, 100 * (sum(sizes[:number]) + position.offset) // max(1, sum(sizes))))
 
-    async def _follow_successor(self, disk: Disk, files: list[SessionFile]) -> bool:
-        has_item = partial(self._store.is_marked, self.thread.id)
-        relatives: dict[str, Kinship] = {}
-        for file in files:
-            written_at = await disk(partial(modified_at, file.path))
-            if has_item(_branch_mark(file.session_id)) or self._undecided.get(file.path) == written_at:
-                continue
-            try:
-                kin = await kinship(file, self.cursor, has_item, disk)
-            except OSError:
-                continue  # it is not known to be this thread's
-            if kin is Kinship.UNDECIDED:
-                self._undecided[file.path] = written_at
-            elif kin is Kinship.STRANGER or file.session_id in self._store.memos(SESSION).values():
-                self._strangers.add(file.path)
-            else:
-                relatives[file.session_id] = kin
-        return self._choose({session: kin for session, kin in relatives.items() if not has_item(_branch_mark(session))})
-
-    def _choose(self, relatives: dict[str, Kinship]) -> bool:
+    def _follow_successor(self, relatives: dict[str, Kinship]) -> bool:
         journal = self.thread.journal
-        session_id = journal.memo[SESSION]
-        if session_id in relatives or not relatives:
-            return False
-        if list(relatives.values()) == [Kinship.SUCCESSOR]:
-            (successor,) = relatives
-            self.notice("sessionContinued", f"Session {session_id} went on as {successor}, which this thread follows.")
+        session_id, taken = journal.memo[SESSION], set(self._store.memos(SESSION).values())
+        free = {session: kin for session, kin in relatives.items() if session not in taken}
+        if list(free.values()) == [Kinship.SUCCESSOR]:
+            (successor,) = free
+            self._notice("sessionContinued", f"Session {session_id} went on as {successor}, which this thread follows.")
             journal.remember(SESSION, successor)
             return True
-        journal.mark([_branch_mark(session) for session in relatives])
-        self.notice(
-            "sessionBranched",
-            f"This conversation also goes on in {' and '.join(relatives)}. The thread stays with session {session_id}; "
-            "`threadhost import` makes a thread of another.",
-        )
-        self.thread.commit()
+        journal.mark([branch_mark(session) for session in relatives if session != session_id])
+        if free:
+            self._notice(
+                "sessionBranched",
+                f"This conversation also goes on in {' and '.join(free)}. The thread stays with session {session_id}; "
+                "`threadhost import` makes a thread of another.",
+            )
         return False
-
-
-def _branch_mark(session_id: str) -> str:
-    return f"branch/{session_id}"

@@ -33,7 +33,7 @@ class Recorder:
     def record(self, items: Iterable[Item]) -> None:
         for item in items:
             if is_message(item):
-                self._cursor.last_item, self._cursor.last_item_at = item.id, item.at or self._cursor.last_item_at
+                self._cursor.last_item = item.id
             if item.id in self._seen or self._store.is_marked(self._thread_id, item.id):
                 continue
             self._seen.add(item.id)
@@ -151,7 +151,7 @@ class Recorder:
             self._journal.put(evolve(call, status=result.status, content=content))
 
     def _end(self, turn: Turn, status: TurnStatus, at: float | None, error: TurnError | None = None) -> None:
-        self._journal.end_turn(turn.id, status, error=error)
+        self._journal.end_turn(turn.id, status, ended_at=at or now(), error=error)
         self._cursor.calls = {}
 
 

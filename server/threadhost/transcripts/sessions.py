@@ -61,15 +61,22 @@ class Sessions:
             agent = agent_named(name, self._config)
             if archive := archive_for(agent, self._env, self._cwd):
                 sessions = await asyncio.to_thread(list_files, archive, name, self._cwd)
-            elif asked_for or agent.program(agent.environment(self._env)):  # a list is no reason to install one
+            elif asked_for or self._may_list(agent):
                 async with self._errand(agent, lambda *_: None) as connection:
                     if connection.offers("sessionCapabilities", "list"):
                         sessions = await replay.list_sessions(connection, self._cwd)
                     elif asked_for:
                         raise Problem("refused", "it has no way to list them; import one by its whole id.")
+                    else:
+                        self._transcripts.cannot_list.add(tuple(agent.command))
         except (Problem, OSError) as error:
             return SessionList(sessions=[], warnings=[f"The sessions of {name} are not listed: {error}"])
         return SessionList(sessions=sessions, warnings=[])
+
+    def _may_list(self, agent: Agent) -> bool:
+        """A list is no reason to install an agent."""
+        is_installed = agent.program(agent.environment(self._env)) is not None
+        return is_installed and tuple(agent.command) not in self._transcripts.cannot_list
 
     async def adopt(self, name: str, session_id: str, on_progress: OnProgress) -> Thread:
         """A session that a thread has already yields that thread, brought up to date."""

@@ -1,13 +1,16 @@
-"""Which files are a session's own, and which others might continue it. Everything here blocks on the disk."""
+"""Which files are a session's own, and which others might continue it."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 
 from attrs import frozen
 
 from threadhost.transcripts.archive import Archive, SessionFile, identified, modified_at, same_folder
+from threadhost.transcripts.cursor import Cursor
+from threadhost.transcripts.disk import Disk
 
-# File times can be coarse, and a record is stamped before it is written.
+# The times of files can be coarse, or come from the clock of another machine.
 _TIME_SLACK = 60
 
 
@@ -23,22 +26,29 @@ class Survey:
     """Oldest first."""
     others: list[SessionFile]
     """Other sessions of the same folder that were written lately."""
+    lost: set[str]
+    """The paths that were read before, and no longer hold the session."""
 
 
-def survey(
-    archive: Archive, session_id: str, cwd: str, known: Collection[str], since: float, strangers: Collection[Path]
-) -> Survey:
-    """`known` are the paths read so far. `strangers` are left unopened."""
-    paths = set(map(Path, known))
-    paths |= {
-        path for path in archive.paths(cwd, since) if path not in strangers and modified_at(path) >= since - _TIME_SLACK
-    }
-    files = list(identified(archive, paths))
-    if not known or not any(file.session_id == session_id for file in files):
-        files += identified(archive, set(archive.named(session_id)) - paths)
+async def survey(archive: Archive, cursor: Cursor, cwd: str, disk: Disk) -> Survey:
+    """Opens only the files that were read before, and those that changed since the last survey."""
+    session_id, since = cursor.session_id or "", (cursor.surveyed_at or cursor.since) - _TIME_SLACK
+
+    async def identify(paths: set[Path]) -> list[SessionFile]:
+        files: list[SessionFile] = []
+        for path in paths:  # a step each, since there can be thousands
+            await disk(partial(files.extend, identified(archive, [path])))
+        return files
+
+    paths = await disk(lambda: {path for path in archive.paths(cwd, since) if modified_at(path) >= since})
+    files = await identify(paths := paths | set(map(Path, cursor.files)))
+    if not (cursor.surveyed_at and any(file.session_id == session_id for file in files)):
+        files += await identify(await disk(lambda: set(archive.named(session_id))) - paths)
     files.sort(key=lambda file: (file.created_at, file.path))
+    own = [file for file in files if file.session_id == session_id]
     return Survey(
-        own=[file for file in files if file.session_id == session_id],
+        own=own,
+        lost=set(cursor.files) - {str(file.path) for file in own},
         others=[file for file in files if file.session_id != session_id and same_folder(file.cwd, cwd)],
     )
 

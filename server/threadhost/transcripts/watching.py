@@ -66,7 +66,6 @@ class Watcher:
             debounce=_BURST_MS,
             step=_STEP_MS,
             rust_timeout=0,
-            ignore_permission_denied=True,
         )
         # The watch is set up before the loop below first waits, so no change falls between it and the first reading.
         asyncio.get_running_loop().call_soon(ring)

@@ -69,6 +69,6 @@ class CodexArchive:
                 fcntl.flock(lock, fcntl.LOCK_SH | fcntl.LOCK_NB)
         except BlockingIOError:
             return [Writer()]
-        except FileNotFoundError:
-            pass
+        except OSError:
+            pass  # Most often there is no such lock. Codex refuses a second writer in any case.
         return []

@@ -1,0 +1,59 @@
+"""The two pieces of machinery under a follower."""
+
+import asyncio
+import shutil
+
+import pytest
+
+from threadhost.transcripts.disk import without_yielding
+from threadhost.transcripts.watching import Alarm, Watcher
+
+
+@pytest.fixture
+async def watcher():
+    watcher = Watcher()
+    yield watcher
+    await watcher.close()
+
+
+async def rings(alarm):
+    await asyncio.wait_for(alarm.rung.wait(), 60)
+    alarm.rung.clear()
+
+
+async def test_no_change_after_the_first_ring_is_missed_and_a_watch_outlives_its_first_user(watcher, tmp_path):
+    first, second = Alarm(), Alarm()
+    with watcher.watch(tmp_path, second):
+        await rings(second)
+        with watcher.watch(tmp_path, first):
+            await rings(first)
+        (tmp_path / "new").touch()
+        await rings(second)
+    assert (first.rung.is_set(), second.error) == (False, None)
+
+
+async def test_a_folder_that_cannot_be_watched_is_reported(watcher, tmp_path):
+    with watcher.watch(tmp_path / "missing", alarm := Alarm()):
+        await rings(alarm)
+    assert str(tmp_path / "missing") in alarm.error
+
+
+async def test_a_folder_that_is_removed_is_reported(watcher, tmp_path):
+    (folder := tmp_path / "folder").mkdir()
+    with watcher.watch(folder, alarm := Alarm()):
+        await rings(alarm)
+        shutil.rmtree(folder)
+        await rings(alarm)
+    assert "it was removed" in alarm.error
+
+
+@pytest.mark.parametrize(("seconds", "expected"), [(60, [0, 1, 2]), (-1, [])])
+def test_steps_run_at_once_until_the_time_is_up(seconds, expected):
+    done = []
+
+    async def work(disk):
+        for number in range(3):
+            done.append(await disk(lambda number=number: number))
+
+    without_yielding(work, seconds)
+    assert done == expected
