@@ -1,6 +1,7 @@
 """`serve --listen` and `--connect`."""
 
 import asyncio
+import json
 import socket
 import subprocess
 
@@ -41,6 +42,12 @@ def test_an_editor_works_through_it_and_keeps_its_environment_to_itself(host, li
     until(lambda: status(host)["clients"] == 0, "the host to see it leave")
     assert serve.token_file.stat().st_mode & 0o777 == 0o600
     assert files_holding(host, serve.token) == ["listen.token"]
+
+
+def test_replies_still_come_after_the_input_has_ended(host, listen):
+    request = '{"jsonrpc": "2.0", "id": 7, "method": "initialize", "params": {"protocolVersion": 1}}\n'
+    result = host.cli("acp", *listen().flags(), stdin=request)
+    assert (result.returncode, json.loads(result.stdout)["id"]) == (0, 7)
 
 
 def test_acp_works_through_it_with_its_flags(host, listen):

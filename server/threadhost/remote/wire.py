@@ -9,6 +9,8 @@ from typing import Any
 
 from websockets.asyncio.connection import Connection
 from websockets.exceptions import ConnectionClosed, InvalidStatus
+from websockets.frames import CloseCode
+from websockets.protocol import Side
 
 from threadhost.problems import Problem
 
@@ -102,24 +104,32 @@ async def hang_up(link: Connection) -> None:
     try:
         with contextlib.suppress(TimeoutError):
             async with asyncio.timeout(2):
-                await link.close()
+                await link.close(CloseCode.GOING_AWAY)
     finally:
         link.transport.abort()
 
 
 async def carry(link: Connection, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
-    """Copy bytes both ways until the stream ends. Raises ConnectionClosed or TimeoutError if the link ends first."""
+    """Copy bytes both ways. Raises ConnectionClosed or TimeoutError if the link ends before the stream does.
+
+    A client ends its input with an empty message, and still gets what the host has to say.
+    """
 
     async def inward() -> None:
         with contextlib.suppress(ConnectionError):
-            while True:
-                writer.write(await link.recv(decode=False))
+            while data := await link.recv(decode=False):
+                writer.write(data)
                 await writer.drain()
+            writer.write_eof()
+            await link.wait_closed()
 
     async def outward() -> None:
         with contextlib.suppress(ConnectionError):
             while data := await reader.read(_CHUNK):
                 await link.send(data)
+            if link.protocol.side is Side.CLIENT:
+                await link.send(b"")
+                await asyncio.Event().wait()  # until `inward` has passed on the rest
 
     try:
         await first_of(heartbeat(link), inward(), outward())

@@ -86,12 +86,13 @@ class Cursors:
 
     def backlog(self) -> int:
         """How many turns have ended without Helix confirming it."""
-        return len(self.orphans) + sum(
-            turn.ended and is_for_helix(self._reader.thread(thread_id), turn)
-            for thread_id, progress in self.confirmed.items()
-            for index in range(progress.closed, self._reader.turn_count(thread_id))
-            if (turn := self._reader.turn_at(thread_id, index))
-        )
+        count = len(self.orphans)
+        for thread_id, progress in self.confirmed.items():
+            if indexes := range(progress.closed, self._reader.turn_count(thread_id)):
+                thread = self._reader.thread(thread_id)
+                turns = (self._reader.turn_at(thread_id, index) for index in indexes)
+                count += sum(turn.ended and is_for_helix(thread, turn) for turn in turns if turn)
+        return count
 
 
 def _known_to_helix(turn: Turn) -> bool:
