@@ -1,7 +1,6 @@
 """Which parts a host is made of."""
 
 import importlib
-import logging
 from collections.abc import Awaitable, Callable
 from pathlib import Path
 
@@ -9,12 +8,18 @@ from threadhost import paths
 from threadhost.agents.launcher import Launcher
 from threadhost.config import ConfigFile
 from threadhost.faces.lsp import face as lsp
+from threadhost.forks.feature import Forks
 from threadhost.live.ledger import Ledger
 from threadhost.live.thread import Context
 from threadhost.live.threads import Threads
+from threadhost.review.feature import Review
 from threadhost.rpc.link import Link
+from threadhost.search.feature import Search
 from threadhost.services import Hello, Services
 from threadhost.store.database import Database
+from threadhost.tools.feature import ClientTools
+from threadhost.transcripts.feature import Transcripts
+from threadhost.workspace.feature import Workspace
 
 Face = Callable[[Link, Hello, Services], Awaitable[None]]
 
@@ -40,10 +45,14 @@ def assemble(database: Database) -> Services:
     services = Services(Threads(context), folder)
     if database.set_aside:
         services.warnings.append(f"The store was damaged. It is kept as {database.set_aside}, and a new one was begun.")
-    for name in ("transcripts", "tools", "workspace", "review", "forks", "search"):  # TEMPORARY
-        try:
-            context.features.append(importlib.import_module(f"threadhost.{name}.feature").create(services))
-        except Exception:
-            logging.getLogger(__name__).warning("not wired: %s", name, exc_info=True)
+    # Hooks run in this order: outside turns are caught up with before a checkpoint is taken.
+    context.features += [
+        Transcripts(),
+        ClientTools(folder),
+        Workspace(services.buffers, context.config),
+        Review(services),
+        Forks(services),
+        Search(services),
+    ]
     services.threads.recover()
     return services

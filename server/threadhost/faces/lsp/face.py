@@ -1,10 +1,8 @@
 """One LSP connection, from its first byte to its last."""
 
-import importlib
-
 from lsprotocol import types
 
-from threadhost.faces.lsp import agents, subscriptions, threads, turns
+from threadhost.faces.lsp import agents, documents, review, sessions, standard, subscriptions, threads, tools, turns
 from threadhost.faces.lsp.methods import Methods
 from threadhost.faces.lsp.server import EditorServer
 from threadhost.problems import Problem
@@ -13,14 +11,9 @@ from threadhost.rpc.link import Link
 from threadhost.services import Hello, Services
 
 METHODS = Methods()
-MODULES = [agents, subscriptions, threads, turns]
-for _name in ("documents", "tools", "review", "sessions", "standard"):  # TEMPORARY
-    try:
-        MODULES.append(importlib.import_module(f"threadhost.faces.lsp.{_name}"))
-        MODULES[-1].METHODS
-    except Exception:
-        MODULES[:] = [m for m in MODULES if hasattr(m, "METHODS")]
-        __import__("logging").getLogger(__name__).warning("not wired: %s", _name, exc_info=True)
+TABLES = [
+    module.METHODS for module in (agents, subscriptions, threads, turns, documents, tools, review, sessions, standard)
+]
 
 
 @METHODS.request(types.INITIALIZE)
@@ -30,8 +23,8 @@ def initialize(ls: EditorServer, params: types.InitializeParams) -> None:
     client.name = params.client_info.name if params.client_info else None
     client.origin, client.attended = options.origin, options.attended
     ls.note_folders()
-    for module in MODULES:
-        for hook in module.METHODS.initialize_hooks:
+    for table in TABLES:
+        for hook in table.initialize_hooks:
             hook(ls)
 
 
@@ -46,14 +39,14 @@ def folders_changed(ls: EditorServer, params: types.DidChangeWorkspaceFoldersPar
     ls.note_folders()
 
 
-ALL_METHODS = [*METHODS, *(method for module in MODULES for method in module.METHODS)]
+ALL_METHODS = [*METHODS, *(method for table in TABLES for method in table)]
 
 
 def _join(ls: EditorServer) -> None:
     ls.threads.clients.append(ls.client)
     ls.cleanup.callback(ls.threads.clients.remove, ls.client)
-    for module in MODULES:
-        for hook in module.METHODS.join_hooks:
+    for table in TABLES:
+        for hook in table.join_hooks:
             hook(ls)
 
 
