@@ -1,0 +1,222 @@
+"""The work, the faults and the checks."""
+
+import contextlib
+import json
+import random
+import re
+import time
+from collections import Counter
+from pathlib import Path
+
+import psutil
+
+from soak.clients import Helix, Window
+from support.scripts import script
+from support.view import ENDED, View
+from support.waiting import PATIENCE, alive, until
+
+EDITORS = 3
+QUEUE = 2
+HOST_KILLS_UNTIL = 0.6  # of the run; one host must then last, or a leak could not show
+MEMORY_SLACK_MB = 8
+FAULTS = {
+    "kill host": 2,
+    "kill agent": 12,
+    "freeze agent": 6,
+    "drop editor": 15,
+    "stall editor": 15,
+    "cut websocket": 10,
+    "cancel": 40,
+}
+
+
+class Soak:
+    def __init__(self, host, seed, threads):
+        self.host, self.rng = host, random.Random(seed)
+        self.complaints, self.faults = [], Counter()
+        self.accepted, self.open_turns, self.frozen = {}, {}, {}
+        host.configure('[permissions]\ndefault = "allow"', settle=0, start=20, cancel=0.5, editor=2, idle=3)
+        self.helix = Helix()
+        host.serve(self.helix.server)
+        creator = host.editor()
+        self.folders = {}
+        for number in range(threads):
+            (folder := host.workspace / str(number)).mkdir()
+            params = {"agent": ("plain", "claude", "codex")[number % 3], "cwd": str(folder)}
+            self.folders[creator.call("threadhost/thread/create", params)["thread"]["id"]] = str(folder)
+        creator.kill()
+        self.windows = [Window(host, f"window-{n}", self.folders, self.complaints) for n in range(EDITORS)]
+        for window in self.windows:
+            window.open()
+
+    def run(self, turns, faults):
+        kinds = list(FAULTS) + self.rng.choices(list(FAULTS), list(FAULTS.values()), k=max(0, faults - len(FAULTS)))
+        due = [(self.rng.random() * (HOST_KILLS_UNTIL if kind == "kill host" else 1) * turns, kind) for kind in kinds]
+        due.sort(reverse=True)
+        for number in range(turns):
+            self.submit(f"turn-{number}", until(self.thread_with_room, f"room in a queue: {self.open_turns}"))
+            while due and due[-1][0] <= number + 1:
+                self.faults[kind := due.pop()[1]] += 1
+                getattr(self, kind.replace(" ", "_"))()
+            if number == int(turns * (HOST_KILLS_UNTIL + 0.1)):
+                before = self.at_rest()
+        after = self.at_rest()
+        self.check()
+        grown = after["memory MB"] - before["memory MB"]
+        if grown > MEMORY_SLACK_MB or any(after[key] > before[key] for key in ("descriptors", "tasks")):
+            self.complaints.append(f"the host grew from {before} to {after}")
+        return {"turns": dict(self.statuses), "faults": dict(self.faults), "at 70%": before, "at the end": after}
+
+    # Work
+
+    def submit(self, turn, thread_id):
+        rng = self.rng
+        tool = ["c", rng.choice(["peek", "poke"]), {"turn": turn}]
+        middle = [[], [["announce", *tool], ["invoke", *tool]], [["sleep", 0.05]], [["say", "x", 50_000]]]
+        steps = [["say", f"{turn} "], *rng.choices(middle, [8, 6, 3, 1])[0], ["stream", rng.randint(1, 30), 0.001]]
+        interrupt = rng.random() < 0.03
+        self.accepted[turn] = self.open_turns[turn] = thread_id
+        if rng.random() < 0.25:
+            return self.helix.chat(turn, thread_id, steps, interrupt)
+        prompt = [{"type": "text", "text": script(*steps)}]
+        params = {"threadId": thread_id, "turnId": turn, "prompt": prompt, "interrupt": interrupt}
+        for _ in range(rng.choice([1, 1, 1, 2])):
+            assert self.reading_window().request("turn/start", params).get("result") == {"turnId": turn}
+        return None
+
+    def reading_window(self):
+        return self.rng.choice([window for window in self.windows if not window.stalled])
+
+    def status(self, turn):
+        return self.windows[0].views[self.accepted[turn]].turns.get(turn, {}).get("status")
+
+    def tend(self):
+        """Silence is not failure, so a frozen agent's turn ends only as a person would end it: by a cancel."""
+        self.helix.read()
+        self.open_turns = {turn: thread for turn, thread in self.open_turns.items() if self.status(turn) not in ENDED}
+        self.frozen = {pid: folder for pid, folder in self.frozen.items() if alive(pid)}
+        for turn, thread_id in self.open_turns.items():
+            if self.folders[thread_id] in self.frozen.values() and self.status(turn) == "running":
+                self.windows[0].request("turn/cancel", {"threadId": thread_id, "turnId": turn})
+
+    def thread_with_room(self):
+        self.tend()
+        load = Counter(self.open_turns.values())
+        return self.rng.choice([thread_id for thread_id in self.folders if load[thread_id] < QUEUE] or [None])
+
+    # Faults
+
+    def kill_host(self):
+        (served,) = self.host.served
+        served.kill()
+        served.wait()
+        self.host.served.clear()
+        for window in self.windows:
+            window.close()
+        self.host.serve(self.helix.server)
+        for window in self.windows:
+            window.open()
+
+    def agents(self):
+        return psutil.Process(self.host.served[0].pid).children()
+
+    def kill_agent(self):
+        with contextlib.suppress(psutil.Error, IndexError):
+            self.rng.choice(self.agents()).kill()
+
+    def freeze_agent(self):
+        with contextlib.suppress(psutil.Error, IndexError):
+            agent = self.rng.choice(self.agents())
+            self.frozen[agent.pid] = agent.cwd()
+            agent.suspend()
+
+    def drop_editor(self):
+        window = self.rng.choice(self.windows)
+        window.close()
+        window.open()
+
+    def stall_editor(self):
+        """Or wake it. The first window always reads, because the run watches through it."""
+        reading = self.rng.choice(self.windows[1:]).editor.reading
+        reading.clear() if reading.is_set() else reading.set()
+
+    def cut_websocket(self):
+        self.helix.cut()
+
+    def cancel(self):
+        if known := [turn for turn in self.open_turns if self.status(turn)]:
+            turn = self.rng.choice(known)
+            reply = self.reading_window().request("turn/cancel", {"threadId": self.accepted[turn], "turnId": turn})
+            assert "result" in reply, reply
+
+    # Checks
+
+    def at_rest(self):
+        for window in self.windows:
+            window.editor.reading.set()
+        deadline = time.monotonic() + 2 * PATIENCE
+        while self.tend() or self.open_turns or self.helix.waiting or self.agents():
+            hung = f"turns {self.open_turns}, requests {list(self.helix.waiting)}, agents {self.agents()}"
+            assert time.monotonic() < deadline, f"never came to rest: {hung}"
+            time.sleep(0.05)
+
+        def settled():
+            status = json.loads(self.host.cli("status", "--json").stdout)
+            return (
+                status["agents"] == 0
+                and status["sync"]["state"] == "connected"
+                and not status["sync"]["backlog"]
+                and status
+            )
+
+        tasks = until(settled, "the link to catch up")["tasks"]
+        process = psutil.Process(self.host.served[0].pid)
+        return {
+            "memory MB": round(process.memory_info().rss / 2**20, 1),
+            "descriptors": process.num_fds(),
+            "tasks": tasks,
+        }
+
+    def stored(self, editor, thread_id):
+        view = View(thread_id)
+        view.load(editor.ask("thread/subscribe", view, afterSeq=0))
+        return view
+
+    def check(self):
+        self.helix.read()
+        reader, complain = self.host.editor(), self.complaints.append
+        self.statuses = Counter()
+        for thread_id in self.folders:
+            stored = self.stored(reader, thread_id)
+            if stored.turns.keys() != {turn for turn, thread in self.accepted.items() if thread == thread_id}:
+                complain(f"thread {thread_id} does not hold the turns that it accepted")
+            for window in self.windows:
+                view = window.views[thread_id]
+                until(lambda view=view, seq=stored.seq: view.seq == seq, f"{window.name} to catch up")
+                if (view.thread, view.turns, view.entries) != (stored.thread, stored.turns, stored.entries):
+                    complain(f"{window.name} differs from the store in thread {thread_id}")
+            for turn_id, turn in stored.turns.items():
+                self.statuses[turn.get("error", {}).get("code", turn["status"])] += 1
+                ending = "message_completed" if turn["status"] in ("completed", "cancelled") else "chat_response_error"
+                heard = self.helix.endings.get(turn_id, set())
+                if heard != {ending} and (heard or "startedAt" in turn or turn["origin"] == "sync"):
+                    complain(f"Helix heard {heard} of {turn}")
+            for entry in stored.of("message"):
+                if self.helix.texts.get((thread_id, entry["id"])) != entry["text"]:
+                    complain(f"Helix's text differs from the store's in {entry['turnId']}")
+        prompted = [re.search(r"turn-\d+", record["params"]["prompt"][-1]["text"])[0] for record in self.host.prompts()]
+        side_effects = [turn for window in self.windows for turn in window.side_effects]
+        for what, turns in [("prompt", prompted), ("side effect", side_effects)]:
+            if not turns or (twice := [turn for turn, count in Counter(turns).items() if count > 1]):
+                complain(f"a {what} ran twice: {twice}" if turns else f"no {what} ran")
+        if left := [pid for pid in {record["pid"] for record in self.host.log()} if runs_in(pid, self.host.workspace)]:
+            complain(f"agents were left running: {left}")
+        if "Traceback" in (log := (self.host.home / "host.log").read_text()):
+            complain(log[log.index("Traceback") - 200 :][:3000])
+
+
+def runs_in(pid, folder):
+    try:
+        return Path(psutil.Process(pid).cwd()).is_relative_to(folder)
+    except psutil.Error:
+        return False

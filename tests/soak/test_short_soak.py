@@ -1,0 +1,25 @@
+import pytest
+
+from soak.clients import StrictView
+from soak.run import Soak
+
+
+@pytest.mark.timeout(400)
+def test_nothing_is_lost_under_every_kind_of_fault(host):
+    soak = Soak(host, seed=1, threads=6)
+    try:
+        report = soak.run(turns=200, faults=30)
+    finally:
+        host.close()
+        soak.helix.server.close()
+    assert soak.complaints == []
+    assert report["turns"]["completed"] > 100
+
+
+def test_the_soak_notices_lost_text_and_a_second_ending():
+    view = StrictView("t", complaints := [])
+    entry = {"id": "e0", "turnId": "a", "kind": "message"}
+    for seq, text in enumerate(["shown", "sh"]):
+        ended = {"type": "turn", "turn": {"id": "a", "status": "completed"}}
+        view.apply({"seq": seq, "events": [{"type": "entry", "entry": entry | {"text": text}}, ended]})
+    assert len(complaints) == 2
