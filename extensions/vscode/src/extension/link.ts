@@ -48,7 +48,8 @@ export class Link extends EventEmitter<HostEvents> implements Host {
       return await this.client.sendRequest(`threadhost/${method}`, params);
     } catch (error) {
       const code = error instanceof ResponseError && (error.data as { code?: string } | undefined)?.code;
-      throw code ? new Refusal(error.message, code) : error;
+      // A host that is ending has refused nothing for good: the next one gets the request again.
+      throw code && code !== "hostStopped" ? new Refusal(error.message, code) : error;
     }
   }
 

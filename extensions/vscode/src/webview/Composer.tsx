@@ -5,7 +5,7 @@ import type { Turn } from "../shared/protocol";
 import { triggerAt } from "./completion";
 import { Attachment, attachmentLabel } from "./Content";
 import { Menu, type MenuItem, useMenu } from "./Menu";
-import { Icon, IconButton } from "./parts";
+import { Contained, Icon, IconButton } from "./parts";
 import { Settings } from "./Settings";
 import { act, type Model } from "./store";
 
@@ -146,7 +146,7 @@ export function Composer({
         value={text}
         aria-label="Prompt"
         aria-autocomplete="list"
-        placeholder={running ? "Queue a follow-up, or Esc to stop" : "Ask anything. @ for files, / for commands"}
+        placeholder={running ? "Queue a follow-up, or Esc to stop" : "Message (@ for files, / for commands)"}
         {...menu.aria}
         onInput={onInput}
         onKeyDown={onKeyDown}
@@ -161,7 +161,9 @@ export function Composer({
         </p>
       )}
       <div class="toolbar">
-        <Settings thread={state?.thread} agent={aside.agent} agents={surroundings.agents} started={started} />
+        <Contained>
+          <Settings thread={state?.thread} agent={aside.agent} agents={surroundings.agents} started={started} />
+        </Contained>
 
         {running && sendable && (
           <IconButton icon="zap" label="Interrupt and send (Ctrl+Enter)" onClick={() => send(true)} />

@@ -3,7 +3,7 @@ import type { Entry, Plan, ToolCall } from "../shared/protocol";
 import { Approval, QuestionForm } from "./Asks";
 import { CallContents, Media, Output } from "./Content";
 import { Markdown } from "./Markdown";
-import { Disclosure, Icon } from "./parts";
+import { Disclosure, Icon, Sentence } from "./parts";
 import { act } from "./store";
 
 const KIND_ICONS: Record<string, string> = {
@@ -63,7 +63,7 @@ export function EntryView({
       return (
         <p class="notice">
           <Icon name="info" label="Notice" />
-          <span>{entry.text}</span>
+          <Sentence text={entry.text} />
         </p>
       );
     default:
@@ -132,7 +132,8 @@ function Place({ path, line }: ToolCall["locations"][number]) {
   );
 }
 
-export function PlanView({ plan: { items }, open }: { plan: Plan; open?: boolean }) {
+export function PlanView({ plan: { items } }: { plan: Plan }) {
+  const current = items.find(({ status }) => status === "in_progress");
   const done = items.filter(({ status }) => status === "completed").length;
   const body = () => (
     <ol>
@@ -148,10 +149,10 @@ export function PlanView({ plan: { items }, open }: { plan: Plan; open?: boolean
     <>
       <Icon name="checklist" />
       <span>Plan</span>
-      <span class="muted">
-        {done} of {items.length} done
+      <span class="muted clip">
+        {done} of {items.length} done{current && ` · ${current.content}`}
       </span>
     </>
   );
-  return <Disclosure kind="plan" open={open} summary={summary} body={body} />;
+  return <Disclosure kind="plan" summary={summary} body={body} />;
 }

@@ -3,7 +3,7 @@ import { promptText, type Thread } from "../shared/protocol";
 import { PlanView } from "./EntryView";
 import { Icon, IconButton } from "./parts";
 import type { Layout } from "./rows";
-import { act } from "./store";
+import { act, reveal } from "./store";
 
 export function Branch({ thread: { worktree } }: { thread: Thread }) {
   return worktree ? (
@@ -37,10 +37,10 @@ export function Header({ thread }: { thread: Thread }) {
 /** What stays in sight above the composer while a turn runs: its plan, its open questions and the queue. */
 export function Tray({ layout: { plan, asking, queue } }: { layout: Layout }) {
   if (!plan && !asking.length && !queue.length) return null;
-  const goToAsk = () => document.querySelector<HTMLElement>(".ask")?.focus();
+  const goToAsk = () => asking[0] && reveal(asking[0].id);
   return (
     <div class="tray">
-      {plan && <PlanView plan={plan} open={!asking.length} />}
+      {plan && <PlanView plan={plan} />}
       {queue.length > 0 && (
         <ul aria-label="Queued prompts">
           {queue.map(({ turnId, prompt, stored }) => (

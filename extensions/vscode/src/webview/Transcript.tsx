@@ -1,16 +1,15 @@
 import { memo } from "preact/compat";
-import { useCallback, useLayoutEffect, useRef, useState } from "preact/hooks";
+import { useCallback, useLayoutEffect, useRef } from "preact/hooks";
 import type { ThreadState } from "../shared/protocol";
 import { EntryView } from "./EntryView";
-import { IconButton } from "./parts";
+import { Contained, IconButton } from "./parts";
 import { OutgoingPrompt, Prompt } from "./Prompt";
 import type { Row } from "./rows";
 import { useScrolling } from "./scrolling";
 import { act } from "./store";
 import { Progress, TurnEnd } from "./TurnEnd";
 
-/** How many rows are drawn at first, and how many more each time that the reader nears the top. */
-const ROWS_AT_A_TIME = 80;
+const ROWS_ABOVE_REVEALED = 40;
 
 const Memo = { Entry: memo(EntryView), Prompt: memo(Prompt), End: memo(TurnEnd) };
 
@@ -18,51 +17,29 @@ interface Props {
   rows: Row[];
   state?: ThreadState;
   reveal?: { id: string };
+  sent?: string;
   clientId: string;
 }
 
-export function Transcript({ rows, state, reveal, clientId }: Props) {
-  const [firstKey, setFirstKey] = useState<string>();
-  const found = rows.findIndex(({ key }) => key === firstKey);
-  const start = found < 0 ? Math.max(0, rows.length - ROWS_AT_A_TIME) : found;
-  const drawFrom = (at: number) => setFirstKey(rows[Math.max(0, at)]?.key);
-  useLayoutEffect(() => void (found < 0 && drawFrom(start)));
+export function Transcript({ rows, state, reveal, sent, clientId }: Props) {
+  const loadOlder = state?.hasMore ? () => act("loadOlder", {}) : undefined;
+  const keys = rows.map(({ key }) => key);
+  const { scroller, list, start, end, following, drawFrom, showEarlier, onScroll } = useScrolling(keys, loadOlder);
 
-  const fetching = useRef(false);
-  function showEarlier(): void {
-    if (start > 0) return drawFrom(start - ROWS_AT_A_TIME);
-    if (!state?.hasMore) return;
-    fetching.current = true;
-    act("loadOlder", {});
-  }
-  useLayoutEffect(() => {
-    if (!fetching.current || start === 0) return;
-    fetching.current = false;
-    showEarlier();
-  }, [start]);
-
-  const { scroller, list, away, follow, onScroll } = useScrolling(
-    rows[start]?.key,
-    () => fetching.current || showEarlier(),
-  );
-
-  const sent = rows.findLast(
-    (row) => row.type === "outgoing" || (row.type === "prompt" && row.turn.clientId === clientId),
-  )?.key;
-  // A prompt that leaves the queue was sent long ago, and must not pull a reader down.
-  useLayoutEffect(() => void (rows.at(-1)?.type === "outgoing" && follow(true)), [sent]);
+  // Only a prompt just sent pulls the reader down; one that leaves the queue does not.
+  useLayoutEffect(() => void (sent && drawFrom(undefined)), [sent]);
 
   const revealed = useRef<object | undefined>(undefined);
   useLayoutEffect(() => {
     if (!reveal || revealed.current === reveal) return;
-    const at = rows.findIndex(({ key }) => key === `entry:${reveal.id}` || key === `turn:${reveal.id}`);
-    if (at >= 0 && at < start) return drawFrom(at - 5);
+    const at = keys.findIndex((key) => key === `entry:${reveal.id}` || key === `turn:${reveal.id}`);
+    if (at >= 0 && (following || at < start || at >= end)) return drawFrom(at - ROWS_ABOVE_REVEALED);
     revealed.current = reveal;
     const row = list.current?.querySelectorAll(".row")[at - start];
-    if (!row) return;
-    follow(false);
-    row.scrollIntoView({ block: "center" });
-    row.classList.add("revealed");
+    row?.scrollIntoView({ block: "center" });
+    row?.classList.add("revealed");
+    row?.querySelector<HTMLElement>(".ask")?.focus({ preventScroll: true });
+    onScroll();
   });
 
   const latest = useRef(state);
@@ -97,14 +74,16 @@ export function Transcript({ rows, state, reveal, clientId }: Props) {
               Show earlier messages
             </button>
           )}
-          {rows.slice(start).map((row) => (
+          {rows.slice(start, end).map((row) => (
             <div class="row" key={row.key}>
-              {draw(row)}
+              <Contained>{draw(row)}</Contained>
             </div>
           ))}
         </div>
       </div>
-      {away && <IconButton kind="to-end" icon="arrow-down" label="Go to the end" onClick={() => follow(true)} />}
+      {!following && (
+        <IconButton kind="to-end" icon="arrow-down" label="Go to the end" onClick={() => drawFrom(undefined)} />
+      )}
     </main>
   );
 }

@@ -1,6 +1,6 @@
 import { count, duration } from "../shared/format";
 import type { Thread, Turn } from "../shared/protocol";
-import { CopyButton, Icon, IconButton, useClock } from "./parts";
+import { CopyButton, Icon, IconButton, Sentence, useClock } from "./parts";
 import { act } from "./store";
 
 const QUIET_SECONDS = 10;
@@ -64,9 +64,9 @@ function Failure({ turn: { id: turnId, error }, last }: { turn: Turn; last: bool
     <div class="failure">
       <p>
         <Icon name="error" label="Failed" />
-        <span>{error?.message ?? "The turn did not finish."}</span>
+        <Sentence text={error?.message ?? "The turn did not finish."} />
       </p>
-      {last && error?.login && <pre class="output">{error.login.join(" ")}</pre>}
+
       {last && (
         <div class="buttons">
           {error?.login && (

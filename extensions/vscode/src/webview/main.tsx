@@ -3,6 +3,7 @@ import { useMemo } from "preact/hooks";
 import { Announcer } from "./Announcer";
 import { Composer } from "./Composer";
 import { Header, Tray } from "./Frame";
+import { Contained } from "./parts";
 import { layOut } from "./rows";
 import { useModel } from "./store";
 import { Transcript } from "./Transcript";
@@ -17,7 +18,9 @@ function App() {
   if (!surroundings.hasFolder && aside.blank) return <NoFolder />;
   return (
     <>
-      {state && layout.rows.length > 0 && <Header thread={state.thread} />}
+      <Contained key={`header ${visit}`}>
+        {state && layout.rows.length > 0 && <Header thread={state.thread} />}
+      </Contained>
       <Banner link={surroundings.link} error={aside.error} />
       {layout.rows.length ? (
         <Transcript
@@ -25,13 +28,16 @@ function App() {
           rows={layout.rows}
           state={state}
           reveal={model.reveal}
+          sent={aside.outgoing.at(-1)?.turnId}
           clientId={surroundings.clientId}
         />
       ) : (
         <Welcome surroundings={surroundings} thread={state?.thread} loading={!aside.blank && !state} />
       )}
       <footer>
-        <Tray layout={layout} />
+        <Contained key={`tray ${layout.running?.id}`}>
+          <Tray layout={layout} />
+        </Contained>
         <Composer key={visit} model={model} surroundings={surroundings} running={layout.running} />
       </footer>
       <Announcer key={`said ${visit}`} state={state} asking={layout.asking} />

@@ -1,5 +1,6 @@
 import type { ComponentChildren } from "preact";
-import { useEffect, useId, useState } from "preact/hooks";
+import { useEffect, useErrorBoundary, useId, useState } from "preact/hooks";
+import { messageOf } from "../shared/format";
 import { act } from "./store";
 
 export function Icon({ name, label }: { name: string; label?: string }) {
@@ -85,3 +86,16 @@ export function useClock(): number {
 }
 
 export const focusComposer = (): void => document.querySelector<HTMLElement>(".composer textarea")?.focus();
+
+/** A sentence from the host, which quotes commands and keys in backticks. */
+export const Sentence = ({ text }: { text: string }) => (
+  <span class="sentence">
+    {text.split(/`([^`]+)`/).map((part, at) => (at % 2 ? <code key={at}>{part}</code> : part))}
+  </span>
+);
+
+/** Agents' JSON reaches the view unchecked. A part that cannot be drawn must not take the rest with it. */
+export function Contained({ children }: { children: ComponentChildren }) {
+  const [error] = useErrorBoundary() as [unknown, unknown];
+  return error ? <p class="notice">This part could not be shown: {messageOf(error)}</p> : <>{children}</>;
+}

@@ -1,30 +1,51 @@
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
 
 const AT_END_PX = 8;
-const NEAR_TOP_PX = 600;
+const NEAR_EDGE_PX = 600;
+/** The most rows that are drawn, and how far that stretch moves when the reader nears one of its edges. */
+const DRAWN_ROWS = 240;
+const STEP_ROWS = 80;
 
-/** Follows the end of a growing list until the reader scrolls up, and then holds their place. */
-export function useScrolling(firstKey: string | undefined, onNearTop: () => void) {
+/**
+ * Shows a stretch of a long list. It follows the end until the reader scrolls up, and from then on holds their place.
+ * `loadOlder` is given while there are rows before the first.
+ */
+export function useScrolling(keys: string[], loadOlder?: () => void) {
   const scroller = useRef<HTMLDivElement>(null);
   const list = useRef<HTMLDivElement>(null);
-  const following = useRef(true);
   const lastTop = useRef(0);
-  const [away, setAway] = useState(false);
+  const loading = useRef(false);
+  /** The key of the first row that is drawn, or nothing while following. */
+  const [held, hold] = useState<string>();
+  const following = useRef(true);
+  following.current = held === undefined;
 
-  function follow(on: boolean): void {
-    following.current = on;
-    setAway(!on);
-    if (on) keepAtEnd();
+  const heldAt = held === undefined ? -1 : keys.indexOf(held);
+  const start = heldAt < 0 ? Math.max(0, keys.length - STEP_ROWS) : heldAt;
+  const end = Math.min(keys.length, start + DRAWN_ROWS);
+
+  function drawFrom(at: number | undefined): void {
+    following.current = at === undefined;
+    hold(at === undefined ? undefined : keys[Math.max(0, at)]);
   }
+
+  function showEarlier(): void {
+    drawFrom(start - STEP_ROWS);
+    loading.current = start === 0 && !!loadOlder;
+    if (loading.current) loadOlder?.();
+  }
+  useLayoutEffect(() => void (loading.current && start > 0 && showEarlier()), [start]);
 
   function onScroll(): void {
     const { scrollTop, scrollHeight, clientHeight } = scroller.current!;
-    // Content that grows also leaves a gap below, so only a move up counts as leaving.
-    if (scrollHeight - scrollTop - clientHeight <= AT_END_PX) following.current = true;
-    else if (scrollTop < lastTop.current) following.current = false;
+    const below = scrollHeight - scrollTop - clientHeight;
+    // Content that grows also leaves a gap below, so only a move up counts as leaving the end.
+    const up = scrollTop < lastTop.current;
     lastTop.current = scrollTop;
-    setAway(!following.current);
-    if (!following.current && scrollTop < NEAR_TOP_PX) onNearTop();
+    if (end === keys.length && below <= AT_END_PX) drawFrom(undefined);
+    else if (up && scrollTop < NEAR_EDGE_PX) showEarlier();
+    else if (up) drawFrom(start);
+    else if (end < keys.length && below < NEAR_EDGE_PX) drawFrom(start + STEP_ROWS);
   }
 
   function keepAtEnd(): void {
@@ -40,16 +61,19 @@ export function useScrolling(firstKey: string | undefined, onNearTop: () => void
     return () => observer.disconnect();
   }, []);
 
-  // Browsers hold the reader's place when rows are added above, but not at the very top.
-  const drawnKey = useRef(firstKey);
-  const anchor = drawnKey.current === firstKey ? undefined : list.current?.querySelector(".row");
+  // When the stretch moves, a row that is in sight stays where it is. Browsers do that too, but not at the very top.
+  const first = held === undefined ? undefined : keys[start];
+  const drawnFirst = useRef(first);
+  const rows = drawnFirst.current === first ? [] : [...(list.current?.querySelectorAll(".row") ?? [])];
+  const anchor = rows.find((row) => row.getBoundingClientRect().bottom > 0);
   const anchorTop = anchor?.getBoundingClientRect().top ?? 0;
   useLayoutEffect(() => {
-    drawnKey.current = firstKey;
-    if (!anchor?.isConnected) return;
-    const moved = anchor.getBoundingClientRect().top - anchorTop;
+    drawnFirst.current = first;
+    const moved = anchor?.isConnected ? anchor.getBoundingClientRect().top - anchorTop : 0;
     if (moved) scroller.current!.scrollTop += moved;
-  }, [firstKey]);
+    lastTop.current = scroller.current!.scrollTop;
+    keepAtEnd();
+  }, [first]);
 
-  return { scroller, list, away, follow, onScroll };
+  return { scroller, list, start, end, following: held === undefined, drawFrom, showEarlier, onScroll };
 }

@@ -27,6 +27,8 @@ export function act<Name extends keyof Actions>(name: Name, details: Actions[Nam
   api.postMessage({ name, details, visit: drawnVisit });
 }
 
+export const reveal = (id: string): void => window.postMessage({ type: "reveal", id } satisfies ToView);
+
 function reduce(old: Model, message: ToView): Model {
   switch (message.type) {
     case "surroundings":

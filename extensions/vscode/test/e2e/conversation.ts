@@ -216,5 +216,9 @@ export const conversation: Scenarios = {
     await code.pick("The aardvark came first");
     await code.view.locator(".row.revealed", { hasText: "aardvark" }).waitFor();
     assert.ok((await rows.count()) < 400);
+    await code.view.locator(".scroller").evaluate((element) => element.scrollTo(0, element.scrollHeight));
+    await code.answer("Part 2.40");
+    await code.button("Go to the end").click();
+    await code.answer("Grown.");
   },
 };

@@ -7,6 +7,7 @@ import { conversation } from "./conversation";
 import { firstRun } from "./firstRun";
 import { look } from "./look";
 import { recovery } from "./recovery";
+import { remote } from "./remote";
 import { review } from "./review";
 import { Scratch } from "./scratch";
 import { threads } from "./threads";
@@ -26,10 +27,14 @@ before(async () => {
   });
 });
 
-after(async () => {
+async function cleanUp(): Promise<void> {
   await code.stop();
   await scratch.close();
-});
+}
+
+after(cleanUp);
+// code-server and the host are in process groups of their own, which a signal to this one does not reach.
+for (const signal of ["SIGINT", "SIGTERM"]) process.once(signal, () => void cleanUp().finally(() => process.exit(1)));
 
 for (const [area, scenarios] of Object.entries({
   firstRun,
@@ -39,6 +44,7 @@ for (const [area, scenarios] of Object.entries({
   review,
   threads,
   recovery,
+  remote,
 })) {
   describe(area, () => {
     for (const [name, scenario] of Object.entries(scenarios)) {
@@ -46,6 +52,7 @@ for (const [area, scenarios] of Object.entries({
         try {
           await code.newThread();
           await scenario(code, scratch);
+          await code.page.screenshot({ path: join(screenshots, `${name}.png`) });
         } catch (error) {
           await code.page.screenshot({ path: join(screenshots, `failed ${name}.png`) });
           await code.page.keyboard.press("Escape");

@@ -24,6 +24,7 @@ export const firstRun: Scenarios = {
     await code.composer.press("Enter");
     assert.equal(await code.composer.inputValue(), "/question ");
     await code.composer.press("Enter");
+    await code.button("Submit").waitFor();
     await code.button("Decline").click();
     await code.view.getByText("Declined:").waitFor();
     await code.ended(2);

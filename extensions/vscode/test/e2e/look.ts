@@ -1,6 +1,7 @@
 import assert from "node:assert/strict";
 import { join } from "node:path";
-import type { Step } from "./scratch";
+import { script, type Step } from "./scratch";
+import { WORKSPACE } from "./tools";
 import type { Scenarios } from "./workbench";
 
 const THEMES = { light: "Default Light Modern", contrast: "Default High Contrast", dark: "Default Dark Modern" };
@@ -21,6 +22,7 @@ const plan = (...statuses: string[]) =>
 export const look = (folder: string): Scenarios => ({
   async "the view takes its colours from the theme, and fits its width"(code, scratch) {
     const path = scratch.path("main.ts");
+    const original = WORKSPACE["main.ts"];
     const [oldText, newText] = ['const size: number = greet("you");\n', 'const size = greet("you").length;\n'];
     const model = {
       id: "model",
@@ -38,18 +40,33 @@ export const look = (folder: string): Scenarios => ({
       call("read", "read", "Read", { locations: [{ path: scratch.path("greet.ts"), line: 1 }] }),
       [
         "say",
-        "`greet` returns a **string**, and [main.ts](main.ts:3) stores it as a number:\n\n```ts\nfunction greet(name: string): string\n```\n\nThe name `size` suggests that its length was meant.",
+        "`greet` returns a **string**, and [main.ts](main.ts:3) stores it as a number. The name `size` suggests that its length was meant.",
       ],
       call("edit", "edit", "Edit", {
         locations: [{ path, line: 3 }],
         content: [{ type: "diff", path, oldText, newText }],
       }),
+
+      ["disk", "main.ts", original.replace(oldText, newText)],
+    );
+    scratch.hideScript(
+      "Run the tests.",
       plan("completed", "completed", "in_progress"),
-      call("test", "execute", "Run the tests", { status: "pending", rawInput: { command: "npm test" } }),
+      call("test", "execute", "Run a shell command", { status: "pending", rawInput: { command: "npm test" } }),
       ["ask", "test"],
     );
-    await code.openFile("main.ts", 3);
+    for (const title of ["Explain the build setup", "Translate the greeting"])
+      await scratch.fill([`${title}\n${script()}`]);
+    const view = await code.page.locator(".part.auxiliarybar").boundingBox();
+    await code.page.mouse.move(view?.x ?? 0, 400);
+    await code.page.mouse.down();
+    await code.page.mouse.move(960, 400, { steps: 3 });
+    await code.page.mouse.up();
     await code.composer.fill("Why does main.ts not compile? Fix it.");
+    await code.composer.press("Enter");
+    await code.button("Review").click();
+    await code.page.locator(".monaco-diff-editor .line-insert").first().waitFor();
+    await code.composer.fill("Run the tests.");
     await code.composer.press("Enter");
     await code.view.locator(".ask", { hasText: "command: npm test" }).waitFor();
     await code.composer.fill("Then add a test for an empty name");
@@ -71,6 +88,8 @@ export const look = (folder: string): Scenarios => ({
     );
     await code.button("Withdraw").click();
     await code.button("Allow").click();
-    await code.ended();
+    await code.ended(2);
+    scratch.write("main.ts", original);
+    await code.command("threadhost: Close Review");
   },
 });

@@ -1,6 +1,15 @@
 import assert from "node:assert/strict";
 import { execFile, execFileSync, spawn } from "node:child_process";
-import { existsSync, mkdirSync, mkdtempSync, readFileSync, realpathSync, rmSync, writeFileSync } from "node:fs";
+import {
+  appendFileSync,
+  existsSync,
+  mkdirSync,
+  mkdtempSync,
+  readFileSync,
+  realpathSync,
+  rmSync,
+  writeFileSync,
+} from "node:fs";
 import { tmpdir } from "node:os";
 import { dirname, join, resolve } from "node:path";
 import { setTimeout } from "node:timers/promises";
@@ -8,7 +17,7 @@ import { promisify } from "node:util";
 import { createMessageConnection, StreamMessageReader, StreamMessageWriter } from "vscode-jsonrpc/node";
 import type { Thread } from "../../src/shared/protocol";
 
-export const PATIENCE_MS = 60_000;
+export const PATIENCE_MS = Number(process.env.PATIENCE_MS ?? 60_000);
 export const EXTENSION = resolve(__dirname, "../..");
 const ROOT = resolve(EXTENSION, "../..");
 
@@ -45,7 +54,7 @@ export interface LogRecord {
   reply?: { result: { content: { text: string }[]; isError?: boolean } };
 }
 
-/** A scratch installation: a home, a git workspace, and the scripted agent under two names. */
+/** A scratch installation: a home, a git workspace, and the scripted agent under three names. */
 export class Scratch {
   readonly root = realpathSync(mkdtempSync(join(tmpdir(), "th-")));
   readonly workspace = join(this.root, "greeter");
@@ -59,9 +68,11 @@ export class Scratch {
 
   constructor(files: Record<string, string>) {
     const agent = [join(ROOT, ".venv/bin/python"), join(ROOT, "tests/support/scripted_agent.py"), this.agentState];
-    const command = JSON.stringify(["sh", "-c", 'sed -u -f "$0" | "$@"', this.path("../hidden.sed"), ...agent]);
+    const piped = ["sh", "-c", 'sed -u -f "$0" | "$@"', this.path("../hidden.sed"), ...agent];
     this.write("../hidden.sed", "");
-    const agents = ["scripted", "second"].map((name) => `[agents.${name}]\ncommand = ${command}\nsettle = 0\n`);
+    const agents = Object.entries({ scripted: piped, second: agent, claude: [...agent, "claude"] }).map(
+      ([name, command]) => `[agents.${name}]\ncommand = ${JSON.stringify(command)}\nsettle = 0\n`,
+    );
     this.write("../host/config.toml", `default_agent = "scripted"\n[timeouts]\neditor = 60\n${agents.join("")}`);
     this.write("../.gitconfig", "[user]\nname = Test\nemail = test@example.invalid\n[init]\ndefaultBranch = main\n");
     mkdirSync(this.agentState);
@@ -92,7 +103,7 @@ export class Scratch {
   /** Has agents that start from now on take these words for a script, so that a picture need not show one. */
   hideScript(words: string, ...steps: Step[]): void {
     const inJson = JSON.stringify(script(...steps)).slice(1, -1);
-    this.write("../hidden.sed", `s|${words}|${inJson.replace(/[\\|&]/g, "\\$&")}|\n`);
+    appendFileSync(this.path("../hidden.sed"), `s|${words}|${inJson.replace(/[\\|&]/g, "\\$&")}|\n`);
   }
 
   /** Makes a thread that has run all of these prompts, over one connection. */

@@ -1,4 +1,5 @@
 import assert from "node:assert/strict";
+import { randomUUID } from "node:crypto";
 import { until } from "./scratch";
 import type { Scenarios } from "./workbench";
 
@@ -15,6 +16,7 @@ export const threads: Scenarios = {
     await code.page.locator('.activitybar a[aria-label*="1 thread waiting for you"]').first().waitFor();
     await toast.getByRole("button", { name: "Show" }).click();
     await code.button("Reject").click();
+    await code.page.locator(".part.auxiliarybar .badge-content:visible").waitFor({ state: "detached" });
     await code.newThread();
     scratch.openGate("hidden-end");
     await code.toast("has finished").waitFor();
@@ -47,6 +49,30 @@ export const threads: Scenarios = {
     await code.confirm("Delete");
     await code.view.getByRole("heading", { name: "Start a thread" }).waitFor();
     await until("one thread to be left", async () => (await code.row("Moria").count()) === 1);
+  },
+
+  async "a session from the agent's own terminal is imported, and a failed login is offered in a terminal"(
+    code,
+    scratch,
+  ) {
+    const sessionId = randomUUID();
+    const record = (type: string, message: object) =>
+      `${JSON.stringify({ type, uuid: randomUUID(), timestamp: new Date(), cwd: scratch.workspace, sessionId, message })}\n`;
+    const reply = { id: "m1", content: [{ type: "text", text: "Said outside" }], stop_reason: "end_turn" };
+    const folder = scratch.workspace.replace(/[^a-z\d]/gi, "-");
+    scratch.write(
+      `../.claude/projects/${folder}/${sessionId}.jsonl`,
+      record("user", { role: "user", content: "Asked outside" }) + record("assistant", reply),
+    );
+    scratch.write(`../agent/session-${sessionId}`, "");
+    await code.command("threadhost: Import a Session");
+    await code.pick("Asked outside");
+    await code.answer("Said outside");
+
+    await code.send("Expired", ["fail", -32000, "Authentication required"]);
+    await code.button("Log In").click();
+    await code.page.locator(".xterm-rows", { hasText: "Executing task" }).waitFor();
+    await code.command("Terminal: Kill All Terminals");
   },
 
   async "choosing another agent keeps the draft, and leaves no empty thread behind"(code) {

@@ -48,7 +48,11 @@ export const tools: Scenarios = {
     await openChecked(code);
     assert.equal(await use(code, "diagnostics"), WRONG_TYPE);
     scratch.write("fresh.ts", "/* 🙂 */ export const wrong: string = 1;\n");
-    assert.match(await use(code, "diagnostics", { path: "fresh.ts" }), /^fresh\.ts:1:22: error: Type 'number'/);
+    // The tool waits only three seconds, which a busy machine can miss.
+    const ofFresh = () => use(code, "diagnostics", { path: "fresh.ts" });
+    await until("the error in a file that is not open", async () =>
+      (await ofFresh()).startsWith("fresh.ts:1:22: error: Type 'number'"),
+    );
     await code.page.locator(".tab", { hasText: "fresh.ts" }).waitFor({ state: "detached" });
   },
 
@@ -75,6 +79,23 @@ export const tools: Scenarios = {
       "Renamed to sum in 1 file(s):\nmessy.ts",
     );
     assert.equal(scratch.read("messy.ts"), "export const sum = 1 + 2;\nexport const twice = sum * 2;\n");
+  },
+
+  async "a tool sees an edit just made on disk, and does not save the user's unsaved text"(code, scratch) {
+    scratch.write("live.ts", "export const before = 1;\n");
+    await code.openFile("live.ts");
+    const { id, steps } = toolCall("symbols", { path: "live.ts" });
+    await code.send("Edit, then look", ["disk", "live.ts", "export function   after() {}\n"], ...steps);
+    assert.equal(await resultOf(scratch, id), "live.ts:1:19: function after");
+
+    await code.openFile("live.ts", 2);
+    await code.page.keyboard.insertText("// mine");
+    assert.equal(
+      await use(code, "format", { path: "live.ts" }),
+      "Formatted live.ts (not saved: it has unsaved changes).",
+    );
+    assert.equal(scratch.read("live.ts"), "export function   after() {}\n");
+    await code.command("View: Revert and Close Editor");
   },
 
   async "an agent's write to an open file leaves the buffer saved and equal to the disk"(code, scratch) {

@@ -21,10 +21,15 @@ const QUIET = {
   "json.schemaDownload.enable": false,
   "typescript.disableAutomaticTypeAcquisition": true,
   "typescript.tsserver.useSyntaxServer": "never",
+  "terminal.integrated.gpuAcceleration": "off",
   "files.autoSave": "off",
   "editor.minimap.enabled": false,
   "editor.cursorBlinking": "solid",
 };
+
+/** Nearer than Debian's default to the fonts that people have, in width above all. */
+const FONTS = `<fontconfig><match><test name="family"><string>sans-serif</string></test>
+<edit name="family" mode="prepend" binding="strong"><string>Inter</string></edit></match></fontconfig>`;
 
 function fromEnvironment(name: string): string {
   const value = process.env[name];
@@ -55,6 +60,7 @@ export class Workbench {
       join(root, "extensions"),
     ];
     this.configure(settings);
+    this.scratch.write("../.config/fontconfig/fonts.conf", FONTS);
     cpSync(join(__dirname, "helper-extension"), join(root, "extensions/threadhost-test.helper-0.0.1"), {
       recursive: true,
     });
@@ -68,6 +74,8 @@ export class Workbench {
     for (const stream of [this.server.stdout, this.server.stderr]) stream?.on("data", (data) => (output += data));
     const url = await until("code-server to listen", () => /http:\/\/127\.0\.0\.1:\d+/.exec(output)?.[0]);
     this.browser = await chromium.launch({
+      handleSIGINT: false,
+      handleSIGTERM: false,
       executablePath: fromEnvironment("CHROMIUM"),
       env,
       args: ["--disable-gpu", "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"],

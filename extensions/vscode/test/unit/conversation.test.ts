@@ -3,7 +3,7 @@ import { test } from "node:test";
 import { Navigator } from "../../src/extension/conversation/navigator";
 import { Outbox } from "../../src/extension/conversation/outbox";
 import { Refusal } from "../../src/extension/host";
-import { FakeHost, memoryOf, raise, state, thread } from "./support";
+import { FakeHost, memoryOf, raise, state, thread, turn } from "./support";
 
 async function window(name: string, threadId?: string) {
   const [host, memory] = [new FakeHost(), await memoryOf(name)];
@@ -108,4 +108,12 @@ test("when the thread is deleted elsewhere, the draft and unsent prompts move to
   navigator.current.setDraft({ text: "draft" });
   host.emit("deleted", "t");
   assert.deepEqual([navigator.current.threadId, navigator.current.draft.text], [undefined, "one\n\ntwo\n\ndraft"]);
+});
+
+test("a host that has lost its last writes replaces what the view knew", async () => {
+  const { host, navigator } = await window("lost", "t");
+  host.emit("events", { threadId: "t", seq: 9, events: [{ type: "turn", turn: turn(0) }] });
+  host.emit("ready");
+  await (await host.next("thread/subscribe")).reply(state({ seq: 3 }));
+  assert.deepEqual(navigator.current.state, state({ seq: 3 }));
 });

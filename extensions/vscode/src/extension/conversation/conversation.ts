@@ -1,6 +1,6 @@
 import { randomUUID } from "node:crypto";
 import { fold, oldestLoaded, type Step } from "../../shared/fold";
-import { messageOf } from "../../shared/format";
+
 import type { Aside, Draft, ToView } from "../../shared/messages";
 import { type Block, promptAttachments, promptText, type ThreadState, toPrompt } from "../../shared/protocol";
 import { type Host, Refusal } from "../host";
@@ -138,13 +138,19 @@ export class Conversation {
     const afterSeq = this.state?.seq;
     try {
       const reply = await this.services.host.request("thread/subscribe", { threadId, afterSeq });
-      this.apply({ type: "subscribe", afterSeq, reply });
+      // A store that has lost its last writes answers with a whole page, which replaces what is known.
+      this.apply({ type: "subscribe", afterSeq: reply.seq < (afterSeq ?? 0) ? undefined : afterSeq, reply });
+      if (this.error) this.showError("");
     } catch (error) {
       if (!(error instanceof Refusal)) return;
       if (error.code === "notFound") return this.listener?.gone();
-      this.error = messageOf(error);
-      this.listener?.post({ type: "aside", aside: { error: this.error } });
+      this.showError(error.message);
     }
+  }
+
+  private showError(error: string): void {
+    this.error = error;
+    this.listener?.post({ type: "aside", aside: { error } });
   }
 
   apply(step: Step): void {

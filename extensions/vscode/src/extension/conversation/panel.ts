@@ -39,7 +39,8 @@ export class Panel extends EventEmitter<{ message: [FromView]; visibility: [] }>
 
   setBadge(badge: vscode.ViewBadge | undefined): void {
     this.badge = badge;
-    if (this.view) this.view.badge = badge;
+    // A webview's badge is cleared by a count of zero, not by undefined.
+    if (this.view) this.view.badge = badge ?? { value: 0, tooltip: "" };
   }
 
   resolveWebviewView(view: vscode.WebviewView): void {

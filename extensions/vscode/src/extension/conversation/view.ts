@@ -8,12 +8,15 @@ import type { Conversation } from "./conversation";
 import { selectionLabel } from "./editorContext";
 
 const RECENT_THREADS = 4;
+/** A double click must not make two threads or turns. */
+const ONE_AT_A_TIME = new Set<keyof Actions>(["tryDemo", "retry", "fork", "editPrompt"]);
 
 /** Joins the webview to the rest: what it is told, and what it may ask for. */
 export function conversationView(app: App): vscode.Disposable {
   const { link, navigator, panel, threads, lastEditor } = app;
   let agents: Agent[] = [];
   let told = "";
+  const underWay = new Set<keyof Actions>();
 
   function tellSurroundings(): void {
     const surroundings: Surroundings = {
@@ -52,7 +55,9 @@ export function conversationView(app: App): vscode.Disposable {
 
   panel.on("message", (message) => {
     const conversation = message.name === "ready" ? navigator.current : navigator.visited(message.visit);
-    if (conversation) void attempt(() => handle(message, conversation));
+    if (!conversation || underWay.has(message.name)) return;
+    if (ONE_AT_A_TIME.has(message.name)) underWay.add(message.name);
+    void attempt(() => handle(message, conversation)).then(() => underWay.delete(message.name));
   });
   panel.on("visibility", tellHostWhatIsShown);
   navigator.on("post", (message) => panel.post(message));
