@@ -1,6 +1,7 @@
 """Every command and event, on a link that holds."""
 
 import json
+import subprocess
 
 from support.scripts import script, words
 from support.serving import HELIX_TOKEN
@@ -43,6 +44,20 @@ def test_an_editors_thread_appears_with_its_first_message(host, helix):
     assert len(helix.all("user_created_thread")) == 1
     assert helix.one("message_added", role="user", request_id=turn)["content"].startswith("@script")
     assert helix.kinds(request_id=withdrawn) == []
+
+
+def test_a_fork_in_a_worktree_is_bridged_without_the_turns_it_inherits(host, helix):
+    git = ["git", "-C", host.workspace, "-c", "user.name=t", "-c", "user.email=t@example.invalid"]
+    for arguments in (["init", "-q"], ["commit", "-q", "--allow-empty", "-m", "first"]):
+        subprocess.run([*git, *arguments], env=host.env, check=True)
+    helix.chat("r1", None, ["say", "one"])
+    parent = helix.one("message_completed")["acp_thread_id"]
+    editor = host.editor()
+    fork = editor.call("threadhost/thread/fork", {"threadId": parent, "worktree": True})["thread"]["id"]
+    turn = editor.start(editor.watch(fork), ["say", "two"])
+    helix.one("message_completed", request_id=turn)
+    assert helix.kinds(acp_thread_id=fork) == ["user_created_thread", *["message_added"] * 2, "message_completed"]
+    assert (helix.reply("r1"), helix.reply(turn)) == ("one", "two")
 
 
 def test_simulated_input_is_sent_back_when_its_turn_starts(host, helix):
