@@ -139,7 +139,7 @@ def test_an_open_fence_does_not_swallow_what_follows_and_a_title_is_not_code(nvi
     nvim.enter()
     nvim.play(["say", "````py\n```\ncut short"])
     assert nvim.conversation().endswith("cut short\n````")
-    nvim.command("Threadhost rename 100%{execute('let g:ran = 1')}")
+    nvim.command("Threadhost rename 100%{execute('let g:ran=1')}")
     until(lambda: "100%{execute" in nvim.bar("conversation"), "the title")
     assert nvim.lua("vim.g.ran") is None
 
@@ -148,6 +148,19 @@ def test_a_failed_turn_shows_its_cause(nvim):
     nvim.enter()
     nvim.play(["fail", -32603, "Out of credit"])
     assert "Out of credit" in nvim.conversation().rpartition("✗")[2]
+
+
+def test_a_login_command_runs_only_once_it_is_confirmed(host, nvim):
+    thread = nvim.enter()
+    error = {"code": "authRequired", "message": "Log in first", "login": ["touch", str(host.root / "logged in")]}
+    turn = {"id": "t", "index": 0, "prompt": [], "origin": "cli", "status": "failed", "error": error}
+    batch = {"threadId": thread, "seq": 1, "events": [{"type": "turn", "turn": turn}]}
+    nvim.lua("require('threadhost.threads').apply(...)", batch)
+    nvim.point_at("→ Log in")
+    nvim.keys("<CR>")
+    assert "touch" in nvim.dialog()["prompt"] and not (host.root / "logged in").exists()
+    nvim.choose("Run it")
+    until((host.root / "logged in").exists, "the command to run")
 
 
 def test_the_panel_closes_as_one_keeps_its_draft_and_keeps_files_out(host, nvim):

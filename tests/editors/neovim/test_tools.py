@@ -78,7 +78,7 @@ def test_lookups(agent, server):
         "library.lua:4:18: constant name in M.greet",
     ]
     assert agent.call("symbols", path="library.lua", query="GREET") == outline[1]
-    assert agent.call("symbols", query="greet").startswith("library.lua:4:")
+    assert "library.lua:4:12: field greet" in agent.call("symbols", query="greet").split("\n")
 
 
 def test_diagnostics_describe_the_file_as_the_agent_left_it(agent, server):

@@ -52,14 +52,12 @@ function M.conversation_bar()
     return ''
   end
   local thread = view.state.thread
-  local branch = thread.worktree and (' [%s]'):format(thread.worktree.branch) or ''
-  local group = GROUPS[thread.status] or 'ThreadhostMuted'
-  return (' %s %%<%s%%= %%#%s#%s '):format(
-    text.for_bar(thread.agent .. branch .. ':'),
-    text.for_bar(text.brief(text.title(thread), 40)),
-    group,
-    activity(view.state)
-  )
+  local who = thread.agent .. (thread.worktree and (' [%s]'):format(thread.worktree.branch) or '')
+  local doing, group = activity(view.state), GROUPS[thread.status] or 'ThreadhostMuted'
+  -- A bar that is too long loses the start of its text, which says the most.
+  local room = math.max(1, vim.api.nvim_win_get_width(0) - #who - #doing - 5)
+  local left = text.for_bar(('%s: %s'):format(who, text.brief(text.title(thread), room)))
+  return (' %%<%s%%= %%#%s#%s '):format(left, group, doing)
 end
 
 ---@param thread threadhost.Thread

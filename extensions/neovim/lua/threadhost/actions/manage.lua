@@ -144,7 +144,7 @@ function M.delete()
       connection.request('thread/delete', { threadId = thread.id, removeWorktree = choice == remove }).keptWorktree
     threads.close(thread.id)
     if kept then
-      task.notify('Its worktree holds work, and was left: ' .. kept)
+      task.notify('Its worktree holds work or is in use, and was left: ' .. kept)
     end
   end
 end

@@ -43,7 +43,10 @@ function Tab.new(thread_id, title, keys)
   local before = vim.api.nvim_open_win(0, false, { split = 'left', win = after })
   local list = vim.api.nvim_open_win(self:buffer('files', {}), false, { split = 'above', win = -1 })
   self.wins = { list = list, before = before, after = after }
-  local bar = (' %%<%s%%= %%#ThreadhostMuted#%s '):format(text.for_bar(title), HINT)
+  local bar = (' %%<%s%%= %%#ThreadhostMuted#%s '):format(
+    text.for_bar(text.brief(title, math.max(20, vim.o.columns - #HINT - 3))),
+    HINT
+  )
   scratch.dress(list, { cursorline = true, wrap = false, winfixheight = true, foldenable = false, winbar = bar })
   for _, win in pairs(self.wins) do
     vim.api.nvim_create_autocmd('WinClosed', {
@@ -141,7 +144,13 @@ function Tab:mark(lines)
   vim.api.nvim_buf_clear_namespace(buf, namespace, 0, -1)
   for _, line in ipairs(lines) do
     local row = math.max(1, math.min(line, vim.api.nvim_buf_line_count(buf))) - 1
-    vim.api.nvim_buf_set_extmark(buf, namespace, row, 0, { virt_text = { { ' ← reverted', 'ThreadhostWaiting' } } })
+    vim.api.nvim_buf_set_extmark(
+      buf,
+      namespace,
+      row,
+      0,
+      { virt_text = { { ' reverted ', 'ThreadhostWaiting' } }, virt_text_pos = 'right_align' }
+    )
   end
 end
 

@@ -7,6 +7,11 @@ local column = {
   minimum = 1,
   description = 'The column, in characters from 1. Needed only if symbol is left out or occurs twice on the line.',
 }
+local position = {
+  type = 'object',
+  properties = { path = path, line = line, symbol = symbol, column = column },
+  required = { 'path', 'line' },
+}
 
 return {
   {
@@ -37,31 +42,19 @@ return {
   {
     name = 'definition',
     description = "Find where a symbol is defined, using the editor's language server.",
-    inputSchema = {
-      type = 'object',
-      properties = { path = path, line = line, symbol = symbol, column = column },
-      required = { 'path', 'line' },
-    },
+    inputSchema = position,
     readOnly = true,
   },
   {
     name = 'references',
     description = "Find every use of a symbol, using the editor's language server. More exact than a text search.",
-    inputSchema = {
-      type = 'object',
-      properties = { path = path, line = line, symbol = symbol, column = column },
-      required = { 'path', 'line' },
-    },
+    inputSchema = position,
     readOnly = true,
   },
   {
     name = 'hover',
     description = "Get the type, signature and documentation of a symbol from the editor's language server.",
-    inputSchema = {
-      type = 'object',
-      properties = { path = path, line = line, symbol = symbol, column = column },
-      required = { 'path', 'line' },
-    },
+    inputSchema = position,
     readOnly = true,
   },
   {
