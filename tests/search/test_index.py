@@ -54,6 +54,14 @@ def test_any_text_finds_itself(library, text):
     assert len(library.find(f"marker {text}")) == 1
 
 
+@pytest.mark.parametrize("count", [3, 60])
+def test_every_ending_of_the_last_word_is_found(library, count):
+    for number in range(count):
+        library.add(str(number), [f"both stem{number or ''}"])
+    library.add("other", ["both stel sten"])
+    assert len(library.find("both stem")) == count
+
+
 def test_a_match_says_where_it_is(library):
     long = "filler " * 50 + "the\n\x1b[31m Néedle sits here " + "filler " * 50
     library.add("answer", ["needle early", long])

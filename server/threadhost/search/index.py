@@ -34,6 +34,7 @@ _SCHEMA = f"""
     PRAGMA user_version = {_FORMAT};
     COMMIT;
 """
+_MAX_COMPLETIONS = 24
 _SOURCE = "thread = ? AND turn = ? AND entry = ?"
 
 
@@ -61,7 +62,10 @@ class Index:
             remove_index(path)
             self._db = sqlite3.connect(path)
             self._db.executescript(_SCHEMA)
-        self._db.executescript("PRAGMA synchronous = OFF; PRAGMA cache_size = -1000;")
+        self._db.executescript(
+            "PRAGMA synchronous = OFF; PRAGMA cache_size = -1000;"
+            "CREATE VIRTUAL TABLE temp.occurrences USING fts5vocab (main, words, instance);"
+        )
 
     def close(self) -> None:
         self._db.close()
@@ -81,7 +85,7 @@ class Index:
         rows = self._db.execute(
             "SELECT threads.id, max(passages.id) FROM words CROSS JOIN passages ON passages.id = words.rowid"
             " CROSS JOIN threads ON threads.key = passages.thread WHERE words MATCH ? GROUP BY threads.key",
-            (query.expression(),),
+            (query.expression(self._completions),),
         )
         return dict(rows)
 
@@ -91,6 +95,16 @@ class Index:
         ).fetchone()
         snippet = query.snippet(_unpacked(text))
         return Match(thread_id=thread_id, turn_id=turn or None, entry_id=entry or None, snippet=snippet)
+
+    def _completions(self, start: str) -> list[str] | None:
+        found: list[str] = []
+        while len(found) < _MAX_COMPLETIONS:
+            least = found[-1] + " " if found else start
+            row = self._db.execute("SELECT term FROM occurrences WHERE term >= ? LIMIT 1", (least,)).fetchone()
+            if not row or not row[0].startswith(start):
+                return found
+            found.append(row[0])
+        return None
 
     def _update(self, store: Reader, thread_id: str) -> None:
         # Read first: whatever changes from here on is above it, and is read again next time.

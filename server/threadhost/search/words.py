@@ -5,6 +5,7 @@ FTS5 only ever sees words made here, in quotes, so nothing that a user types is 
 
 import re
 import unicodedata
+from collections.abc import Callable
 
 from attrs import frozen
 
@@ -63,16 +64,21 @@ class Query:
         words = _UNSPACED_RUN.sub(r" \g<0> ", folded).split()
         return cls(words, folded[-1:].isalpha() and len(words[-1]) > 1)
 
-    def expression(self) -> str:
+    def expression(self, completions: Callable[[str], list[str] | None]) -> str:
+        """`completions` lists the indexed words that start a certain way, unless they are many."""
+
+        def any_ending(start: str) -> str:
+            # FTS5 reads all the passages of a prefix, but can skip through those of whole words.
+            listed = completions(start)
+            return "({})".format(" OR ".join(f'"{word}"' for word in listed)) if listed else f'"{start}"*'
+
         terms = []
         for place, word in enumerate(self.words, 1):
-            if not _UNSPACED_RUN.match(word):
-                terms.append(f'"{word}"' + "*" * (self.open_ended and place == len(self.words)))
-            elif len(word) == 1:
-                terms.append(f'"{word}"*')
+            if _UNSPACED_RUN.match(word):
+                terms += [f'"{pair}"' for pair in _pairs(word)[:-1]] or [any_ending(word)]
             else:
-                terms += [f'"{pair}"' for pair in _pairs(word)[:-1]]
-        return " ".join(terms)
+                terms.append(any_ending(word) if self.open_ended and place == len(self.words) else f'"{word}"')
+        return " AND ".join(terms)
 
     def snippet(self, text: str) -> str:
         """One line around the longest of the words."""
