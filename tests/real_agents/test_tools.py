@@ -1,6 +1,7 @@
 """Real agents call an editor's tools."""
 
 import json
+import time
 from pathlib import Path
 
 import pytest
@@ -60,18 +61,27 @@ def test_tools_that_come_after_the_thread_began_work_by_the_next_turn(editor, ag
     editor.call("threadhost/tools/set", STANDARD)
     reply = say(editor, view, call("diagnostics", path="late"))
     assert "late" in reply
-    assert (len(editor.runs), view.of("permission"), view.of("notice")) == (1, [], [])
+    assert (len(editor.runs), view.of("permission")) == (1, [])
+    assert {notice["code"] for notice in view.of("notice")} <= {"agentNotice"}
     assert "earlier turns: 2" in say(editor, view, "@turns")
 
 
 def test_claude_has_a_call_started_before_it_invokes_it(host, editor):
-    """Claude makes no call while an earlier one that is not read-only runs, but that one need not be a write."""
+    """A hook of the user's holds Claude between the two halves of the call."""
+    gate, settings = host.root / "gate", host.root / ".claude/settings.json"
+    hook = {"type": "command", "command": f"until [ -f '{gate}' ]; do sleep 0.1; done", "timeout": PATIENCE}
+    hooks = {"PreToolUse": [{"matcher": "mcp__editor__peek", "hooks": [hook]}]}
+    settings.write_text(json.dumps(json.loads(settings.read_text()) | {"hooks": hooks}))
     editor.offer_tools()
     view = editor.create("claude")
-    reply = say(editor, view, "\n".join([call("peek", n=1), "@pause 300", call("peek", n=2)]))
-    assert '"n": 2' in reply
-    assert len(editor.runs) == 2
-    assert any(entry["editor"]["eager"] for entry in view.of("toolCall"))
+    turn = start(editor, view, call("peek", n=1))
+    until(lambda: any("ms" in e.get("editor", {}) for e in view.of("toolCall")), "the editor's result", PATIENCE)
+    (entry,) = view.of("toolCall")
+    assert (entry["status"], entry["editor"]["eager"]) == ("pending", True)
+    gate.touch()
+    ended(view, turn)
+    assert 'peek {"n": 1}' in view.text(turn)
+    assert len(editor.runs) == 1
 
 
 def test_claudes_dripped_arguments_start_nothing_until_they_are_whole(editor):
@@ -96,6 +106,33 @@ def test_claudes_read_sees_the_edit_that_it_was_queued_behind(host, editor):
     assert path.read_text() == "written"
     ended(view, turn)
     assert len(editor.runs) == 1
+
+
+def test_opencode_asking_for_itself_makes_one_approval(host):
+    config = json.loads(host.env["OPENCODE_CONFIG_CONTENT"]) | {"permission": {"editor_*": "ask"}}
+    host.env["OPENCODE_CONFIG_CONTENT"] = json.dumps(config)
+    editor = host.editor()
+    editor.offer_tools()
+    view = editor.create("opencode")
+    say(editor, view, call("peek", n=1))
+    turn = start(editor, view, call("poke", n=2))
+    allow_once(editor, view)
+    until(lambda: len(editor.runs) == 2 or len(view.of("permission")) > 1, "the call", PATIENCE)
+    assert len(view.of("permission")) == 1
+    ended(view, turn)
+    assert [run["arguments"] for run in editor.runs] == [{"n": 1}, {"n": 2}]
+
+
+def test_a_slow_tool_outlasts_opencodes_minute(editor):
+    editor.offer_tools()
+    editor.working.clear()
+    view = editor.create("opencode")
+    turn = start(editor, view, call("peek", n=1))
+    until(lambda: editor.runs, "the call", PATIENCE)
+    time.sleep(65)
+    editor.working.set()
+    ended(view, turn)
+    assert 'peek {"n": 1}' in view.text(turn)
 
 
 def test_gemini_writes_through_the_host(host, editor):

@@ -1,16 +1,11 @@
 """Joins editors' tools to threads: what each agent is offered, and which turn a call belongs to."""
 
-import asyncio
-import contextlib
 import sys
-import time
 import weakref
 from collections.abc import Awaitable, Callable
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
-
-from attrs import define, field
 
 from threadhost.agents.connection import Connection
 from threadhost.agents.profiles import Profile
@@ -21,23 +16,12 @@ from threadhost.threads.model import Json, ToolCall, Turn
 from threadhost.tools.announcements import Announcements
 from threadhost.tools.catalog import Tool
 from threadhost.tools.editors import Editor, Editors
+from threadhost.tools.listing import Listing
 from threadhost.tools.results import failure
 from threadhost.tools.turn import TurnTools
 
 if TYPE_CHECKING:
     from threadhost.services import Services
-
-RELIST_SECONDS = 5.0
-
-
-@define
-class _Agent:
-    """A thread's current agent process, and the tools that it was last shown."""
-
-    profile: Profile = field(factory=Profile)
-    started_at: float = field(factory=time.monotonic)
-    listed: dict[str, Tool] | None = None
-    relisted: asyncio.Event = field(factory=asyncio.Event)
 
 
 class ClientTools(Feature):
@@ -47,7 +31,7 @@ class ClientTools(Feature):
         self.watchers: list[Callable[[], None]] = []
         self._state_dir = state_dir
         self._editors = Editors()
-        self._agents: weakref.WeakKeyDictionary[LiveThread, _Agent] = weakref.WeakKeyDictionary()
+        self._listings: weakref.WeakKeyDictionary[LiveThread, Listing] = weakref.WeakKeyDictionary()
         self._turns: dict[LiveThread, TurnTools] = {}
         self._announcements: dict[LiveThread, Announcements] = {}
 
@@ -74,17 +58,15 @@ class ClientTools(Feature):
 
     def tools(self, thread: LiveThread) -> dict[str, Tool]:
         """An agent keeps the tools of an editor that is away, but is not given those of one that left long before."""
-        since = self._agent(thread).started_at - thread.context.config.latest().timeouts.idle
+        since = self._listing(thread).started_at - thread.context.config.latest().timeouts.idle
         return self._editors.tools(thread.journal.thread.cwd, since)
 
     def list_for_agent(self, thread: LiveThread) -> dict[str, Tool]:
-        agent = self._agent(thread)
-        agent.listed = self.tools(thread)
-        agent.relisted.set()
-        return agent.listed
+        self._listing(thread).show(tools := self.tools(thread))
+        return tools
 
     def profile(self, thread: LiveThread) -> Profile:
-        return self._agent(thread).profile
+        return self._listing(thread).profile
 
     def invoke(self, thread: LiveThread, tool: str, arguments: Json, meta: Json) -> Json | Awaitable[Json]:
         if tool not in self.tools(thread):
@@ -94,13 +76,13 @@ class ClientTools(Feature):
         agent_id = meta.get(self.profile(thread).call_id_key or "")
         return self._turns[thread].invoke(agent_id if isinstance(agent_id, str) else None, tool, arguments)
 
-    def _agent(self, thread: LiveThread) -> _Agent:
-        return self._agents.get(thread) or _Agent()
+    def _listing(self, thread: LiveThread) -> Listing:
+        return self._listings.get(thread) or Listing()
 
     # The thread's life
 
     def extend_session(self, thread: LiveThread, connection: Connection, setup: Json) -> None:
-        self._agents[thread] = _Agent(connection.profile)
+        self._listings[thread] = Listing(connection.profile)
         # Agents give their MCP servers a reduced environment, in which the relay might look for another host.
         home = {"name": "THREADHOST_HOME", "value": str(self._state_dir)}
         arguments = ["-P", "-m", "threadhost", "mcp", "--thread", thread.id]
@@ -109,19 +91,11 @@ class ClientTools(Feature):
             setup["_meta"] = setup.get("_meta", {}) | meta
 
     async def before_turn(self, thread: LiveThread, turn: Turn) -> None:
-        agent = self._agent(thread)
-        if self._behind(thread) and agent.profile.relists_tools and thread.run:
-            agent.relisted.clear()
-            relisted = asyncio.create_task(agent.relisted.wait())
-            with contextlib.ExitStack() as cleanup:
-                cleanup.callback(relisted.cancel)
-                awaited: list[asyncio.Future[object]] = [relisted, thread.run.stop]  # type: ignore[list-item]
-                await asyncio.wait(awaited, timeout=RELIST_SECONDS, return_when=asyncio.FIRST_COMPLETED)
-        if thread.is_stopping(turn.id):
-            return
-        if self._behind(thread):
+        assert thread.run
+        if not await self._listing(thread).catches_up(partial(self.tools, thread), thread.run.stop):
             thread.agent.release()  # A new process lists them as it resumes the session.
-        self._begin(thread, turn)
+        if not thread.is_stopping(turn.id):
+            self._begin(thread, turn)
 
     def turn_stopping(self, thread: LiveThread, turn: Turn) -> None:
         if tools := self._turns.get(thread):
@@ -134,15 +108,11 @@ class ClientTools(Feature):
         self._end(thread)
 
     def agent_gone(self, thread: LiveThread) -> None:
-        self._agents.pop(thread, None)
+        self._listings.pop(thread, None)
         # The turn may be tried again in a new process, which knows nothing of the old one's calls.
         if (tools := self._turns.get(thread)) and not tools.ended:
             self._end(thread)
             self._begin(thread, tools.turn)
-
-    def _behind(self, thread: LiveThread) -> bool:
-        listed = self._agent(thread).listed
-        return listed is not None and any(listed.get(name) != tool for name, tool in self.tools(thread).items())
 
     def _begin(self, thread: LiveThread, turn: Turn) -> None:
         self._turns[thread] = TurnTools(thread, turn, self._editors, partial(self.tools, thread))

@@ -11,6 +11,7 @@ from threadhost.codec import WIRE
 from threadhost.config import ConfigFile
 from threadhost.live.feature import Feature
 from threadhost.live.thread import LiveThread
+from threadhost.problems import Problem
 from threadhost.threads.model import Json, Turn
 from threadhost.workspace.documents import Buffers
 from threadhost.workspace.files import Files
@@ -54,7 +55,13 @@ class Workspace(Feature):
 
     async def _read(self, thread: LiveThread, params: Json) -> Json:
         read = WIRE.load(params, _Read)
-        return {"content": await self._files_of(thread).read(read.path, read.line, read.limit)}
+        try:
+            return {"content": await self._files_of(thread).read(read.path, read.line, read.limit)}
+        except Problem as problem:
+            session = thread.agent.session
+            if problem.code == "notFound" and session and not session.connection.profile.understands_missing_file:
+                return {"content": ""}
+            raise
 
     async def _write(self, thread: LiveThread, params: Json) -> Json:
         write = WIRE.load(params, _Write)

@@ -21,6 +21,8 @@ class Profile:
     call_id_key: str | None = None
     # Whether it acts on MCP's tools/list_changed.
     relists_tools = True
+    # Whether it can tell "Resource not found" from other errors. If not, it could never create a file.
+    understands_missing_file = True
 
     def login(self, command: list[str]) -> list[str] | None:
         """What a person runs to log in, given the command that starts the agent."""

@@ -66,12 +66,13 @@ class Codex(Profile):
 
 class Gemini(Profile):
     name = "gemini"
+    understands_missing_file = False
 
     def login(self, command: list[str]) -> list[str]:
         return [word for word in command if word not in ("--acp", "--experimental-acp")]
 
     def client_tool(self, update: Json) -> str | None:
-        # A title is `tool(arguments)`, with no server's name. Only a permission request gives that.
+        # A title is `tool(arguments)`, which any server's tool might be. Only a permission request is certain.
         title = a_string(update.get("title")) or ""
         return title.partition("(")[0].strip() if update.get("kind") in ("other", "read") else None
 
