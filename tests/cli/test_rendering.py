@@ -91,6 +91,11 @@ def test_news_that_comes_in_mid_paragraph_is_put_after_it():
     assert stream.getvalue().startswith("half a sentence\n\n✓ Build\n")
 
 
+@pytest.mark.parametrize("block", ["**word** " * 30_000, "> " * 30 + "text"], ids=["huge", "deep"])
+def test_a_block_that_is_too_much_to_render_is_printed_as_it_is(block):
+    assert drawn([block]).endswith(block + "\n")
+
+
 def test_a_long_word_in_a_table_is_not_cut():
     assert "x" * 60 in re.sub(r"\s", "", seen([f"| a |\n|---|\n| {'x' * 60} |"]))
 

@@ -119,6 +119,12 @@ def test_on_a_terminal_the_prompt_opens_in_the_editor_and_the_revert_is_offered(
     assert set(files(host)) == {"a.txt", "b.txt", "e.txt"} | kept
 
 
+def test_an_edited_prompt_is_given_back_when_the_fork_fails(host, terminal):
+    thread = run(host, "run", script(["say", "old"]))["threadId"]
+    screen = terminal("fork", thread, "--edit", "--agent", "nobody", env={"EDITOR": "sed -i.bak s/old/precious/"})
+    assert (screen.status(), "precious" in screen.text) == (1, True)
+
+
 def test_a_worktree_takes_the_changes_and_is_not_removed_unasked(host, repository):
     done = host.cli("run", "--worktree", script(["disk", "b.txt", "b"]))
     (thread,) = run(host, "list")["threads"]

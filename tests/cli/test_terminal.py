@@ -29,7 +29,8 @@ def test_markdown_calls_and_diffs_are_rendered_and_the_spinner_leaves_no_trace(h
     host.open_gate("g")
     assert screen.status() == 0
     story = "Some strong words\n\n✓ Edit a.py\n  a.py\n   same\n  -old line\n  +new line\n\n • item\n\nThread "
-    assert screen.text[:-8] == story
+    assert screen.text.startswith(story)
+    assert screen.text.count("\n") == story.count("\n")
     assert screen.style_of("strong").bold
     assert (screen.style_of("-old").fg, screen.style_of("+new").fg) == ("red", "green")
     assert screen.echoes

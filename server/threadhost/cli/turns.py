@@ -4,6 +4,7 @@ import contextlib
 import os
 import sys
 from collections.abc import Callable, Iterator
+from typing import NamedTuple
 
 import click
 
@@ -17,12 +18,26 @@ from threadhost.cli.output import FAILED, INTERRUPTED, Failure, Json, count, dim
 from threadhost.cli.view import View, in_order
 
 
+class Options(NamedTuple):
+    """The values of `turn_options`."""
+
+    worktree: bool
+    mode: str | None
+    model: str | None
+    settings: tuple[str, ...]
+    approve: str | None
+    detach: bool
+    as_json: bool
+
+
 def turn_options(command: Callable[..., None]) -> Callable[..., None]:
     options = [
         click.option("--worktree", is_flag=True, help="Work in a new git worktree, on a branch of its own."),
         click.option("--mode", metavar="MODE", help="One of the agent's modes, such as plan."),
         click.option("--model", metavar="MODEL", help="One of the agent's models."),
-        click.option("--option", "options", metavar="ID=VALUE", multiple=True, help="Another of the agent's settings."),
+        click.option(
+            "--option", "settings", metavar="ID=VALUE", multiple=True, help="Another of the agent's settings."
+        ),
         click.option("--approve", type=click.Choice(["all", "reads", "none"]), help="What to allow without asking."),
         click.option("-d", "--detach", is_flag=True, help="Print the thread's id and leave the turn running."),
         json_option,
@@ -53,27 +68,19 @@ def exit_status(turn: Json) -> int:
 
 
 def send(
-    client: Client,
-    keyboard: Keyboard | None,
-    thread: Json,
-    prompt: list[Json],
-    *,
-    approve: str | None,
-    detach: bool,
-    as_json: bool,
-    is_new: bool = False,
+    client: Client, keyboard: Keyboard | None, thread: Json, prompt: list[Json], options: Options, is_new: bool = False
 ) -> int:
     """Returns the exit status."""
     turn_id = os.urandom(16).hex()
 
     def start() -> None:
         with deleted_on_failure(client, thread) if is_new else contextlib.nullcontext():
-            client.call("turn/start", threadId=thread["id"], turnId=turn_id, prompt=prompt, approve=approve)
+            client.call("turn/start", threadId=thread["id"], turnId=turn_id, prompt=prompt, approve=options.approve)
 
-    if not detach:
-        return _see_through(client, keyboard, subscribe(client, thread), turn_id, start, as_json)
+    if not options.detach:
+        return _see_through(client, keyboard, subscribe(client, thread), turn_id, start, options.as_json)
     start()
-    if as_json:
+    if options.as_json:
         say_json({"threadId": thread["id"], "turnId": turn_id})
     else:
         say(thread["id"])

@@ -95,7 +95,8 @@ def _said(view: View) -> str:
 
 def _guide(screen: Screen, text: str) -> None:
     screen.gap()
-    lines = textwrap.wrap(text, shutil.get_terminal_size().columns, initial_indent="» ", subsequent_indent="  ")
+    width = shutil.get_terminal_size().columns if sys.stdout.isatty() else sys.maxsize
+    lines = textwrap.wrap(text, width, initial_indent="» ", subsequent_indent="  ")
     screen.lines([click.style(line, fg="magenta") for line in lines])
     screen.gap()
     screen.refresh([])

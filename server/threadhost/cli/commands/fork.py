@@ -1,4 +1,5 @@
 import sys
+from typing import Any
 
 import click
 
@@ -8,7 +9,7 @@ from threadhost.cli.commands.review import report
 from threadhost.cli.live.dialogs import confirm
 from threadhost.cli.live.keyboard import Keyboard
 from threadhost.cli.lookup import TURN_NUMBER, find_thread, numbered_turn, read_thread
-from threadhost.cli.output import Failure, Json, dim, note, one_line, say, say_json, short, write
+from threadhost.cli.output import Failure, Json, dim, inert, note, one_line, say, say_json, short, write
 from threadhost.cli.prompts import read_prompt
 from threadhost.cli.view import View
 
@@ -28,19 +29,14 @@ def fork(
     number: int | None,
     edit: bool,
     revert: bool | None,
-    worktree: bool,
-    mode: str | None,
-    model: str | None,
-    options: tuple[str, ...],
-    approve: str | None,
-    detach: bool,
-    as_json: bool,
+    **shared: Any,
 ) -> None:
     """Copy a thread, to hand it to another agent or to try another way.
 
     The old thread stays as it is. With a prompt, the copy runs it as `run` would; without one, its id is printed.
     """
-    if revert and worktree:
+    options = turns.Options(**shared)
+    if revert and options.worktree:
         raise click.UsageError("--revert would change the old thread's folder, which --worktree is there to spare.")
     text, stdin_was_read = read_prompt(words) if words else ("", False)
     if words and not text:
@@ -48,7 +44,7 @@ def fork(
     keyboard = Keyboard.find(stdin_was_read)
     if edit and not text and keyboard is None:
         raise click.UsageError("With no terminal for an editor, --edit needs the new PROMPT.")
-    client = Client(attended=keyboard is not None and not detach)
+    client = Client(attended=keyboard is not None and not options.detach)
     source = read_thread(client, find_thread(client, thread_id))
     turn = numbered_turn(source, number) if number or edit else None
     prompt = [{"type": "text", "text": text}] if text else []
@@ -56,17 +52,24 @@ def fork(
         prompt = _edited(turn, text)
 
     point = {"beforeTurnId" if edit else "turnId": turn["id"]} if turn else {}
-    forked = client.call("thread/fork", threadId=source.thread["id"], agent=agent, worktree=worktree or None, **point)
-    thread = forked["thread"]
-    with turns.deleted_on_failure(client, thread):
-        settings.configure(client, thread, mode, model, options)
-        if turn and not worktree and revert is not False:
-            _offer_revert(client, source, turn["index"] + (not edit), revert, keyboard)
+    try:
+        forked = client.call(
+            "thread/fork", threadId=source.thread["id"], agent=agent, worktree=options.worktree or None, **point
+        )
+        thread = forked["thread"]
+        with turns.deleted_on_failure(client, thread):
+            settings.configure(client, thread, options.mode, options.model, options.settings)
+            if turn and not options.worktree and revert is not False:
+                _offer_revert(client, source, turn["index"] + (not edit), revert, keyboard)
+    except BaseException:
+        if prompt and not text:  # it was written in the editor, and is nowhere else
+            note(f"Your prompt was not sent:\n{inert(prompt[0]['text'])}\n")
+        raise
     note(dim(f"Forked {short(source.thread['id'])} to {short(thread['id'])}, with {one_line(thread['agent'])}"))
     turns.note_worktree(thread)
     if prompt:
-        sys.exit(turns.send(client, keyboard, thread, prompt, approve=approve, detach=detach, as_json=as_json))
-    if as_json:
+        sys.exit(turns.send(client, keyboard, thread, prompt, options))
+    if options.as_json:
         say_json({"threadId": thread["id"]})
     else:
         say(thread["id"])

@@ -45,7 +45,7 @@ def diff(
     for file in files:
         say(_summary(file) if stat else _patch(file))
     for path in changes["skipped"]:
-        warn(f"{path} was skipped: it is too large to keep.")
+        warn(f"{path} was skipped: it is too large, or cannot be read.")
     for warning in changes["warnings"]:
         warn(warning)
 

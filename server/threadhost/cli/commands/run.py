@@ -1,6 +1,7 @@
 import contextlib
 import os
 import sys
+from typing import Any
 
 import click
 
@@ -17,44 +18,31 @@ from threadhost.cli.prompts import read_prompt
 @click.option("-t", "--thread", "thread_id", metavar="THREAD", help="Go on in this thread.")
 @click.option("-c", "--continue", "newest", is_flag=True, help="Go on in this folder's newest thread.")
 @turns.turn_options
-def run(
-    words: tuple[str, ...],
-    agent: str | None,
-    thread_id: str | None,
-    newest: bool,
-    worktree: bool,
-    mode: str | None,
-    model: str | None,
-    options: tuple[str, ...],
-    approve: str | None,
-    detach: bool,
-    as_json: bool,
-) -> None:
+def run(words: tuple[str, ...], agent: str | None, thread_id: str | None, newest: bool, **shared: Any) -> None:
     """Send a prompt to an agent and show its answer.
 
     Text that is piped in is added to the prompt, and `-` waits for it. In a pipe the answer goes to stdout and all else
     to stderr. Exit status: 0 completed, 1 failed, 2 usage, 130 cancelled.
     """
+    options = turns.Options(**shared)
     is_new = thread_id is None and not newest
     if thread_id is not None and newest:
         raise click.UsageError("Give --thread or --continue, not both.")
-    if worktree and not is_new:
+    if options.worktree and not is_new:
         raise click.UsageError("--worktree is for a new thread. To move one there: threadhost fork THREAD --worktree")
     text, stdin_was_read = read_prompt(words)
     if not text:
         raise click.UsageError("The prompt is empty.")
-    keyboard = None if detach else Keyboard.find(stdin_was_read)
+    keyboard = None if options.detach else Keyboard.find(stdin_was_read)
     client = Client(attended=keyboard is not None)
     if is_new:
-        thread = client.call("thread/create", agent=agent, cwd=os.getcwd(), worktree=worktree or None)["thread"]
+        thread = client.call("thread/create", agent=agent, cwd=os.getcwd(), worktree=options.worktree or None)["thread"]
     else:
         thread = find_thread(client, thread_id)
         if agent not in (None, thread["agent"]):
             raise click.UsageError("A thread keeps its agent. To hand it over: threadhost fork THREAD --agent NAME")
     with turns.deleted_on_failure(client, thread) if is_new else contextlib.nullcontext():
-        settings.configure(client, thread, mode, model, options)
+        settings.configure(client, thread, options.mode, options.model, options.settings)
     turns.note_worktree(thread)
     prompt = [{"type": "text", "text": text}]
-    sys.exit(
-        turns.send(client, keyboard, thread, prompt, approve=approve, detach=detach, as_json=as_json, is_new=is_new)
-    )
+    sys.exit(turns.send(client, keyboard, thread, prompt, options, is_new))

@@ -27,9 +27,9 @@ from threadhost.cli.output import (
 @click.option("-a", "--agent", metavar="NAME", help="Only this agent's sessions.")
 @json_option
 def import_session(prefix: str | None, agent: str | None, as_json: bool) -> None:
-    """List this folder's sessions from the agents' own programs, or adopt one.
+    """Adopt a session from an agent's own program.
 
-    SESSION is any unique start of a session's id. The id of its thread is printed.
+    With no SESSION, list this folder's. SESSION is any unique start of a session's id. The id of its thread is printed.
     """
     if prefix == "":
         raise click.UsageError("The session's id is empty.")

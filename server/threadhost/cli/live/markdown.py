@@ -14,6 +14,10 @@ from threadhost.cli.output import inert
 
 # With HTML on, rich would drop `List<T>`. A link's definition may come long after its use, so it stays text.
 PARSER = MarkdownIt(options_update={"html": False}).enable(["strikethrough", "table"]).disable("reference")
+# Finding where blocks end needs none of the slow work on what is inside them.
+BLOCK_PARSER = MarkdownIt(options_update={"html": False}).enable("table").disable(["reference", "inline"])
+LARGEST_RENDERED = 200_000  # characters at once; rich would take many seconds over more
+DEEPEST = 16  # a little further in, the parser drops text
 # Only the terminal's own colours, and no backgrounds: readable on light and dark alike.
 THEME = Theme({"markdown.code": "cyan", "markdown.h1": "bold underline", "markdown.h2": "bold", "markdown.h3": "bold"})
 
@@ -58,6 +62,8 @@ class _Markdown(Markdown):
 
 def render(console: Console, source: str, style: str) -> list[str]:
     """Lines with escape codes for their styles, and no padding that would end up in a copy."""
+    if len(source) > LARGEST_RENDERED or any(token.level > DEEPEST for token in BLOCK_PARSER.parse(source)):
+        return source.strip("\n").split("\n")
     lines = []
     for segments in console.render_lines(_Markdown(source, style), pad=False):
         # Parsing can bring a control character back, as from the %1b in a link.
@@ -76,8 +82,10 @@ def render(console: Console, source: str, style: str) -> list[str]:
 
 def split_finished(source: str) -> tuple[str, str]:
     """The blocks that no further text can change, and the rest."""
+    if len(source) > LARGEST_RENDERED:
+        return "", source
     *whole_lines, partial = source.split("\n")
-    tokens = PARSER.parse("".join(line + "\n" for line in whole_lines))
+    tokens = BLOCK_PARSER.parse("".join(line + "\n" for line in whole_lines))
     last = max((token.map[0] for token in tokens if token.level == 0 and token.map), default=0)
     return "\n".join(whole_lines[:last]), "\n".join([*whole_lines[last:], partial])
 
