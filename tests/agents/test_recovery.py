@@ -145,6 +145,14 @@ def test_a_lost_session_is_replaced_with_its_context_mode_and_options(host, edit
     assert "zebra" not in json.dumps(host.prompts()[-1])
 
 
+def test_a_session_that_loads_but_is_gone_is_replaced(host, editor):
+    view = crashed_thread(editor, "codex")
+    host.faults(load="hollow")
+    assert editor.play(view, ["say", "!"])["status"] == "completed"
+    assert (notices(view), len(sessions(host))) == (["agentRestarted", "sessionReplaced"], 2)
+    assert "zebra" in json.dumps(host.prompts()[-1])
+
+
 @pytest.mark.parametrize("error", [[-32000, "Authentication required"], RATE_LIMIT, [-32603, "fetch failed"]])
 def test_an_error_that_may_pass_never_replaces_a_session(host, editor, error):
     view = crashed_thread(editor)

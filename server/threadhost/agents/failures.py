@@ -44,6 +44,11 @@ def engine_is_gone(error: RpcError) -> bool:
     return error.code == RESOURCE_NOT_FOUND or "process exited unexpectedly" in describe(error)
 
 
+def disowns(error: RpcError, session_id: str) -> bool:
+    """Of a prompt. Codex resumes a session whose file is gone, and admits it only here."""
+    return session_id in describe(error) and session_is_lost(error)
+
+
 def session_is_lost(error: RpcError) -> bool:
     """Of a load or a resume. An error that may pass must never cost the user their session."""
     if error.code in (RESOURCE_NOT_FOUND, METHOD_NOT_FOUND):

@@ -9,7 +9,7 @@
 import asyncio
 import time
 from collections.abc import Mapping
-from typing import Any, Protocol
+from typing import Any, Literal, Protocol
 
 from threadhost.agents import failures
 from threadhost.agents.catalog import Agent, agent_named
@@ -34,6 +34,8 @@ WEDGE_PAUSE = 0.5
 CRASHES_BEFORE_PAUSE = 3
 CRASH_PAUSE = 30.0
 
+Step = Literal["retry", "reload", "replace"]
+
 
 class Owner(Protocol):
     """What the ladder needs of the thread that it serves."""
@@ -57,13 +59,14 @@ class Ladder:
         self._starting: asyncio.Task[Session | Problem] | None = None
         self._retiring: set[asyncio.Task[Any]] = set()
         self._notices: dict[str, str] = {}
+        self._lost: str | None = None
         self._replaced = False
         self._crashes: list[tuple[float, Agent, Problem]] = []
 
     async def play(self, turn: Turn, env: Mapping[str, str], stop: asyncio.Future[None]) -> Json:
         """The agent's answer to the turn's prompt; empty if `stop` came first. Raises Problem."""
         first: Problem | None = None
-        wedges = reloads = 0
+        tried: set[Step] = set()
         while True:
             try:
                 session = await self.ready(env, stop)
@@ -75,19 +78,33 @@ class Ladder:
             except RpcError as error:
                 assert session
                 problem = session.connection.problem(error)
-                wedged, gone = failures.is_wedge(error), failures.engine_is_gone(error)
-                resend = (wedged or gone) and not (self._scribe.spoke or stop.done() or reloads)
-                if wedged and resend and not wedges:
-                    wedges += 1
-                    await asyncio.wait([stop], timeout=WEDGE_PAUSE)
-                elif wedged or gone:
-                    reloads += 1
-                    self._recover("sessionReset" if wedged else "agentRestarted")
-                elif failures.needs_login(error):
-                    self.release()  # a new process reads the new credentials
-                if not resend:
+                may_resend = not (self._scribe.spoke or stop.done())
+                step = self._climb(session, error, may_retry=may_resend and "retry" not in tried)
+                if step is None or step in tried or not may_resend:
                     raise _in_context(problem, first) from None
+                if step == "retry":
+                    await asyncio.wait([stop], timeout=WEDGE_PAUSE)
+                tried.add(step)
                 first = first or problem
+
+    def _climb(self, session: Session, error: RpcError, may_retry: bool) -> Step | None:
+        """Prepare for the next prompt after a refused one. Returns the step taken, if it may help this prompt too."""
+        disowned = failures.disowns(error, session.id)
+        if disowned and session.loaded and session.prompts == 1:
+            self._lost = session.id
+            self.release()
+            return "replace"
+        if failures.is_wedge(error):
+            if may_retry:
+                return "retry"
+            self._recover("sessionReset")
+            return "reload"
+        if disowned or failures.engine_is_gone(error):
+            self._recover("agentRestarted")
+            return "reload"
+        if failures.needs_login(error):
+            self.release()  # a new process reads the new credentials
+        return None
 
     async def _prompt(self, session: Session, turn: Turn, stop: asyncio.Future[None]) -> Json:
         journal = self._journal
@@ -223,7 +240,7 @@ class Ladder:
         if earlier := journal.memo.get(SESSION):
             resumes = connection.offers("sessionCapabilities", "resume")
             try:
-                if resumes or connection.capabilities.get("loadSession"):
+                if earlier != self._lost and (resumes or connection.capabilities.get("loadSession")):
                     return await session.open(
                         "session/resume" if resumes else "session/load", setup | {"sessionId": earlier}
                     )

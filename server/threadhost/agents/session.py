@@ -28,6 +28,8 @@ class Session:
 
     def __init__(self, settings: Settings, scribe: Scribe, on_other: Callable[[str, Json], None]) -> None:
         self.id = ""
+        self.loaded = False
+        self.prompts = 0
         self.settings = settings
         self.heard_at = time.monotonic()
         self.detached = False
@@ -60,11 +62,13 @@ class Session:
         self.id = session_id
         self.settings.take(reply)
         if method != "session/new":
+            self.loaded = True
             await self.settle()
 
     async def prompt(self, blocks: list[Json], stop: asyncio.Future[None], cancel_seconds: Callable[[], float]) -> Json:
         """Waits without a deadline, until `stop` is done."""
         params = {"sessionId": self.id, "prompt": [self._fitted(block) for block in blocks]}
+        self.prompts += 1
         reply = self._prompt = self.connection.request("session/prompt", params)
         try:
             await first_of(reply, stop)
