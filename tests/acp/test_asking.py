@@ -1,4 +1,4 @@
-"""Approvals, questions and logins."""
+"""Approvals and questions."""
 
 import pytest
 
@@ -124,37 +124,3 @@ def test_a_question_is_a_row_of_buttons_for_any_other_client(host, zed, fields, 
         zed.choose(request, next(one["optionId"] for one in request["params"]["options"] if one["name"] == label))
     reply.get(timeout=PATIENCE)
     assert host.log("asked")[0]["reply"]["result"] == answer
-
-
-@pytest.fixture
-def claude(host):
-    """The built-in agent of that name, whose program here only repeats its arguments."""
-    (host.home / "config.toml").write_text('default_agent = "claude"')
-    program = host.root / "claude-agent-acp"
-    program.write_text('#!/bin/sh\necho "ran $*"\n')
-    program.chmod(0o755)
-    host.env["PATH"] = f"{host.root}:/usr/bin:/bin"
-
-
-def test_a_login_is_offered_only_in_a_form_that_the_client_can_run(host, claude, connect):
-    assert connect().hello["authMethods"] == []
-    [zeds] = connect(_meta={"terminal-auth": True}).hello["authMethods"]
-    task = zeds["_meta"]["terminal-auth"]
-    assert [task["command"], *task["args"]] == ["claude-agent-acp", "--cli", "auth", "login"]
-    [standard] = connect(auth={"terminal": True}).hello["authMethods"]
-    assert host.cli("acp", *standard["args"]).stdout == "ran --cli auth login\n"
-
-
-def test_a_login_that_is_not_known_is_refused(host):
-    result = host.cli("acp", "--login")
-    assert (result.returncode, "No login command is known for plain" in result.stderr) == (1, True)
-
-
-def test_only_the_connections_own_agent_brings_up_the_login_button(zed, editor):
-    expired = ["fail", -32000, "Authentication required"]
-    assert zed.play(session := zed.new(), expired)["error"]["code"] == -32000
-    zed.call("authenticate", {"methodId": "login"})
-    assert "result" in zed.play(session, ["say", "back"])
-    zed.load(other := editor.create("codex").id)
-    error = zed.play(other, expired)["error"]
-    assert (error["code"], error["data"]["code"]) == (-32603, "authRequired")

@@ -93,6 +93,7 @@ def test_a_fork_hands_the_thread_to_another_agent(host, edited, command, zed, se
     assert newest[:8] in said
     assert (fork.thread["agent"], fork.thread["forkedFrom"]["threadId"], len(fork.turns)) == ("codex", session, 1)
     assert fork.thread["worktree"]["branch"] in said
+    assert zed.load(newest)["modes"]["currentModeId"] == "default"
 
 
 def test_search_and_export(host, edited, command, session):

@@ -31,12 +31,15 @@ def test_an_agent_that_cannot_start_fails_the_request_and_leaves_no_thread(host,
     assert editor.call("threadhost/thread/list", {})["threads"] == []
 
 
-def test_commands_follow_the_reply_that_names_the_session(host, zed):
+def test_commands_follow_the_reply_that_names_the_session_and_then_the_next_request(host, zed):
     host.faults(new="early_update")
     zed.new()
     [offered] = until(lambda: zed.of("available_commands_update"), "the commands")
     assert {"stop", "early"} <= {command["name"] for command in offered["availableCommands"]}
     assert "sessionId" in json.loads(zed.lines[1])["result"]
+    for _ in range(2):
+        zed.call("session/list", {})
+    assert zed.of("available_commands_update") == [offered, offered]
 
 
 def test_load_replays_every_turn_from_the_store_before_it_answers(host, zed):

@@ -126,3 +126,12 @@ def test_a_client_that_cannot_read_files_is_not_asked_to(host, zed):
     (file := host.workspace / "a.txt").write_text("saved")
     zed.play(zed.new(), ["request", "fs/read_text_file", {"path": str(file)}])
     assert (host.log("asked")[0]["reply"]["result"]["content"], zed.requests) == ("saved", [])
+
+
+def test_a_path_map_applies_both_ways(host, connect, editor):
+    zed = connect("--path-map", f"/mine={host.workspace}")
+    session = zed.call("session/new", {"cwd": "/mine", "mcpServers": []})["sessionId"]
+    call = {"toolCallId": "a", "title": "Read", "locations": [{"path": str(host.workspace / "a.txt")}]}
+    zed.play(session, ["update", "tool_call", call])
+    assert editor.watch(session).thread["cwd"] == str(host.workspace)
+    assert zed.of("tool_call")[0]["locations"] == [{"path": "/mine/a.txt"}]

@@ -111,6 +111,7 @@ def test_actions_fit_the_selection_the_diagnostics_and_the_client(host, plain):
     }
     assert plain.actions(span(0, 0, 0, 1), diagnostics=[fault], only=["quickfix"]) == both[:1]
     assert plain.actions(span(0, 0, 0, 1), diagnostics=[fault], only=["source.fixAll"]) == []
+    assert plain.actions(span(0, 0, 0, 1), diagnostics=[fault], only=["", "refactor"]) == both
     assert PlainEditor(host, {}).actions(span(0, 0, 0, 1)) == [both[1]["command"]]
 
 

@@ -51,10 +51,10 @@ def _vscode(program: str, extensions: Path) -> list[str]:
         "code --install-extension threadhost.vsix",
     ]
     return [
-        "Build and install the extension:" + _block("\n".join(commands)),
+        "Build the extension, which needs Node 22, and install it:" + _block("\n".join(commands)),
         "Run `Preferences: Open User Settings (JSON)` from the command palette, and add:"
         + _block(f'"threadhost.command": {json.dumps(_command(program), ensure_ascii=False)}'),
-        "Open threadhost in the activity bar.",
+        "Open a folder, press Ctrl+Alt+A, and type.",
     ]
 
 

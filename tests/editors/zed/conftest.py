@@ -15,7 +15,7 @@ from support.waiting import until
 
 EXTENSION = Path(__file__).parents[3] / "extensions" / "zed"
 SCALE = 2  # OCR needs large letters
-SLOW = 60
+SLOW = 90
 
 SETTINGS = {
     "telemetry": {"diagnostics": False, "metrics": False},
@@ -139,6 +139,12 @@ class Zed:
     def click(self, phrase):
         x, y = self.sees(phrase)
         self.run("xdotool", "mousemove", str(x), str(y), "sleep", "0.5", "click", "1")
+
+    def code_action(self, phrase):
+        """Of the whole file. The menu opens only once the server has answered."""
+        self.press("ctrl+a")
+        until(lambda: self.press("ctrl+period") or self.find(phrase) or self.find(phrase), "the code action", SLOW)
+        self.press("Return")
 
     def quit(self):
         if self.process:

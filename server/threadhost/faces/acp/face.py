@@ -36,6 +36,7 @@ class Face:
 
     def __init__(self, link: Link, hello: Hello, services: Services) -> None:
         self._client = AcpClient(link, hello, self._on_request, self._on_notification)
+        self._login = login.Login(self._client)
         self._services = services
         self._threads = services.threads
         self._agent_option: str | None = hello.options.get("agent")
@@ -69,6 +70,8 @@ class Face:
         await asyncio.gather(*(session.dialogs.close() for session in self._sessions.values()))
 
     def _on_request(self, request: Request) -> Any:
+        for session in self._sessions.values():
+            session.repeat_commands()  # Zed asks for the list of sessions as soon as it has drawn one
         if request.method not in self._methods:
             raise RpcError.unknown_method(request.method)
         kind, handler = self._methods[request.method]
@@ -87,21 +90,17 @@ class Face:
         for session in self._sessions.values():
             session.remark(message)
 
-    @property
-    def _agent(self) -> str:
-        return self._agent_option or self._threads.config.latest().default_agent
-
     # The connection
 
     def _initialize(self, request: params.Initialize) -> Json:
-        client, info = self._client, request.client_info or {}
+        client, info, config = self._client, request.client_info or {}, self._threads.config.latest()
         client.capabilities = request.client_capabilities or {}
         client.identity.name = next((name for key in ("title", "name") if isinstance(name := info.get(key), str)), None)
         return {
             "protocolVersion": 1,
             "agentInfo": {"name": "threadhost", "version": __version__},
             "agentCapabilities": CAPABILITIES,
-            "authMethods": login.auth_methods(client, self._agent, self._threads.config.latest()),
+            "authMethods": self._login.methods(self._agent_option or config.default_agent, config),
         }
 
     def _authenticate(self, request: params.Authenticate) -> Json:
@@ -122,7 +121,7 @@ class Face:
             if not thread.journal.turn_count and not thread.pen.closed:
                 await self._threads.delete(thread.id)  # the client never learned of it
             if isinstance(error, Problem):
-                raise login.failure(error, offered=True) from None
+                raise self._login.failure(error, thread.journal.thread.agent) from None
             raise
         return await self._replayed(self._open(thread, request.mcp_servers), sessionId=thread.id)
 
@@ -132,6 +131,7 @@ class Face:
     async def _replayed(self, session: Session, **fields: str) -> Reply:
         try:
             await session.replay()
+            await session.learn_settings()
             return self._opened(session, **fields)
         except BaseException:
             if self._sessions.get(session.thread.id) is session:
@@ -202,8 +202,7 @@ class Face:
     async def _outcome(self, session: Session, ended: Awaitable[Turn | None]) -> Json:
         turn = await ended
         if turn and (error := turn.error):
-            offered = session.thread.journal.thread.agent == self._agent
-            raise login.failure(Problem(error.code, error.message, error.login), offered)
+            raise self._login.failure(Problem(error.code, error.message), session.thread.journal.thread.agent)
         return {"stopReason": shapes.stop_reason(turn) if turn else "cancelled"}
 
     def _set_mode(self, request: params.SetMode) -> Awaitable[Json]:

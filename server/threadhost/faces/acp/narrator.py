@@ -44,6 +44,10 @@ class Narrator:
         before, self._thread = self._thread, shapes.thread_updates(thread, self._own_commands, self._booleans)
         return [{"sessionUpdate": kind} | fields for kind, fields in self._thread.items() if fields != before.get(kind)]
 
+    def commands(self) -> Json:
+        """The list that `thread` last told, once more."""
+        return {"sessionUpdate": "available_commands_update"} | self._thread["available_commands_update"]
+
     def _begin(self, turn: Turn) -> Iterable[Json]:
         """A queued prompt would cut into the answer before it, so it is shown when its turn starts."""
         withdrawn = turn.status == "cancelled" and turn.started_at is None

@@ -1,9 +1,11 @@
 """One thread, as one ACP client has it open: a cursor over the store."""
 
 import asyncio
+import contextlib
 import uuid
 from pathlib import Path
 
+from threadhost.agents.recovery import SESSION
 from threadhost.faces.acp import shapes
 from threadhost.faces.acp.asking import ask_permission, ask_question
 from threadhost.faces.acp.client import AcpClient
@@ -11,6 +13,7 @@ from threadhost.faces.acp.narrator import Narrator
 from threadhost.faces.dialogs import Dialogs
 from threadhost.live.cursor import Cursor
 from threadhost.live.thread import LiveThread
+from threadhost.problems import Problem
 from threadhost.rpc.errors import PeerGone, RpcError
 from threadhost.services import Services
 from threadhost.threads.events import Batch, EntryEvent, Event, ThreadEvent, TurnEvent
@@ -30,6 +33,7 @@ class Session:
         self._seq = self._reader.seq(thread.id)
         self._cursor: Cursor | None = None
         self._prompts: dict[str, asyncio.Future[Turn | None]] = {}
+        self._commands_repeated = False
         self._closed = False
 
     async def replay(self) -> None:
@@ -40,6 +44,13 @@ class Session:
             # After a turn that can still grow, a pause would let the next one overtake its end.
             if settled := settled and turn.ended:
                 await self._let_others_run()
+
+    async def learn_settings(self) -> None:
+        """Start an agent that has never run, as after a hand-over, so that the client can offer its modes."""
+        journal = self.thread.journal
+        if not (journal.thread.modes or journal.thread.options or SESSION in journal.memo):
+            with contextlib.suppress(Problem):  # the history is worth showing all the same, and a prompt says why
+                await self.thread.prepared(self.client.identity)
 
     def skip_history(self) -> None:
         """Count as told whatever could still be added to, except the open calls, which `follow` announces."""
@@ -58,6 +69,12 @@ class Session:
         self._tell([*map(EntryEvent, stored.entries), ThreadEvent(stored.thread)])
         if self.client.can("fs", "readTextFile"):
             self.services.buffers.add_reader(self.thread.id, self._read_file)
+
+    def repeat_commands(self) -> None:
+        """Zed misses a list that comes right behind the reply which opened the session, and then refuses /stop."""
+        if self._cursor and not self._commands_repeated:
+            self._commands_repeated = True
+            self._send([self._narrator.commands()])
 
     def close(self) -> None:
         """The turns go on. That is the point of the host, although ACP would have them cancelled."""

@@ -73,8 +73,8 @@ class Actions:
                 if (dialogs := self._messages.dialogs(thread.id)) and dialogs.dismissed:
                     actions.append(_action(f"answer “{title}”", ANSWER, turn))
                 actions.append(_action(f"stop “{title}”", STOP, turn))
-        if params.context.only is not None:
-            actions = [action for action in actions if action.kind in params.context.only]
+        if (only := params.context.only) and types.CodeActionKind.Empty not in only:  # Zed asks for the empty kind
+            actions = [action for action in actions if action.kind in only]
         documents = self._ls.client_capabilities.text_document
         literals = documents and documents.code_action and documents.code_action.code_action_literal_support
         return [action if literals or not action.command else action.command for action in actions]
@@ -105,7 +105,7 @@ class Actions:
         every_line = split_lines(document.text)
         first, last = max(1, place.line - around), min(len(every_line), place.end_line + around)
         excerpt = {"uri": f"{place.uri}#L{first}:{last}", "text": "".join(every_line[first - 1 : last])}
-        prompt: list[Json] = [text_block(text), {"type": "resource", "resource": excerpt}]
+        prompt: list[Json] = [text_block(text + "\n"), {"type": "resource", "resource": excerpt}]
         self._messages.report_end_of(thread, thread.start_turn(ls.client, prompt))
 
     def _thread_for(self, file: Path) -> LiveThread:
