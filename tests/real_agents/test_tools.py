@@ -117,9 +117,8 @@ def test_opencode_asking_for_itself_makes_one_approval(host):
     say(editor, view, call("peek", n=1))
     turn = start(editor, view, call("poke", n=2))
     allow_once(editor, view)
-    until(lambda: len(editor.runs) == 2 or len(view.of("permission")) > 1, "the call", PATIENCE)
-    assert len(view.of("permission")) == 1
     ended(view, turn)
+    assert (len(view.of("permission")), len(view.of("toolCall"))) == (1, 2)
     assert [run["arguments"] for run in editor.runs] == [{"n": 1}, {"n": 2}]
 
 

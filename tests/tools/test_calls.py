@@ -149,6 +149,17 @@ def test_the_agents_request_for_a_read_is_allowed_unseen(host, editor, dialect):
     assert (view.of("permission"), len(editor.runs)) == ([], 1)
 
 
+@pytest.mark.parametrize("call", [PEEK, POKE], ids=["read", "write"])
+def test_a_request_that_comes_before_the_input_covers_it(host, editor, call):
+    empty = {"toolCallId": "c1", "title": f"editor_{call[1]}", "kind": "other", "status": "pending", "rawInput": {}}
+    view = editor.create()
+    turn = editor.start(view, ["update", "tool_call", empty], ["ask", "c1"], ["announce", *call], ["invoke", *call])
+    if call is POKE:
+        choose(editor, view, "allow_once")
+    view.ended(turn)
+    assert [run["arguments"] for run in editor.runs] == [sole_entry(view)["input"]] == [call[2]]
+
+
 @pytest.mark.parametrize("dialect", ["claude", "plain"])
 def test_a_command_that_is_titled_like_a_read_is_still_asked_about(host, editor, dialect):
     view = editor.create(dialect)

@@ -57,7 +57,7 @@ class Broker:
             call.may_write = not self._policy.read_only(call.tool)
         elif may_write is not None:
             call.may_write = may_write
-        if arguments is not None and call.approval is None:
+        if arguments is not None and (call.approval is None or call.arguments is None):
             call.arguments = arguments
             if call.job and not call.invoked and not call.describes(call.job):
                 self._drop(call.job)

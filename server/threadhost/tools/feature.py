@@ -51,6 +51,9 @@ class ClientTools(Feature):
     def _editor_changed(self, editor: Editor) -> None:
         for turn in self._turns.values():
             turn.editor_changed(editor)
+        self._tell_watchers()
+
+    def _tell_watchers(self) -> None:
         for watcher in self.watchers:
             watcher()
 
@@ -92,6 +95,7 @@ class ClientTools(Feature):
 
     async def before_turn(self, thread: LiveThread, turn: Turn) -> None:
         assert thread.run
+        self._tell_watchers()  # An editor's folders may have changed, and with them the threads that it serves.
         if not await self._listing(thread).catches_up(partial(self.tools, thread), thread.run.stop):
             thread.agent.release()  # A new process lists them as it resumes the session.
         if not thread.is_stopping(turn.id):

@@ -55,7 +55,9 @@ class Profile:
 
     def tool_arguments(self, update: Json) -> Any:
         """A client tool's input so far, if this update or permission request shows it."""
-        return update.get("rawInput")
+        arguments = update.get("rawInput")
+        # Until a call runs, {} stands for input yet to come. OpenCode even asks for permission with it.
+        return None if arguments == {} and update.get("status") in (None, "pending") else arguments
 
     def completed_inputs(self, method: str, params: Json) -> list[tuple[str, str, Json]]:
         """The id, tool and arguments of each client tool call that a notification of the agent's own completes."""
