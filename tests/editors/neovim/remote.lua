@@ -37,6 +37,9 @@ end
 local partial = ''
 channel = vim.fn.stdioopen({
   on_stdin = function(_, lines)
+    if vim.deep_equal(lines, { '' }) then -- The test run has gone.
+      vim.cmd('qall!')
+    end
     lines[1] = partial .. lines[1]
     partial = table.remove(lines)
     for _, line in ipairs(lines) do
