@@ -13,6 +13,7 @@ from threadhost.transcripts import lines
 from threadhost.transcripts.formats import archive_for
 from threadhost.transcripts.items import End, Prompt, Result
 from threadhost.transcripts.lines import Position, read_piece
+from threadhost.transcripts.survey import Source
 from threadhost.transcripts.values import TOOL_CHARACTERS
 
 
@@ -202,3 +203,13 @@ def test_reading_resumes_at_the_offset_only_in_the_same_content(codex):
     assert list(map(brief, read(codex, position).items)) == ["> two"]
     for moved in (evolve(position, check=position.check + 1), evolve(position, offset=10**9)):
         assert brief(read(codex, moved).items[0]) == "> one"
+
+
+@pytest.mark.parametrize("read_before", [False, True])
+def test_a_file_that_is_swapped_between_its_survey_and_its_reading_yields_nothing(tmp_path, kind, read_before):
+    file = kind(tmp_path, "/project").turn("one", "1")
+    archive = archive_for(BUILT_IN[file.agent], {"HOME": str(tmp_path)}, file.cwd)
+    source = Source(archive.identify(file.path))
+    start = source.read(archive, Position()).position if read_before else Position()
+    kind(tmp_path, "/project").turn("other", "x").path.replace(file.path)
+    assert source.read(archive, start) is None

@@ -35,6 +35,7 @@ class Piece:
     items: list[Item]
     position: Position
     last: bool
+    from_top: bool
 
 
 def read_piece(path: Path, start: Position, parse: Parser, limit: int | None = None) -> Piece:
@@ -46,10 +47,10 @@ def read_piece(path: Path, start: Position, parse: Parser, limit: int | None = N
         while len(items) < PIECE_ITEMS and offset - first < PIECE_BYTES:
             line = _whole_line(file) if limit is None or offset < limit else None
             if line is None:
-                return Piece(items, _position(file, offset), last=True)
+                return Piece(items, _position(file, offset), last=True, from_top=first == 0)
             offset = file.tell()
             items += _items(line, parse)
-        return Piece(items, _position(file, offset), last=False)
+        return Piece(items, _position(file, offset), last=False, from_top=first == 0)
 
 
 def first_records(path: Path, budget: int = 4 * 1024 * 1024) -> Iterator[Json]:

@@ -15,7 +15,7 @@ from threadhost.transcripts.cursor import MEMO, Cursor
 from threadhost.transcripts.disk import Disk, Postponed
 from threadhost.transcripts.formats import FORMATS
 from threadhost.transcripts.lineage import Kinship, Relatives, branch_mark
-from threadhost.transcripts.lines import Position, read_piece
+from threadhost.transcripts.lines import Position
 from threadhost.transcripts.recorder import Recorder
 from threadhost.transcripts.survey import Source, inherited, survey
 
@@ -31,7 +31,7 @@ OnProgress = Callable[[int], None]
 
 
 class Reading:
-    """A prompt can start one reading in the middle of another, so the cursor is never kept across a step."""
+    """A prompt can start one reading in the middle of another, so no edit of the cursor spans a step."""
 
     def __init__(self, thread: LiveThread) -> None:
         self.thread = thread
@@ -148,7 +148,8 @@ class Reading:
             position, last = Position(), False
             while not last:
                 start = self.cursor.files.get(str(path), position)
-                piece = await disk(partial(read_piece, path, start, source.file.parse, source.limit))
+                if (piece := await disk(partial(source.read, self.archive, start))) is None:
+                    break  # the next survey will report it
                 with self.editing() as cursor:
                     if cursor.files.get(str(path), position) != start:
                         continue  # another reading got there first

@@ -9,6 +9,7 @@ from attrs import frozen
 from threadhost.transcripts.archive import Archive, SessionFile, identified, modified_at, same_folder
 from threadhost.transcripts.cursor import Cursor
 from threadhost.transcripts.disk import Disk
+from threadhost.transcripts.lines import Piece, Position, read_piece
 
 # The times of files can be coarse, or come from the clock of another machine.
 _TIME_SLACK = 60
@@ -18,6 +19,15 @@ _TIME_SLACK = 60
 class Source:
     file: SessionFile
     limit: int | None = None
+
+    def read(self, archive: Archive, start: Position) -> Piece | None:
+        """None if the path has come to hold another session since it was surveyed."""
+        piece = read_piece(self.file.path, start, self.file.parse, self.limit)
+        if piece.from_top:  # further down, the position's check vouches for the file
+            found = archive.identify(self.file.path)
+            if found is None or found.session_id != self.file.session_id:
+                return None
+        return piece
 
 
 @frozen
