@@ -80,11 +80,13 @@ def test_the_list_is_paged_filtered_and_leaves_out_unused_threads(host, zed, edi
         return editor.call("threadhost/thread/create", params)["thread"]["id"]
 
     here = {create(title=f"Thread {number}") for number in range(55)}
-    create()
+    for _ in range(55):
+        create()
     elsewhere = create(title="Elsewhere", cwd=str(host.state))
     first = zed.call("session/list", {"cwd": str(host.workspace)})
     second = zed.call("session/list", {"cwd": str(host.workspace), "cursor": first["nextCursor"]})
     assert {session["sessionId"] for session in first["sessions"] + second["sessions"]} == here
+    assert first["sessions"]
     assert second["nextCursor"] is None
     assert zed.call("session/list", {"cwd": None})["sessions"][0]["sessionId"] == elsewhere
 

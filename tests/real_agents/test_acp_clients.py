@@ -1,4 +1,4 @@
-"""acpx, an ACP client that we did not write, through `threadhost acp` to real Claude."""
+"""`threadhost acp` in front of the real agents, and behind acpx, an ACP client that we did not write."""
 
 import json
 import os
@@ -6,7 +6,11 @@ import shlex
 import subprocess
 from pathlib import Path
 
-from support.real_agents import say
+import pytest
+
+from support.acp_editor import AcpEditor
+from support.acp_schema import check_conversation
+from support.real_agents import AGENTS, say
 
 
 def acpx(host, *arguments):
@@ -32,3 +36,14 @@ def test_an_acpx_session_is_a_thread_that_an_editor_shares(host, editor):
     acpx(host, "sessions", "close")
     exported = json.loads(editor.call("threadhost/thread/export", {"threadId": view.id, "format": "json"})["text"])
     assert [entry["text"] for entry in exported["entries"] if entry["kind"] == "message"] == ["one", "two", "three"]
+
+
+@pytest.mark.parametrize("agent", AGENTS)
+def test_what_a_real_agent_offers_and_says_is_valid_acp(host, agent):
+    host.peers.append(zed := AcpEditor([host.program, "acp", "--agent", agent], host.env, host.workspace))
+    opened = zed.begin("session/new", zed.setup).get(timeout=300)["result"]
+    assert "modes" in opened or "configOptions" in opened
+    assert zed.type(opened["sessionId"], "@say hello").get(timeout=300)["result"] == {"stopReason": "end_turn"}
+    assert zed.text().endswith("hello")
+    zed.load(opened["sessionId"])
+    check_conversation(zed)

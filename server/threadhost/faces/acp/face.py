@@ -18,6 +18,7 @@ from threadhost.rpc.peer import Reply, Request
 from threadhost.services import Hello, Services
 from threadhost.threads.model import Json, Turn
 
+FEWEST_LISTED = 20
 CAPABILITIES = {
     "loadSession": True,
     # A thread's agent is not known yet. Whatever it cannot take is converted or left out on the way to it.
@@ -164,8 +165,14 @@ class Face:
 
     def _list(self, request: params.ListSessions) -> Json:
         """Zed makes a thread each time its panel opens, so those that were never used are left out."""
-        threads, cursor = self._threads.reader.threads(request.cwd and os.path.realpath(request.cwd), request.cursor)
-        return {"sessions": [shapes.session_info(thread) for thread in threads if thread.title], "nextCursor": cursor}
+        folder, cursor = request.cwd and os.path.realpath(request.cwd), request.cursor
+        sessions: list[Json] = []
+        while len(sessions) < FEWEST_LISTED:
+            threads, cursor = self._threads.reader.threads(folder, cursor)
+            sessions += [shapes.session_info(thread) for thread in threads if thread.title]
+            if cursor is None:
+                break
+        return {"sessions": sessions, "nextCursor": cursor}
 
     def _close(self, request: params.SessionRef) -> Json:
         self._drop(request.session_id)
