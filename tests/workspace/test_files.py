@@ -1,5 +1,6 @@
 """The agent's reads and writes, against the disk and against open buffers."""
 
+import errno
 import os
 import re
 
@@ -7,7 +8,7 @@ import pytest
 
 from support.editor import Editor
 from support.scripts import script
-from threadhost.workspace.disk import MAX_BYTES
+from threadhost.workspace.disk import MAX_BYTES, FileRefused, Stored, prepare, replace
 
 BOM = b"\xef\xbb\xbf"
 EDITS = {"workspace": {"applyEdit": True, "workspaceEdit": {"documentChanges": True}}}
@@ -106,6 +107,24 @@ def test_a_write_keeps_line_ends_mark_mode_and_links(host, agent, file):
         assert earlier_reader.read() == BOM + b"one\r\ntwo\r\n"
     assert (file.read_bytes(), file.stat().st_mode & 0o777) == (BOM + b"one\r\n2\r\n", 0o751)
     assert link.is_symlink() and set(host.workspace.iterdir()) == {file, link}
+
+
+def test_a_write_that_fails_leaves_the_file_and_no_draft(tmp_path, monkeypatch):
+    def full(_):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    (path := tmp_path / "a").write_text("kept")
+    monkeypatch.setattr(os, "fsync", full)
+    with pytest.raises(FileRefused, match="a: No space left"):
+        replace(path, b"new")
+    assert [found.read_text() for found in tmp_path.iterdir()] == ["kept"]
+
+
+def test_a_read_only_file_is_refused(tmp_path, monkeypatch):
+    (path := tmp_path / "a").touch(0o444)
+    monkeypatch.setattr(os, "access", lambda *_: False)  # root may write anything
+    with pytest.raises(FileRefused, match="read-only"):
+        prepare(path, Stored("new"))
 
 
 def test_a_new_file_gets_its_folders_and_its_text_as_given(host, agent):
