@@ -56,6 +56,7 @@ for (const [area, scenarios] of Object.entries({
         } catch (error) {
           await code.page.screenshot({ path: join(screenshots, `failed ${name}.png`) });
           await code.page.keyboard.press("Escape");
+          code.configure({ "threadhost.command": [scratch.program] });
           throw error;
         }
       });

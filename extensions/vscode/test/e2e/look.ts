@@ -4,7 +4,7 @@ import { script, type Step } from "./scratch";
 import { WORKSPACE } from "./tools";
 import type { Scenarios } from "./workbench";
 
-const THEMES = { light: "Default Light Modern", contrast: "Default High Contrast", dark: "Default Dark Modern" };
+const THEMES = { light: "Light Modern", contrast: "Default High Contrast", dark: "Dark Modern" };
 
 const update = (kind: string, fields: object): Step => ["update", kind, fields];
 const call = (toolCallId: string, kind: string, title: string, rest: object = {}) =>

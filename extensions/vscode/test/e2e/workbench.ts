@@ -12,7 +12,7 @@ const QUIET = {
   "workbench.enableExperiments": false,
   "workbench.tips.enabled": false,
   "workbench.reduceMotion": "on",
-  "workbench.colorTheme": "Default Dark Modern",
+
   "extensions.autoUpdate": false,
   "extensions.autoCheckUpdates": false,
   "extensions.ignoreRecommendations": true,
@@ -42,7 +42,7 @@ export class Workbench {
   page!: Page;
   private server?: ChildProcess;
   private browser?: Browser;
-  private settings: object = QUIET;
+  private settings: object = {};
 
   constructor(readonly scratch: Scratch) {}
 
@@ -59,6 +59,7 @@ export class Workbench {
       "--extensions-dir",
       join(root, "extensions"),
     ];
+    this.scratch.write("../data/User/settings.json", JSON.stringify(QUIET));
     this.configure(settings);
     this.scratch.write("../.config/fontconfig/fonts.conf", FONTS);
     cpSync(join(__dirname, "helper-extension"), join(root, "extensions/threadhost-test.helper-0.0.1"), {
@@ -98,11 +99,10 @@ export class Workbench {
     await exited;
   }
 
-  /** Changes the user's settings. Those of machine scope are read from the server's own file. */
+  /** Changes the machine's settings. Use no outdated name here: VS Code would rewrite the file, over a later change. */
   configure(settings: object): void {
     this.settings = { ...this.settings, ...settings };
-    for (const level of ["User", "Machine"])
-      this.scratch.write(`../data/${level}/settings.json`, JSON.stringify(this.settings));
+    this.scratch.write("../data/Machine/settings.json", JSON.stringify(this.settings));
   }
 
   /** The conversation view. */

@@ -86,8 +86,8 @@ export function raise(error: unknown): never {
   throw error;
 }
 
-const folder = mkdtempSync(join(tmpdir(), "th-unit-"));
-process.on("exit", () => rmSync(folder, { recursive: true }));
+export const scratch = mkdtempSync(join(tmpdir(), "th-unit-"));
+process.on("exit", () => rmSync(scratch, { recursive: true }));
 
 /** The same name gives the same file, as for a window that has been reloaded. */
-export const memoryOf = (name: string): Promise<Memory> => Memory.load(join(folder, `${name}.json`), raise);
+export const memoryOf = (name: string): Promise<Memory> => Memory.load(join(scratch, `${name}.json`), raise);

@@ -1,8 +1,8 @@
 import assert from "node:assert/strict";
-import { readFileSync } from "node:fs";
+import { mkdirSync, readFileSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
-import { displayPath } from "../../src/extension/paths";
+import { displayPath, through } from "../../src/extension/paths";
 import { placeHunks } from "../../src/extension/review/hunks";
 import { extensionTools, STANDARD_TOOLS } from "../../src/extension/tools/definitions";
 import {
@@ -14,6 +14,7 @@ import {
   optionalText,
   required,
 } from "../../src/extension/tools/text";
+import { scratch } from "./support";
 
 test("the tools offered are the standard ones", () => {
   assert.deepEqual(
@@ -90,4 +91,13 @@ test("a hunk is placed at its changed lines, not its context", () => {
       [[21, 21], [22, 22], "gone"],
     ],
   );
+});
+
+test("a path is spelled as the workspace spells it, and a link cannot lead out of it", async () => {
+  const [real, link] = [join(scratch, "real"), join(scratch, "link")];
+  mkdirSync(join(real, "src"), { recursive: true });
+  symlinkSync(real, link);
+  symlinkSync(scratch, join(real, "out"));
+  assert.equal(await through([link], join(real, "src")), join(link, "src"));
+  assert.equal(await through([link], join(link, "out")), undefined);
 });

@@ -5,11 +5,12 @@ import { linkKind, splitLine } from "../../shared/links";
 import { type Actions, VIEW_COMMANDS } from "../../shared/messages";
 import type { Turn } from "../../shared/protocol";
 import { type App, showThread } from "../app";
+import { through } from "../paths";
 import { openCallDiff } from "../review/documents";
 import { confirmRevert } from "../review/revert";
 import { logIn } from "../setup";
 import { editPrompt, fork } from "../threads/fork";
-import { currentFolder } from "../ui";
+import { currentFolder, folders } from "../ui";
 import type { Conversation } from "./conversation";
 import { excerpt } from "./editorContext";
 import { Mentions } from "./mentions";
@@ -91,9 +92,8 @@ function turnOf(conversation: Conversation, turnId: string): Turn {
 async function openFile(folder: string, target: string, givenLine?: number): Promise<void> {
   if (linkKind(target) !== "file") return;
   const { path, line = givenLine } = splitLine(target);
-  const uri = /^file:/i.test(path)
-    ? vscode.Uri.parse(path).with({ fragment: "" })
-    : vscode.Uri.file(resolve(folder, path));
+  const named = /^file:/i.test(path) ? vscode.Uri.parse(path).fsPath : resolve(folder, path);
+  const uri = vscode.Uri.file((await through(folders(), named)) ?? named);
   const stat = await vscode.workspace.fs.stat(uri).then(undefined, () => {
     throw new Error(`${uri.fsPath} does not exist.`);
   });

@@ -1,7 +1,7 @@
-import { realpath, stat } from "node:fs/promises";
+import { stat } from "node:fs/promises";
 import { resolve } from "node:path";
 import * as vscode from "vscode";
-import { displayPath, isInside } from "../paths";
+import { displayPath, isInside, through } from "../paths";
 import { folders } from "../ui";
 import { type Arguments, columnOf, type Item, offsetIn, optionalNumber, optionalText, required } from "./text";
 
@@ -31,14 +31,10 @@ export class Call {
   /** The document that `path` names, as fresh as the disk unless it has unsaved text. */
   async document(): Promise<vscode.TextDocument> {
     const given = required(optionalText, this.args, "path");
-    const real = await realpath(resolve(this.cwd, given)).catch(() => undefined);
-    if (!real || !(await stat(real)).isFile()) throw new Error(`There is no file ${given}.`);
-    // Through the folder's own spelling, so that a folder behind a link yields the buffer that the user has open.
-    for (const folder of [...folders(), this.cwd]) {
-      const realFolder = await realpath(folder).catch(() => folder);
-      if (isInside(realFolder, real)) return this.open(vscode.Uri.file(resolve(folder, displayPath(realFolder, real))));
-    }
-    throw new Error(`${given} is outside the working folder and the workspace.`);
+    const path = await through([...folders(), this.cwd], resolve(this.cwd, given));
+    if (!path) throw new Error(`${given} is outside the working folder and the workspace.`);
+    if (!(await stat(path).catch(() => undefined))?.isFile()) throw new Error(`There is no file ${given}.`);
+    return this.open(vscode.Uri.file(path));
   }
 
   async open(uri: vscode.Uri): Promise<vscode.TextDocument> {

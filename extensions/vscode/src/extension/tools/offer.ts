@@ -2,8 +2,9 @@ import * as vscode from "vscode";
 import { messageOf } from "../../shared/format";
 import type { Block, ToolResult, ToolRun } from "../../shared/protocol";
 import type { App } from "../app";
+import { through } from "../paths";
 import { settings } from "../relay";
-import { attempt } from "../ui";
+import { attempt, folders } from "../ui";
 import { Call } from "./call";
 import { extensionTools, STANDARD_TOOLS } from "./definitions";
 import { diagnostics, watchForUncheckedText } from "./diagnostics";
@@ -35,8 +36,8 @@ export function offerTools({ link, log, memory, lastEditor }: App): vscode.Dispo
   async function run(call: ToolRun, token: vscode.CancellationToken): Promise<ToolResult> {
     try {
       const standard = STANDARD.get(call.name);
-      if (standard)
-        return { content: [text(await standard(new Call(call.arguments, call.cwd, token, lastEditor.get())))] };
+      const cwd = (await through(folders(), call.cwd)) ?? call.cwd;
+      if (standard) return { content: [text(await standard(new Call(call.arguments, cwd, token, lastEditor.get())))] };
       if (!others().some(({ name }) => name === call.name)) throw new Error(`This editor has no tool ${call.name}.`);
       const result = await vscode.lm.invokeTool(
         call.name,
