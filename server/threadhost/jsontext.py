@@ -1,4 +1,4 @@
-"""JSON to and from bytes. The standard library's, because it keeps integers of any size exact."""
+"""JSON to and from bytes. The standard library's, because it keeps integers beyond 64 bits exact."""
 
 import json
 import math

@@ -36,6 +36,13 @@ def test_a_wedged_session_is_retried_once_then_closed_and_reloaded(host, editor)
     assert methods == ["new", "prompt", "cancel", "prompt", "prompt", "close", "load", "prompt"]
 
 
+def test_a_wedge_that_the_retry_cures_needs_no_reload(host, editor):
+    view = editor.create("claude")
+    editor.play(view, ["unwedge_after", 1])
+    editor.play(view, ["say", "a"])
+    assert (view.text(), notices(view), host.log(method="session/load")) == ("a", ["promptRetried"], [])
+
+
 def test_a_wedge_that_outlasts_the_reload_fails_the_turn(host, editor):
     host.faults(wedged=True, load=None)
     turn = editor.play(editor.create("claude"), ["say", "a"])

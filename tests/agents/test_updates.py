@@ -3,6 +3,7 @@
 import json
 
 from support.scripts import script
+from support.waiting import until
 
 IMAGE = {"type": "image", "mimeType": "image/png", "data": "AAAA"}
 
@@ -177,3 +178,36 @@ def test_a_missing_login_says_what_to_run(host, editor):
     checked = editor.call("threadhost/agent/check", {"agent": "codex"})
     assert (checked["version"], "startMs" in checked, "error" in checked) == ("0", True, False)
     assert json.loads(host.cli("status", "--json").stdout)["agents"] == 0
+
+
+def test_a_mode_change_whose_client_has_left_is_still_recorded(host, editor):
+    host.faults(set_mode="gate")
+    view = editor.create()
+    editor.ask("thread/prepare", view, wait=True)
+    editor.begin("threadhost/thread/configure", {"threadId": view.id, "mode": "plan"})
+    host.at_gate("set_mode")
+    editor.kill()
+    other = host.editor()
+    host.open_gate("set_mode")
+    other.play(seen := other.watch(view.id), ["say", "a"])
+    assert seen.thread["mode"] == "plan"
+    other.ask("thread/configure", view, mode="default")
+    assert [r["params"]["modeId"] for r in host.log(method="session/set_mode")] == ["plan", "default"]
+
+
+def test_a_turn_that_waits_for_a_mode_change_can_be_cancelled(host, editor):
+    host.configure(start=10_000)
+    host.faults(set_mode="gate")
+    view = editor.create()
+    editor.ask("thread/prepare", view, wait=True)
+    editor.begin("threadhost/thread/configure", {"threadId": view.id, "mode": "plan"})
+    turn = editor.start(view, ["say", "a"])
+    until(lambda: view.turns[turn]["status"] == "running", "the turn to start")
+    editor.cancel(view, turn)
+    assert (view.ended(turn)["status"], host.prompts()) == ("cancelled", [])
+
+
+def test_an_mcp_servers_key_is_not_kept_in_an_error(host, editor):
+    host.configure('[mcp_servers.docs]\ncommand = ["sh"]\nenv = {API_KEY = "mcp-key-123456"}')
+    host.faults(new=[-32603, "bad env mcp-key-123456"])
+    assert editor.play(editor.create(), ["say", "a"])["error"]["message"] == "bad env [redacted]"

@@ -110,3 +110,10 @@ def test_a_broken_config_refuses_new_work_and_spares_what_runs(host, editor):
     assert view.ended(turn)["status"] == "completed"
     host.configure("[agents.new]\ncommand = ['sh']")
     assert editor.create("new").thread["agent"] == "new"
+
+
+def test_an_unknown_default_agent_is_blamed_on_the_config(host, editor):
+    (host.home / "config.toml").write_text('default_agent = "Claude"')
+    assert (
+        "config.toml: default_agent: expected one of claude" in editor.error("threadhost/thread/create", {})["message"]
+    )

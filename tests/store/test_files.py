@@ -110,3 +110,29 @@ def test_a_turn_whose_end_cannot_be_stored_warns_and_ends_once_it_can(host, edit
     assert "Cannot write" in until(lambda: editor.got("window/showMessage"), "the warning")[0]["message"]
     process.rlimit(resource.RLIMIT_FSIZE, (resource.RLIM_INFINITY, resource.RLIM_INFINITY))
     assert (view.ended(turn)["error"]["code"], view.text(), view.endings) == ("storeFailed", "kept", [turn])
+
+
+@contextlib.contextmanager
+def refusing(host, statement):
+    """Make one kind of write fail, as a full disk would."""
+    with contextlib.closing(sqlite3.connect(host.home / "threads.db", isolation_level=None)) as db:
+        db.execute(f"CREATE TRIGGER refuse BEFORE {statement} BEGIN SELECT RAISE(ABORT, 'refused'); END")
+        yield
+        db.execute("DROP TRIGGER refuse")
+
+
+def test_a_turn_that_cannot_be_marked_interrupted_at_the_start_is_marked_later(host, editor):
+    view = editor.create()
+    turn = editor.start(view, ["gate", "never"])
+    host.at_gate("never")
+    host.crash()
+    with refusing(host, "UPDATE ON turns"):
+        again = host.editor()
+    assert again.watch(view.id).ended(turn)["status"] == "interrupted"
+
+
+def test_a_thread_that_cannot_be_deleted_goes_on_with_its_subscribers(host, editor):
+    view = editor.create()
+    with refusing(host, "DELETE ON threads"):
+        assert editor.error("threadhost/thread/delete", {"threadId": view.id})["data"]["code"] == "storeFailed"
+    assert editor.play(view, ["say", "a"])["status"] == "completed"

@@ -61,13 +61,15 @@ def test_a_cancel_withdraws_approvals_and_closes_tool_calls(host, editor):
     assert {entry["status"] for entry in view.entries.values()} == {"cancelled"}
 
 
-def test_the_agent_may_withdraw_its_request(host, editor):
+@pytest.mark.parametrize("at_once", [False, True])
+def test_the_agent_may_withdraw_its_request(host, editor, at_once):
     view = editor.create()
     params = '{"sessionId": "$SESSION", "toolCall": {"toolCallId": "a"}, "options": [{"optionId": "y", "name": "Y"}]}'
     ask = ["stdout", f'{{"id": "q", "method": "session/request_permission", "params": {params}}}']
     withdraw = ["stdout", '{"method": "$/cancel_request", "params": {"requestId": "q"}}']
-    editor.start(view, ask, ["gate", "a"], withdraw, ["gate", "never"])
-    view.asking()
+    steps = [["stdout", f"{ask[1]}\n{withdraw[1]}"]] if at_once else [ask, ["gate", "a"], withdraw]
+    editor.start(view, *steps, ["gate", "never"])
+    until(lambda: view.of("permission"), "the request")
     host.open_gate("a")
     until(lambda: view.thread["status"] == "running" and view.of("permission")[0]["status"] == "cancelled", "it to go")
     assert until(lambda: host.log(id="q"), "the reply")[0]["error"]["code"] == -32800

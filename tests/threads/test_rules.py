@@ -1,3 +1,5 @@
+import os
+
 import pytest
 
 from threadhost.threads.approvals import Action, Rule, decide, option_for
@@ -50,3 +52,19 @@ def test_a_rule_outranks_the_turn_and_read_only_tools():
 def test_a_rule_never_picks_an_option_that_the_agent_would_keep():
     options = [{"optionId": "always", "kind": "allow_always"}, {"optionId": "once", "kind": "allow_once"}]
     assert (option_for("allow", options), option_for("allow", options[:1])) == ("once", None)
+
+
+def test_links_cannot_dodge_a_denial_or_widen_an_allowance(tmp_path):
+    work, private = tmp_path / "work", tmp_path / "private"
+    work.mkdir()
+    private.mkdir()
+    (work / "src").symlink_to(private)
+    (work / ".env").symlink_to(private / "real")
+
+    def decision(action, glob, path):
+        return check(Rule(action=action, path=glob), folder=str(work), paths=(str(path),), resolve=os.path.realpath)
+
+    assert decision("deny", f"{work}/src/**", private / "key") == "deny"
+    assert decision("deny", "../private/**", work / "src/key") == "deny"
+    assert decision("deny", ".env", work / ".env") == "deny"
+    assert decision("allow", "src/**", work / "src/key") == "ask"

@@ -4,6 +4,7 @@ import json
 
 from support.scripts import script
 from support.waiting import alive, until
+from threadhost.rpc.framing import with_header
 
 
 def test_the_same_turn_id_runs_once(editor):
@@ -132,3 +133,32 @@ def test_deleting_a_running_thread_ends_its_turn_and_its_agent(host, editor):
     assert editor.got("threadhost/thread/changed")[-1] == {"threadId": view.id, "deleted": True}
     assert editor.error("threadhost/thread/subscribe", {"threadId": view.id})["data"]["code"] == "notFound"
     until(lambda: not alive(host.prompts()[0]["pid"]), "the agent to end")
+
+
+def test_an_interrupt_in_the_same_read_as_the_prompt_still_interrupts(host, editor):
+    view = editor.create()
+    turns = [("a", ["gate", "never"], False), ("b", ["say", "second"], True)]
+    bodies = [
+        {
+            "threadId": view.id,
+            "turnId": name,
+            "prompt": [{"type": "text", "text": script(step)}],
+            "interrupt": interrupt,
+        }
+        for name, step, interrupt in turns
+    ]
+    requests = [{"id": body["turnId"], "method": "threadhost/turn/start", "params": body} for body in bodies]
+    editor.process.stdin.write(b"".join(with_header(json.dumps(request).encode()) for request in requests))
+    editor.process.stdin.flush()
+    assert [view.ended(name)["status"] for name in "ab"] == ["cancelled", "completed"]
+    assert "never" in json.dumps(host.prompts()[0])
+
+
+def test_a_failed_turn_settles_too(host, editor):
+    host.configure(settle=3)
+    view = editor.create()
+    failing = editor.start(view, ["after", [["gate", "a"], ["say", "tail"]]], ["fail", -32603, "no"])
+    editor.start(view, ["gate", "never"])
+    host.at_gate("a")
+    host.open_gate("a")
+    assert (view.ended(failing)["status"], view.text(failing)) == ("failed", "tail")

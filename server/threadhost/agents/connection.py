@@ -9,7 +9,7 @@ from typing import Any
 from threadhost import __version__
 from threadhost.agents import failures
 from threadhost.agents.catalog import Agent
-from threadhost.agents.process import Process
+from threadhost.agents.process import SECRET_NAME, Process
 from threadhost.agents.profiles import Profile, profile_for
 from threadhost.agents.shapes import a_string, an_object, objects
 from threadhost.problems import Problem
@@ -21,6 +21,7 @@ from threadhost.threads.model import Json
 log = logging.getLogger(__name__)
 
 PROTOCOL_VERSION = 1
+MAX_ERROR = 4000
 CAPABILITIES = {
     "auth": {"terminal": True},
     "elicitation": {"form": {}, "url": {}},
@@ -105,7 +106,7 @@ class Connection(Peer):
         return await self.call(method, params)
 
     def problem(self, error: RpcError) -> Problem:
-        name, said = self.agent.name, self.process.redacted(failures.describe(error))
+        name, said = self.agent.name, self.process.redacted(failures.describe(error))[:MAX_ERROR]
         if failures.has_other_writer(error):
             return Problem("sessionBusy", f"Another {name} process has this session open. Close it, and try again.")
         if not failures.needs_login(error):
@@ -115,6 +116,8 @@ class Connection(Peer):
         return Problem("authRequired", f"{name} needs a login ({said}). {advice}, and try again.", login)
 
     def login_command(self) -> list[str] | None:
+        if any(word.startswith("-") and SECRET_NAME.search(word) for word in self._command):
+            return None  # it would be stored with the turn, key and all
         for method in self._auth_methods:
             if method.get("type") == "terminal":
                 return [*self._command, *map(str, method.get("args") or [])]
@@ -127,6 +130,8 @@ class Connection(Peer):
 
     def on_garbage(self, error: RpcError) -> None:
         """Agents print banners on stdout. Answering those would only confuse them."""
+        if self.info:
+            log.warning("Ignored a line from %s: %s", self.agent.name, error.message)
 
     def on_oversized(self, message: Oversized) -> None:
         # It may have been the answer that we wait for, so this conversation cannot go on.

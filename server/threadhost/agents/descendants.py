@@ -33,6 +33,21 @@ def kill_marked(marks: Collection[str]) -> None:
         spared |= {process.pid for process in victims}
 
 
+def identity_of(pid: int) -> str:
+    """A pid and its start time, which no later process shares. Empty if it has gone."""
+    try:
+        return f"{pid} {psutil.Process(pid).create_time()}"
+    except psutil.Error:
+        return ""
+
+
+def kill_group_of(identity: str) -> None:
+    """For an agent whose mark cannot be read, as macOS hides the environment of its own programs."""
+    pid = identity.partition(" ")[0]
+    if pid.isdigit() and identity_of(int(pid)) == identity:
+        signal_group(int(pid), signal.SIGKILL)
+
+
 def signal_group(group: int, number: signal.Signals) -> None:
     with contextlib.suppress(ProcessLookupError, PermissionError):
         os.killpg(group, number)

@@ -6,7 +6,6 @@ from threadhost import jsontext
 from threadhost.agents.shapes import an_object
 from threadhost.rpc.errors import AUTH_REQUIRED, METHOD_NOT_FOUND, RESOURCE_NOT_FOUND, RpcError
 
-MAX_DETAIL = 2000
 _WEDGE = ("ede_diagnostic", "result_type=user", "stop_reason=null")
 _SESSION_GONE = re.compile(
     "query closed before response|no rollout found|invalid session identifier|no previous sessions"
@@ -24,7 +23,7 @@ def describe(error: RpcError) -> str:
     data = an_object(error.data)
     detail = data.get("details") or data.get("message") or error.data
     text = "" if detail in (None, {}) else detail if isinstance(detail, str) else jsontext.dumps(detail).decode()
-    return error.message if text in error.message else f"{error.message}: {text[:MAX_DETAIL]}"
+    return error.message if text in error.message else f"{error.message}: {text}"
 
 
 def needs_login(error: RpcError) -> bool:

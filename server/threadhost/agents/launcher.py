@@ -8,7 +8,7 @@ from collections.abc import Callable, Mapping
 from pathlib import Path
 
 from threadhost.agents.catalog import Agent, Package, find_program
-from threadhost.agents.descendants import kill_marked
+from threadhost.agents.descendants import kill_group_of, kill_marked
 from threadhost.agents.process import Process
 from threadhost.problems import Problem
 
@@ -28,6 +28,7 @@ class Launcher:
         if records := list(self._registry.iterdir()):
             kill_marked({record.name for record in records})
         for record in records:
+            kill_group_of(record.read_text())
             record.unlink()
 
     @property

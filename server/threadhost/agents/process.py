@@ -9,13 +9,18 @@ from asyncio.subprocess import SubprocessStreamProtocol
 from collections.abc import Mapping
 from pathlib import Path
 
-from threadhost.agents.descendants import MARK, kill_marked, signal_group
+from threadhost.agents.descendants import MARK, identity_of, kill_marked, signal_group
 from threadhost.problems import Problem
 from threadhost.rpc.link import Link
 
 STDERR_KEPT = 2000
 GRACE_SECONDS = 2.0
-_SECRET_NAME = re.compile("KEY|TOKEN|SECRET|PASSWORD|CREDENTIAL", re.IGNORECASE)
+SHORTEST_SECRET = 8
+SECRET_NAME = re.compile("KEY|TOKEN|SECRET|PASSWORD|CREDENTIAL", re.IGNORECASE)
+
+
+def secrets_in(variables: Mapping[str, str]) -> list[str]:
+    return [value for name, value in variables.items() if SECRET_NAME.search(name)]
 
 
 class _Pipes(SubprocessStreamProtocol):
@@ -26,6 +31,7 @@ class _Pipes(SubprocessStreamProtocol):
         self.exited = asyncio.Event()
         self.drained = asyncio.Event()
         self.stderr_tail = b""
+        self._open_outputs = {1, 2}
 
     def pipe_data_received(self, fd: int, data: bytes | str) -> None:
         if fd == 2 and isinstance(data, bytes):
@@ -37,14 +43,17 @@ class _Pipes(SubprocessStreamProtocol):
         super().process_exited()
         self.exited.set()
 
-    def connection_lost(self, exc: Exception | None) -> None:
-        self.drained.set()
+    def pipe_connection_lost(self, fd: int, exc: Exception | None) -> None:
+        super().pipe_connection_lost(fd, exc)
+        self._open_outputs.discard(fd)
+        if not self._open_outputs:
+            self.drained.set()
 
 
 class Process:
-    """While it runs, a file in `registry` holds its mark, so that the next host can clear up after a crash."""
+    """While it runs, a file in `registry` holds its mark and identity, for the next host to clear up after a crash."""
 
-    def __init__(self, transport: asyncio.SubprocessTransport, pipes: _Pipes, record: Path, secrets: list[str]) -> None:
+    def __init__(self, transport: asyncio.SubprocessTransport, pipes: _Pipes, record: Path) -> None:
         assert pipes.stdout
         assert pipes.stdin
         self.link = Link(pipes.stdout, pipes.stdin)
@@ -53,7 +62,7 @@ class Process:
         self._transport = transport
         self._pipes = pipes
         self._record = record
-        self._secrets = secrets
+        self._secrets: list[str] = []
 
     @classmethod
     async def spawn(cls, command: list[str], cwd: str, env: Mapping[str, str], registry: Path) -> "Process":
@@ -66,8 +75,14 @@ class Process:
         except (OSError, ValueError) as error:
             record.unlink(missing_ok=True)
             raise Problem("agentUnavailable", f"Cannot start {command[0]}: {error}") from None
-        secrets = [value for name, value in env.items() if len(value) >= 8 and _SECRET_NAME.search(name)]
-        return cls(transport, pipes, record, secrets)
+        process = cls(transport, pipes, record)
+        process.keep_secret(secrets_in(env))
+        with contextlib.suppress(OSError):
+            record.write_text(identity_of(process.pid))
+        return process
+
+    def keep_secret(self, values: list[str]) -> None:
+        self._secrets += [value for value in values if len(value) >= SHORTEST_SECRET]
 
     @property
     def status(self) -> int | None:
@@ -95,6 +110,7 @@ class Process:
         # Marked processes first: while their parents live, children that dropped the mark can still be found.
         await asyncio.to_thread(kill_marked, {self._record.name})
         signal_group(self.pid, signal.SIGKILL)
+        await _soon(self.exited, GRACE_SECONDS)
         await _soon(self._pipes.drained, GRACE_SECONDS)
         self._transport.close()
         self._record.unlink(missing_ok=True)

@@ -57,7 +57,7 @@ class Ladder:
         self._config = config
         self._launcher = launcher
         self._starting: asyncio.Task[Session | Problem] | None = None
-        self._retiring: set[asyncio.Task[Any]] = set()
+        self._earlier_work: set[asyncio.Task[Any]] = set()
         self._notices: dict[str, str] = {}
         self._lost: str | None = None
         self._replaced = False
@@ -70,9 +70,13 @@ class Ladder:
         while True:
             try:
                 session = await self.ready(env, stop)
-                if session:
-                    await self.apply_choices()
-                return await self._prompt(session, turn, stop) if session and not stop.done() else {}
+                await self.apply_choices(stop)
+                answer = await self._prompt(session, turn, stop) if session and not stop.done() else {}
+                if answer and tried == {"retry"}:
+                    self._journal.notice(
+                        turn.id, "promptRetried", "The agent was stuck, and took the prompt at the second try."
+                    )
+                return answer
             except Problem as failed_step:
                 raise _in_context(failed_step, first) from None
             except RpcError as error:
@@ -126,16 +130,10 @@ class Ladder:
             )
             return {}
 
-    async def apply_choices(self) -> None:
+    async def apply_choices(self, stop: asyncio.Future[None] | None = None) -> None:
         """Pass the user's mode and options on to a live session. A new session gets them as it starts."""
-        if (session := self.session) and CHOICES in self._journal.memo:
-            try:
-                async with asyncio.timeout(self._config.latest().timeouts.start):
-                    await session.settings.apply(session.connection, session.id)
-            except RpcError as error:
-                raise session.connection.problem(error) from None
-            except TimeoutError:
-                raise Problem("agentError", "The agent did not answer the change of its settings.") from None
+        if self.session and CHOICES in self._journal.memo:
+            await self.session.apply_choices(self._config.latest().timeouts.start, stop)
 
     async def ready(self, env: Mapping[str, str], stop: asyncio.Future[None] | None = None) -> Session | None:
         """A live session; None if `stop` came first, and then the start goes on for the next turn."""
@@ -157,7 +155,7 @@ class Ladder:
         if self._starting is None or self._starting.done():
             if self.session:
                 self._recover("agentRestarted")
-            self._starting = asyncio.create_task(self._start(env, set(self._retiring)))
+            self._starting = asyncio.create_task(self._start(env, set(self._earlier_work)))
         return self._starting
 
     @property
@@ -167,23 +165,24 @@ class Ladder:
     def release(self, kill: bool = False) -> None:
         """Let the agent go. From this moment nothing reaches its session, and nothing from it is heard."""
         if self._starting and self._starting.cancel():
-            self._retire(self._starting)
+            self._outlive(self._starting)
         session, self.session, self._starting = self.session, None, None
         if session:
             session.detached, self._scribe.turn = True, None
             self._owner.on_agent_gone()
             if kill:
                 session.connection.end()
-            self._retire(asyncio.create_task(session.close(self._config.latest().timeouts.cancel)))
+            self._outlive(asyncio.create_task(session.close(self._config.latest().timeouts.cancel)))
 
     async def released(self) -> None:
         self.release()
-        if self._retiring:
-            await asyncio.wait(self._retiring)
+        if self._earlier_work:
+            await asyncio.wait(self._earlier_work)
 
-    def _retire(self, task: asyncio.Task[Any]) -> None:
-        self._retiring.add(task)
-        task.add_done_callback(self._retiring.discard)
+    def _outlive(self, task: asyncio.Task[Any]) -> None:
+        """The next start, and the end of the thread, wait for this work on an earlier session."""
+        self._earlier_work.add(task)
+        task.add_done_callback(self._earlier_work.discard)
 
     def _recover(self, code: str) -> None:
         self.release()
@@ -197,7 +196,7 @@ class Ladder:
         journal, owner = self._journal, self._owner
         session = Session(Settings(journal), self._scribe, owner.on_notification)
         try:
-            config = self._config.checked()
+            config = self._config.usable()
             agent = agent_named(journal.thread.agent, config)
             self._refuse_crash_loop(agent)
             journal.update_thread(activity="starting")

@@ -7,9 +7,10 @@ from collections.abc import Callable
 from typing import Any
 
 from threadhost.agents.connection import Connection, first_of
+from threadhost.agents.process import secrets_in
 from threadhost.agents.scribe import Scribe
 from threadhost.agents.settings import Settings
-from threadhost.agents.shapes import a_string, an_object
+from threadhost.agents.shapes import a_string, an_object, objects
 from threadhost.problems import Problem
 from threadhost.rpc.errors import RpcError
 from threadhost.threads.model import Json
@@ -31,6 +32,7 @@ class Session:
         self.loaded = False
         self.prompts = 0
         self.settings = settings
+        self._applying: asyncio.Task[Problem | None] | None = None
         self.heard_at = time.monotonic()
         self.detached = False
         self._scribe = scribe
@@ -53,6 +55,7 @@ class Session:
 
     async def open(self, method: str, params: Json) -> None:
         """`session/new`, `load`, `resume` or `fork`."""
+        self.connection.process.keep_secret(_server_secrets(params["mcpServers"]))
         reply = await self.connection.call_logged_in(method, params)
         session_id = (
             a_string(reply.get("sessionId")) if method in ("session/new", "session/fork") else params["sessionId"]
@@ -64,6 +67,27 @@ class Session:
         if method != "session/new":
             self.loaded = True
             await self.settle()
+
+    async def apply_choices(self, seconds: float, stop: asyncio.Future[None] | None) -> None:
+        # In a task of its own: an answer that nobody waits for any more still changes the agent's mode.
+        if self._applying is None or self._applying.done():
+            self._applying = asyncio.create_task(self._apply(seconds))
+        await first_of(applying := self._applying, stop)
+        if applying.done() and (problem := applying.result()):
+            raise problem
+
+    async def _apply(self, seconds: float) -> Problem | None:
+        try:
+            async with asyncio.timeout(seconds):
+                await self.settings.apply(self.connection, self.id)
+        except RpcError as error:
+            return self.connection.problem(error)
+        except Problem as problem:
+            return problem
+        except TimeoutError:
+            await self.connection.end()
+            return Problem("agentError", "The agent did not answer the change of its settings, and was stopped.")
+        return None
 
     async def prompt(self, blocks: list[Json], stop: asyncio.Future[None], cancel_seconds: Callable[[], float]) -> Json:
         """Waits without a deadline, until `stop` is done."""
@@ -114,6 +138,8 @@ class Session:
         except TimeoutError:
             gently = False
         await self.connection.end(gently)
+        if self._applying:
+            await self._applying
 
     def _fitted(self, block: Json) -> Json:
         """Every agent takes text and links; it is told of anything else that it cannot take."""
@@ -125,3 +151,9 @@ class Session:
         if "text" in resource:
             return text_block(f"<context uri={resource['uri']!r}>\n{resource['text']}\n</context>")
         return text_block(f"[The user attached {resource.get('uri') or kind}, which you cannot receive. Say so.]")
+
+
+def _server_secrets(servers: list[Json]) -> list[str]:
+    variables = [pair for server in servers for pair in objects(server.get("env"), "name", "value")]
+    headers = [pair["value"] for server in servers for pair in objects(server.get("headers"), "value")]
+    return [*secrets_in({pair["name"]: pair["value"] for pair in variables}), *" ".join(headers).split()]

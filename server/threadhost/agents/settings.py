@@ -1,6 +1,5 @@
 """A session's mode and config options: what the user chose, and what the agent has."""
 
-import asyncio
 from collections.abc import Mapping
 
 from threadhost.agents.connection import Connection
@@ -59,7 +58,6 @@ class Settings:
         self._modes: list[Json] = []
         self._options: list[Json] = []
         self._shown = False
-        self._applying = asyncio.Lock()
 
     def take(self, message: Json) -> None:
         """From a session's reply, or from an update."""
@@ -99,18 +97,20 @@ class Settings:
 
     async def apply(self, connection: Connection, session_id: str) -> None:
         """Pass on the user's choices. One that the agent refuses is raised, and the thread shows what holds."""
-        async with self._applying:
+        refusal: Problem | RpcError | None = None
+        while not refusal and (chosen := self._journal.memo.get(CHOICES)):
             try:
-                while chosen := self._journal.memo.get(CHOICES):
-                    try:
-                        await self._set(connection, session_id, chosen["mode"], chosen["options"])
-                    finally:
-                        if connection.alive and self._journal.memo.get(CHOICES) is chosen:
-                            self._journal.remember(CHOICES, None)
-            finally:
-                if connection.alive:
-                    self._shown = True
-                    self._show()
+                await self._set(connection, session_id, chosen["mode"], chosen["options"])
+            except (Problem, RpcError) as error:
+                if not connection.alive:
+                    raise  # the choice is kept for the next session
+                refusal = error
+            if self._journal.memo.get(CHOICES) is chosen:
+                self._journal.remember(CHOICES, None)
+        self._shown = True
+        self._show()
+        if refusal:
+            raise refusal
 
     async def _set(self, connection: Connection, session_id: str, mode: str | None, options: Json) -> None:
         for option_id, value in options.items():

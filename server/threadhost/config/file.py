@@ -49,6 +49,10 @@ class ConfigFile:
             self._config, self._stamp = load_config(self.path), stamp
         return self._config
 
+    def usable(self) -> Config:
+        """For starting an agent: the last good one will do, but the defaults are no stand-in for it."""
+        return self.checked() if self._stamp is None else self.latest()
+
     def latest(self) -> Config:
         """For work under way: a broken file leaves the last good one in force."""
         with contextlib.suppress(Problem):

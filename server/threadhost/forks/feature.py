@@ -193,7 +193,3 @@ def _brief(fork: LiveThread, source: LiveThread, kept: Kept) -> None:
     dropped = [span for index, span in records.spans_of(memo).items() if index >= len(kept.history)]
     if records.reverts_of(memo) or any(span.before != span.after for span in dropped):
         fork.tell("(Files may have changed since the conversation so far. Read a file again before you edit it.)")
-
-
-def create(services: "Services") -> Forks:
-    return Forks(services)

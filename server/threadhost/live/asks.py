@@ -143,8 +143,7 @@ def _action(thread: Thread, call: ToolCall, client_tool: tuple[str, bool] | None
         folder=os.path.realpath(thread.cwd),
         kind=call.tool_kind,
         name=name,
-        paths=tuple(
-            os.path.realpath(os.path.join(thread.cwd, p)) for p in named if isinstance(p, str) and "\0" not in p
-        ),
+        paths=tuple(os.path.join(thread.cwd, path) for path in named if isinstance(path, str) and "\0" not in path),
+        resolve=os.path.realpath,
         read_only_client_tool=read_only,
     )

@@ -1,6 +1,7 @@
 """Between a thread's agent and everything else: what it is told, and who answers what it asks."""
 
 import asyncio
+from collections.abc import Coroutine
 from typing import TYPE_CHECKING, Any
 
 from threadhost.agents.catalog import find_program
@@ -128,7 +129,8 @@ class Liaison:
             return {"outcome": {"outcome": "cancelled"}}
         thread.scribe.spoke = True
         tool = next(filter(None, (f.permission_asked(thread, update, call) for f in self._features)), None)
-        return self._outcome(call, options, thread.asks.permission(turn, call, options, tool))
+        chosen = thread.asks.permission(turn, call, options, tool)
+        return _withdrawing(chosen, self._outcome(call, options, chosen))
 
     async def _outcome(self, call: ToolCall, options: list[Json], chosen: asyncio.Future[str | None]) -> Json:
         option_id = await chosen
@@ -147,7 +149,15 @@ class Liaison:
             return {"action": "cancel"}
         schema = an_object(params.get("requestedSchema")) if mode == "form" else None
         question = Question(message=a_string(params.get("message")) or "", mode=mode, requested_schema=schema, url=url)
-        return _or_cancelled(thread.asks.question(turn, question))
+        answer = thread.asks.question(turn, question)
+        return _withdrawing(answer, _or_cancelled(answer))
+
+
+def _withdrawing(ask: asyncio.Future[Any], reply: Coroutine[Any, Any, Json]) -> asyncio.Task[Json]:
+    """A task that is cancelled before its first step would not pass that on to what it was going to await."""
+    task = asyncio.create_task(reply)
+    task.add_done_callback(lambda _: ask.cancel())
+    return task
 
 
 async def _or_cancelled(answer: asyncio.Future[Json | None]) -> Json:

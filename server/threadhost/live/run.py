@@ -54,6 +54,8 @@ class Run:
                 # Whatever goes wrong after a cancel, the user got what they asked for.
                 if not self.stop.done():
                     self._failure = as_problem(error)
+            if self._prompted and thread.agent.session:
+                await thread.agent.session.settle()
             for feature in self._features:
                 try:
                     await feature.after_turn(thread, self.turn)
@@ -79,8 +81,6 @@ class Run:
             elif self._interrupted and not self._prompted:
                 # An interrupt adds to a request, and does not take it back.
                 thread.liaison.tell(self.turn.prompt)
-        if self._prompted and thread.agent.session:
-            await thread.agent.session.settle()
         return answer
 
     async def _end(self, answer: Json) -> None:

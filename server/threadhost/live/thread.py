@@ -108,10 +108,18 @@ class LiveThread:
         turn = self.journal.add_turn(turn)
         self.commit()
         self._turn_envs[turn.id] = client.env or os.environ
-        if interrupt and self.run:
-            self.run.cancel(interrupt=True)
+        if interrupt:
+            self._interrupt_for(turn)
         self.resume(client)
         return turn
+
+    def _interrupt_for(self, turn: Turn) -> None:
+        if self.run:
+            self.run.cancel(interrupt=True)
+        elif (about_to_run := self.journal.next_queued()) and about_to_run.id != turn.id:
+            self.liaison.tell(about_to_run.prompt)
+            self._turn_envs.pop(about_to_run.id, None)
+            self.journal.end_turn(about_to_run.id, "cancelled")
 
     def cancel(self, turn_id: str) -> bool:
         """False if the turn had ended already."""

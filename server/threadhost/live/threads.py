@@ -1,6 +1,7 @@
 """All threads: the one door through which faces and features reach them."""
 
 import asyncio
+import contextlib
 import os.path
 import uuid
 import weakref
@@ -9,7 +10,7 @@ from typing import Any, TypeVar
 
 from attrs import evolve
 
-from threadhost.agents.catalog import agent_named
+from threadhost.agents.catalog import agent_named, agent_names
 from threadhost.live.feature import Feature
 from threadhost.live.ledger import tell_all
 from threadhost.live.thread import Context, LiveThread
@@ -37,6 +38,7 @@ class Threads:
         self._announced: weakref.WeakKeyDictionary[LiveThread, Thread] = weakref.WeakKeyDictionary()
         self._busy: dict[str, LiveThread] = {}
         self._deleting: set[asyncio.Task[None]] = set()
+        self._left_busy: set[str] = set()
         self.closing = False
         self.on_batch.append(self._publish)
 
@@ -50,9 +52,11 @@ class Threads:
 
     def recover(self) -> None:
         """End the turns that the last host died in."""
-        for thread_id in self.reader.busy_thread_ids():
-            self.get(thread_id).journal.interrupt()
-        self.context.ledger.flush()
+        self._left_busy = set(self.reader.busy_thread_ids())
+        # A write that fails on a full disk frees the reserve, so the second round may succeed.
+        for thread_id in [*self._left_busy] * 2:
+            with contextlib.suppress(Problem):
+                self.get(thread_id)
 
     def get(self, thread_id: str) -> LiveThread:
         self._refuse_if_closing()
@@ -61,12 +65,19 @@ class Threads:
             thread = self._live[thread_id] = LiveThread(self.reader.unfinished(thread_id), self.context)
         if thread.pen.closed:
             raise Problem("notFound", f"No thread has the id {thread_id!r}")
+        if thread_id in self._left_busy:
+            thread.journal.interrupt()
+            with contextlib.suppress(Problem):
+                thread.commit()
+                self._left_busy.remove(thread_id)
         return thread
 
     def create(self, agent: str | None, cwd: str, thread_id: str | None = None, **fields: Any) -> LiveThread:
         """`fields` are Thread's. It is stored at the next `commit`, together with whatever is added until then."""
         self._refuse_if_closing()
         config = self.config.checked()
+        if not agent and config.default_agent not in (names := agent_names(config)):
+            raise Problem("badConfig", f"{self.config.path}: default_agent: expected one of {', '.join(names)}")
         name = agent_named(agent or config.default_agent, config).name
         if not (os.path.isabs(cwd) and os.path.isdir(cwd)):
             raise Problem("invalidParams", f"cwd must be the absolute path of a folder, and {cwd!r} is not")
@@ -86,9 +97,13 @@ class Threads:
 
     async def _delete(self, thread: LiveThread) -> None:
         await thread.close(deleting=True)
+        try:
+            self.context.ledger.delete(thread.id)
+        except Problem:
+            thread.pen.closed = False  # it stays, and so do its subscribers
+            raise
         self._live.pop(thread.id, None)
         self._busy.pop(thread.id, None)
-        self.context.ledger.delete(thread.id)
         for cursor in thread.cursors[:]:
             cursor.close()
         tell_all(self.on_deleted, thread.id)

@@ -120,7 +120,3 @@ class Review(Feature):
 
     async def close(self) -> None:
         await self._errands.close()
-
-
-def create(services: "Services") -> Review:
-    return Review(services)

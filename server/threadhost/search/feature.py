@@ -133,7 +133,3 @@ class Search(Feature):
     def _stop_if_closing(self) -> None:
         if self._closing:
             raise Problem("refused", "The host is stopping")
-
-
-def create(services: "Services") -> Search:
-    return Search(services)

@@ -41,7 +41,7 @@ def put_memo(db: Connection, thread_id: str, memo: Memo) -> None:
         db.execute("DELETE FROM memos WHERE thread = ? AND key = ?", (thread_id, memo.key))
     else:
         db.execute(
-            "INSERT INTO memos VALUES (?, ?, ?) ON CONFLICT DO UPDATE SET value = excluded.value",
+            "INSERT INTO memos VALUES (?, ?, ?) ON CONFLICT (thread, key) DO UPDATE SET value = excluded.value",
             (thread_id, memo.key, jsontext.dumps(memo.value)),
         )
 
@@ -53,7 +53,7 @@ def _put_thread(db: Connection, seq: int, thread: Thread) -> None:
     busy = thread.status != "idle" or thread.activity is not None
     db.execute(
         "INSERT INTO threads VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7)"
-        " ON CONFLICT DO UPDATE SET seq = ?2, updated_at = ?5, busy = ?6, data = ?7",
+        " ON CONFLICT (id) DO UPDATE SET seq = ?2, updated_at = ?5, busy = ?6, data = ?7",
         (thread.id, seq, thread.cwd, home, thread.updated_at, busy, jsontext.dumps(WIRE.dump(thread))),
     )
 
@@ -75,7 +75,7 @@ def _put_entry(db: Connection, thread_id: str, seq: int, entry: Entry) -> None:
     unfinished = isinstance(entry, ToolCall | Ask) and entry.open
     db.execute(
         "INSERT INTO entries VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7)"
-        " ON CONFLICT DO UPDATE SET seq = ?4, unfinished = ?5, tail = ?6, data = ?7",
+        " ON CONFLICT (thread, position) DO UPDATE SET seq = ?4, unfinished = ?5, tail = ?6, data = ?7",
         (thread_id, entry.index, entry.turn_id, seq, unfinished, tail, jsontext.dumps(data)),
     )
 

@@ -2,7 +2,7 @@
 
 import os.path
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from fnmatch import fnmatchcase
 from typing import Literal
 
@@ -19,13 +19,14 @@ _WILDCARDS = {"**/": "(?:.*/)?", "**": ".*", "*": "[^/]*", "?": "[^/]"}
 
 @frozen(kw_only=True)
 class Action:
-    """A call as the rules see it. `folder` and `paths` are absolute, with links resolved."""
+    """A call as the rules see it. `folder` and `paths` are absolute, and `resolve` follows the links in a path."""
 
     agent: str
     folder: str
     kind: str
     name: str
     paths: tuple[str, ...] = ()
+    resolve: Callable[[str], str] = os.path.normpath
     read_only_client_tool: bool = False
 
 
@@ -42,21 +43,27 @@ class Rule:
             return False
         if self.name is not None and not fnmatchcase(call.name, self.name):
             return False
-        if self.path is None:
-            return True
-        pattern = _path_pattern(self.path, call.folder)
-        hits = [pattern.fullmatch(path) for path in call.paths]
-        # One allowed path must not carry the call's other paths with it.
-        return bool(hits) and (all(hits) if self.action == "allow" else any(hits))
+        return self.path is None or self._covers(os.path.expanduser(self.path), call)
+
+    def _covers(self, glob: str, call: Action) -> bool:
+        if self.action == "allow":
+            # A link in the folder must not widen a rule, nor one allowed path carry the call's others with it.
+            pattern = _pattern(glob, call.folder, call.resolve if os.path.isabs(glob) else os.path.normpath)
+            return bool(call.paths) and all(pattern.fullmatch(call.resolve(path)) for path in call.paths)
+        spellings = (os.path.normpath, call.resolve)
+        return any(
+            _pattern(glob, call.folder, spell).fullmatch(spell(path)) for spell in spellings for path in call.paths
+        )
 
 
-def _path_pattern(glob: str, folder: str) -> re.Pattern[str]:
+def _pattern(glob: str, folder: str, spell: Callable[[str], str]) -> re.Pattern[str]:
     """As in .gitignore, a bare name matches at any depth, and a folder covers what is in it."""
-    glob = os.path.expanduser(glob)
-    base = "" if glob.startswith("/") else re.escape(folder.rstrip("/")) + "/"
-    anchored = not base or "/" in glob.rstrip("/")
-    parts = re.split(r"(\*\*/|\*\*|\*|\?)", (glob.removeprefix("./") if anchored else f"**/{glob}").rstrip("/"))
-    return re.compile(base + "".join(_WILDCARDS.get(part) or re.escape(part) for part in parts) + "(?:/.*)?", re.S)
+    bare = glob.rstrip("/") and "/" not in glob.rstrip("/")
+    names = ["**", glob.rstrip("/")] if bare else glob.split("/")
+    fixed = next((number for number, name in enumerate(names) if re.search("[*?]", name)), len(names))
+    base = spell(os.path.join(folder, "/".join([*names[:fixed], ""]))).rstrip("/")
+    parts = re.split(r"(\*\*/|\*\*|\*|\?)", "".join(f"/{name}" for name in names[fixed:] if name))
+    return re.compile(re.escape(base) + "".join(_WILDCARDS.get(p) or re.escape(p) for p in parts) + "(?:/.*)?", re.S)
 
 
 def decide(call: Action, rules: Iterable[Rule], approve: Approve | None, default: Decision) -> Decision:

@@ -125,7 +125,8 @@ class Journal:
             return None
         self.close_entries(turn_id)
         moment = self._clock()
-        turn = self.put_turn(evolve(self.turns[turn_id], status=status, **{"ended_at": moment} | details))
+        details.setdefault("ended_at", moment)
+        turn = self.put_turn(evolve(self.turns[turn_id], status=status, **details))
         self._refresh(updated_at=moment)
         return turn
 

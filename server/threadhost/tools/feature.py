@@ -5,7 +5,6 @@ import weakref
 from collections.abc import Awaitable, Callable
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from threadhost.agents.connection import Connection
 from threadhost.agents.profiles import Profile
@@ -19,9 +18,6 @@ from threadhost.tools.editors import Editor, Editors
 from threadhost.tools.listing import Listing
 from threadhost.tools.results import failure
 from threadhost.tools.turn import TurnTools
-
-if TYPE_CHECKING:
-    from threadhost.services import Services
 
 
 class ClientTools(Feature):
@@ -154,7 +150,3 @@ class ClientTools(Feature):
     def permission_decided(self, thread: LiveThread, call: ToolCall, allowed: bool) -> None:
         if heard := self._heard(thread):
             heard.decided(call, allowed)
-
-
-def create(services: "Services") -> Feature:
-    return ClientTools(services.state_dir)

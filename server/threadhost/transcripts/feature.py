@@ -2,7 +2,6 @@
 
 import asyncio
 import weakref
-from typing import TYPE_CHECKING
 
 from threadhost.agents.catalog import agent_named
 from threadhost.codec import WIRE
@@ -16,9 +15,6 @@ from threadhost.transcripts.follower import Follower
 from threadhost.transcripts.formats import archive_for
 from threadhost.transcripts.reading import OnProgress
 from threadhost.transcripts.watching import Watcher
-
-if TYPE_CHECKING:
-    from threadhost.services import Services
 
 
 class Transcripts(Feature):
@@ -89,7 +85,3 @@ class Transcripts(Feature):
             await follower.follow()
         finally:
             self._following.pop(thread_id, None)
-
-
-def create(services: "Services") -> Feature:
-    return Transcripts()

@@ -2,7 +2,7 @@
 
 import weakref
 from collections.abc import Callable, Mapping
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from attrs import field, frozen
 from attrs.validators import ge, optional
@@ -15,9 +15,6 @@ from threadhost.problems import Problem
 from threadhost.threads.model import Json, Turn
 from threadhost.workspace.documents import Buffers
 from threadhost.workspace.files import Files
-
-if TYPE_CHECKING:
-    from threadhost.services import Services
 
 
 @frozen(kw_only=True)
@@ -75,7 +72,3 @@ class Workspace(Feature):
             folder = thread.journal.thread.cwd
             self._files[thread] = Files(thread.id, folder, self._buffers, lambda: self._config.latest().timeouts.editor)
         return self._files[thread]
-
-
-def create(services: "Services") -> Feature:
-    return Workspace(services.buffers, services.threads.config)

@@ -40,8 +40,12 @@ class Messages:
     def join(self) -> None:
         ls = self._ls
         ls.threads.on_batch.append(self._on_batch)
-        ls.cleanup.callback(ls.threads.on_batch.remove, self._on_batch)
-        ls.cleanup.callback(lambda: [watch.dialogs.withdraw() for watch in self._watches.values()])
+        ls.cleanup.callback(self._leave)
+
+    def _leave(self) -> None:
+        self._ls.threads.on_batch.remove(self._on_batch)
+        for watch in self._watches.values():
+            watch.dialogs.withdraw()
 
     def report_end_of(self, thread: LiveThread, turn: Turn) -> None:
         self._started[turn.id] = thread.id
@@ -96,7 +100,8 @@ class Messages:
         if all(isinstance(event, Append) for event in batch.events):
             return
         for event in batch.events:
-            if isinstance(event, TurnEvent) and event.turn.ended and self._started.pop(event.turn.id, None):
+            if isinstance(event, TurnEvent) and event.turn.ended and event.turn.id in self._started:
+                del self._started[event.turn.id]
                 self._report(self._ls.threads.reader.thread(batch.thread_id), event.turn)
         self.refresh()
 
