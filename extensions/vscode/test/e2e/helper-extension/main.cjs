@@ -7,7 +7,7 @@ exports.activate = () =>
   vscode.lm.registerTool("helper_wait", {
     async invoke({ input: { path } }) {
       fs.appendFileSync(`${path}.runs`, "run\n");
-      while (!fs.existsSync(path)) await setTimeout(50);
+      while (!fs.statSync(path, { throwIfNoEntry: false })?.size) await setTimeout(50);
       return new vscode.LanguageModelToolResult([new vscode.LanguageModelTextPart(fs.readFileSync(path, "utf8"))]);
     },
   });
