@@ -1,9 +1,11 @@
-"""JSON to and from bytes. The standard library's, because it keeps integers beyond 64 bits exact."""
+"""JSON to and from bytes. Integers beyond 64 bits stay exact."""
 
 import json
 import math
 import re
 from typing import Any
+
+import msgspec
 
 MAX_DEPTH_MESSAGE = "The JSON is nested too deeply"
 
@@ -15,13 +17,14 @@ def _finite(text: str) -> float | None:
 
 # An escaped backslash and a whole pair are matched only to be stepped over.
 _SURROGATE = re.compile(r"\\\\|\\ud[89ab]\w\w\\ud[c-f]\w\w|(\\ud[89a-f]\w\w)", re.IGNORECASE)
-_decode = json.JSONDecoder(parse_constant=_finite, parse_float=_finite).decode
+_decode = msgspec.json.Decoder(float_hook=_finite).decode
+# Not msgspec's, which refuses the stray bytes that a file's name may hold.
 _encode = json.JSONEncoder(ensure_ascii=False, allow_nan=False, separators=(",", ":"), check_circular=False).encode
 
 
 def loads(data: bytes | str) -> Any:
     """Raises ValueError. A lone surrogate becomes U+FFFD, so that every string can be stored and sent."""
-    text = data if isinstance(data, str) else data.decode(errors="replace")
+    text = data if isinstance(data, str) else data.decode("utf-8", "replace")
     if "\\ud" in text or "\\uD" in text:
         text = _SURROGATE.sub(lambda found: "\ufffd" if found[1] else found[0], text)
     try:

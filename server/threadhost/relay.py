@@ -11,7 +11,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
-CHUNK = 1 << 18
+CHUNK = 1 << 16  # from 128 KiB on, malloc would map and unmap memory for every read
 
 
 def relay(face: str, arguments: list[str]) -> int:

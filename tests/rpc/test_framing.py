@@ -21,7 +21,11 @@ FRAMERS = pytest.mark.parametrize(
 )
 BODIES = st.lists(st.binary(min_size=1, max_size=2 * LIMIT).map(lambda body: body.replace(b"\n", b" ")), max_size=6)
 JSON = st.recursive(
-    st.none() | st.booleans() | st.integers() | st.floats() | st.text(st.characters(exclude_categories=())),
+    st.none()
+    | st.booleans()
+    | st.integers()
+    | st.floats(allow_nan=False, allow_infinity=False)
+    | st.text(st.characters(exclude_categories=())),
     lambda inner: st.lists(inner, max_size=3) | st.dictionaries(st.text(max_size=3), inner, max_size=3),
     max_leaves=6,
 )
@@ -81,6 +85,14 @@ def test_endless_input_is_refused_in_bounded_memory(framer, start, cap):
 def test_whatever_is_read_can_be_written_and_read_again(value):
     read = jsontext.loads(json.dumps(value))
     assert json.loads(jsontext.dumps(read).decode()) == read
+
+
+def test_numbers_stay_exact_or_become_null():
+    assert jsontext.loads(b"[123456789012345678901234567890, 0.1, 1e999]") == [
+        123456789012345678901234567890,
+        0.1,
+        None,
+    ]
 
 
 @given(st.lists(FIELDS.map(json.dumps).map(str.encode) | st.binary().map(lambda b: b.replace(b"\n", b"")), max_size=8))

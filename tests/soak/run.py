@@ -11,7 +11,7 @@ from pathlib import Path
 import psutil
 
 from soak.clients import Helix, Window
-from support.scripts import script
+from support.scripts import AGENT, script
 from support.view import ENDED, View
 from support.waiting import PATIENCE, alive, until
 
@@ -54,7 +54,7 @@ class Soak:
         due = [(self.rng.random() * (HOST_KILLS_UNTIL if kind == "kill host" else 1) * turns, kind) for kind in kinds]
         due.sort(reverse=True)
         for number in range(turns):
-            self.submit(f"turn-{number}", until(self.thread_with_room, f"room in a queue: {self.open_turns}"))
+            self.submit(f"turn-{number}", self.wait_for_room())
             while due and due[-1][0] <= number + 1:
                 self.faults[kind := due.pop()[1]] += 1
                 getattr(self, kind.replace(" ", "_"))()
@@ -99,6 +99,17 @@ class Soak:
             if self.folders[thread_id] in self.frozen.values() and self.status(turn) == "running":
                 self.windows[0].request("turn/cancel", {"threadId": thread_id, "turnId": turn})
 
+    def wait_for_room(self):
+        try:
+            return until(self.thread_with_room, "room in a queue")
+        except AssertionError:
+            raise AssertionError(f"every queue is stuck: {self.describe()}") from None
+
+    def describe(self):
+        turns = {turn: self.status(turn) for turn in self.open_turns}
+        log = (self.host.home / "host.log").read_text()[-2000:]
+        return f"turns {turns}, Helix's {list(self.helix.waiting)}, agents {self.agents()}\n{log}"
+
     def thread_with_room(self):
         self.tend()
         load = Counter(self.open_turns.values())
@@ -126,7 +137,8 @@ class Soak:
 
     def freeze_agent(self):
         with contextlib.suppress(psutil.Error, IndexError):
-            agent = self.rng.choice(self.agents())
+            # Not one that is still between fork and exec: any parent waits for that, and it is no agent yet.
+            agent = self.rng.choice([child for child in self.agents() if AGENT[-1] in child.cmdline()])
             self.frozen[agent.pid] = agent.cwd()
             agent.suspend()
 
@@ -156,8 +168,7 @@ class Soak:
             window.editor.reading.set()
         deadline = time.monotonic() + 2 * PATIENCE
         while self.tend() or self.open_turns or self.helix.waiting or self.agents():
-            hung = f"turns {self.open_turns}, requests {list(self.helix.waiting)}, agents {self.agents()}"
-            assert time.monotonic() < deadline, f"never came to rest: {hung}"
+            assert time.monotonic() < deadline, f"never came to rest: {self.describe()}"
             time.sleep(0.05)
 
         def settled():

@@ -141,6 +141,8 @@ class Connection(Peer):
 
     async def _supervise(self) -> None:
         reading = asyncio.create_task(self.run())
+        await asyncio.sleep(0)  # what it has said so far comes first
+        self.process.divert_output(self.feed)
         exited = asyncio.create_task(self.process.exited.wait())
         await first_of(reading, exited, self._end_gently)
         # Unasked, it is most likely exiting, and a moment's wait yields its true status.

@@ -6,7 +6,7 @@ import re
 import signal
 import uuid
 from asyncio.subprocess import SubprocessStreamProtocol
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from pathlib import Path
 
 from threadhost.agents.descendants import MARK, identity_of, kill_marked, signal_group
@@ -30,12 +30,15 @@ class _Pipes(SubprocessStreamProtocol):
         super().__init__(limit=1 << 18, loop=asyncio.get_running_loop())
         self.exited = asyncio.Event()
         self.drained = asyncio.Event()
+        self.on_output: Callable[[bytes], None] | None = None
         self.stderr_tail = b""
         self._open_outputs = {1, 2}
 
     def pipe_data_received(self, fd: int, data: bytes | str) -> None:
         if fd == 2 and isinstance(data, bytes):
             self.stderr_tail = (self.stderr_tail + data)[-2 * STDERR_KEPT :]
+        elif self.on_output and isinstance(data, bytes):
+            self.on_output(data)
         else:
             super().pipe_data_received(fd, data)
 
@@ -80,6 +83,10 @@ class Process:
         with contextlib.suppress(OSError):
             record.write_text(identity_of(process.pid))
         return process
+
+    def divert_output(self, to: Callable[[bytes], None]) -> None:
+        """From now on stdout bypasses the link's reader, which saves each chunk a pass of the event loop."""
+        self._pipes.on_output = to
 
     def keep_secret(self, values: list[str]) -> None:
         self._secrets += [value for value in values if len(value) >= SHORTEST_SECRET]

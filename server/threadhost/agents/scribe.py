@@ -5,10 +5,11 @@ from typing import Any
 
 from attrs import evolve
 
-from threadhost.agents.shapes import a_string, an_object, objects
+from threadhost.agents.shapes import a_string, objects
 from threadhost.threads.journal import Journal
-from threadhost.threads.model import CallStatus, Json, Media, Plan, ToolCall, Turn
+from threadhost.threads.model import CallStatus, Json, Media, Plan, TextKind, ToolCall, Turn
 
+_TEXT_KINDS: dict[str, TextKind] = {"agent_message_chunk": "message", "agent_thought_chunk": "thought"}
 _STATUSES: dict[Any, CallStatus] = {
     "pending": "pending",
     "in_progress": "running",
@@ -41,8 +42,10 @@ class Scribe:
 
     def take(self, update: Json) -> None:
         journal = self._journal
-        kind = update.get("sessionUpdate")
-        if kind == "available_commands_update":
+        kind = str(update.get("sessionUpdate"))
+        if kind in _TEXT_KINDS:
+            self._take_chunk(_TEXT_KINDS[kind], update)
+        elif kind == "available_commands_update":
             journal.update_thread(commands=objects(update.get("availableCommands"), "name"))
         elif kind == "usage_update":
             journal.update_thread(
@@ -53,16 +56,20 @@ class Scribe:
         elif self.turn:
             self._take_output(self.turn.id, kind, update)
 
-    def _take_output(self, turn_id: str, kind: Any, update: Json) -> None:
+    def _take_chunk(self, kind: TextKind, update: Json) -> None:
+        content = update.get("content")
+        if self.turn is None or not isinstance(content, dict):
+            return
+        if content.get("type", "text") != "text":
+            self._journal.add(self.turn.id, Media(content=content))
+        elif isinstance(text := content.get("text"), str) and text:
+            self._journal.say(self.turn.id, kind, text, a_string(update.get("messageId")))
+        self.spoke = True
+        self._journal.note_activity()
+
+    def _take_output(self, turn_id: str, kind: str, update: Json) -> None:
         journal = self._journal
-        if kind in ("agent_message_chunk", "agent_thought_chunk"):
-            content = an_object(update.get("content"))
-            if content.get("type") not in ("text", None):
-                journal.add(turn_id, Media(content=content))
-            elif text := a_string(content.get("text")):
-                thought = kind == "agent_thought_chunk"
-                journal.say(turn_id, "thought" if thought else "message", text, a_string(update.get("messageId")))
-        elif kind in ("tool_call", "tool_call_update"):
+        if kind in ("tool_call", "tool_call_update"):
             self.call(update)
         elif kind == "plan":
             items = objects(update.get("entries"), "content")

@@ -1,6 +1,5 @@
 """Reading config.toml, and noticing when it has changed."""
 
-import contextlib
 import os
 import tomllib
 from pathlib import Path
@@ -55,6 +54,7 @@ class ConfigFile:
 
     def latest(self) -> Config:
         """For work under way: a broken file leaves the last good one in force."""
-        with contextlib.suppress(Problem):
-            self.checked()
-        return self._config
+        try:
+            return self.checked()
+        except Problem:
+            return self._config

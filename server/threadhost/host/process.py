@@ -11,6 +11,8 @@ import socket
 from collections.abc import Awaitable, Callable
 from pathlib import Path
 
+import uvloop
+
 from threadhost import __version__, paths
 from threadhost.agents.descendants import MARK
 from threadhost.host.door import HELLO_BYTES, Door
@@ -38,7 +40,7 @@ def run_host(
     _start_log()
     try:
         with contextlib.closing(Database(Path(paths.state_dir()))) as database:
-            asyncio.run(_serve(listener, database, on_ready, alongside))
+            uvloop.run(_serve(listener, database, on_ready, alongside))
     finally:
         with contextlib.suppress(OSError):
             os.unlink(paths.SOCKET_NAME)

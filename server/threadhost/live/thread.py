@@ -105,10 +105,15 @@ class LiveThread:
             approve=approve,
             created_at=now(),
         )
+        idle = not (self._worker or self._between_turns.locked() or self.journal.next_queued())
         turn = self.journal.add_turn(turn)
+        if idle:  # one commit then accepts the turn and starts it
+            turn = self.journal.start_turn(turn.id)
         self.commit()
         self._turn_envs[turn.id] = client.env or os.environ
-        if interrupt:
+        if idle:
+            self.run = Run(self, turn)
+        elif interrupt:
             self._interrupt_for(turn)
         self.resume(client)
         return turn
@@ -206,23 +211,28 @@ class LiveThread:
     @contextlib.asynccontextmanager
     async def between_turns(self) -> AsyncIterator[None]:
         """Hold the next turn back. Waits for a running one, so check `run` first to refuse instead."""
-        async with self._between_turns:
-            yield
+        while True:
+            async with self._between_turns:
+                if not self.run:
+                    yield
+                    return
+            await asyncio.sleep(0)  # a turn has just started, and its task has yet to take the lock
 
     # The task that runs the turns
 
     def resume(self, client: Client) -> None:
         """Run whatever is queued. Turns that outlived a host get the environment of whoever comes next."""
-        if self._worker is None and not self.pen.closed and self.journal.next_queued():
+        if self._worker is None and not self.pen.closed and (self.run or self.journal.next_queued()):
             self._worker = asyncio.create_task(self._work(client.env or os.environ))
 
     async def _work(self, opener_env: Mapping[str, str]) -> None:
         try:
-            while self.journal.next_queued():
+            while self.run or self.journal.next_queued():
                 async with self._between_turns:
-                    if queued := self.journal.next_queued():
-                        self.env = self._turn_envs.pop(queued.id, opener_env)
+                    if not self.run and (queued := self.journal.next_queued()):
                         self.run = Run(self, self.journal.start_turn(queued.id))
+                    if self.run:
+                        self.env = self._turn_envs.pop(self.run.turn.id, opener_env)
                         await self.run.play()
                         self.run = None
         finally:

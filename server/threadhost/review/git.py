@@ -158,7 +158,8 @@ def split(output: bytes) -> list[str]:
 
 def is_work_tree(folder: str) -> bool:
     marker = os.path.join(folder, ".git")
-    return os.path.isfile(marker) or os.path.exists(os.path.join(marker, "HEAD"))
+    # Asked of every parent folder at every turn, and `access` says no without the cost of an exception.
+    return os.access(marker, os.F_OK) and (os.path.isfile(marker) or os.path.exists(os.path.join(marker, "HEAD")))
 
 
 def work_tree_of(folder: str) -> str | None:

@@ -19,7 +19,8 @@ class Link:
         self.reader = reader
         self.writer = writer
         self._transport = writer.transport
-        self._transport.set_write_buffer_limits(CONGESTED_AT)
+        if not self._transport.is_closing():  # a program can be gone by the time that its start is reported
+            self._transport.set_write_buffer_limits(CONGESTED_AT)
         self._draining: asyncio.Task[None] | None = None
         self._on_drained: list[Callable[[], None]] = []
 

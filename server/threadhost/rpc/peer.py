@@ -25,6 +25,7 @@ from threadhost.rpc.link import Link
 log = logging.getLogger(__name__)
 
 RequestId = int | str
+_ID_OR_NONE = RequestId | None
 
 
 @frozen
@@ -58,21 +59,24 @@ class Peer:
         self.closed = False
         self._on_request = on_request
         self._on_notification = on_notification
+        self._framer = LineFramer()
         self._ids = itertools.count(1)
         self._awaited: dict[RequestId, asyncio.Future[Any]] = {}
         self._serving: dict[RequestId, asyncio.Future[Any]] = {}
 
     async def run(self) -> None:
         """Read until the stream ends."""
-        framer = LineFramer()
         try:
             while data := await self.link.read():
-                for line in framer.feed(data):
-                    if not self.closed:
-                        self._receive(line)
+                self.feed(data)
         finally:
             self.hang_up()
         await asyncio.gather(*self._serving.values(), return_exceptions=True)
+
+    def feed(self, data: bytes) -> None:
+        for line in self._framer.feed(data):
+            if not self.closed:
+                self._receive(line)
 
     def hang_up(self) -> None:
         """Our requests fail with PeerGone, the peer's are cancelled, and nothing more is heard."""
@@ -127,7 +131,7 @@ class Peer:
             if line.strip():
                 self.on_garbage(RpcError(PARSE_ERROR, f"Not JSON: {error}"))
             return
-        if not isinstance(message, dict) or not isinstance(message.get("id"), RequestId | None):
+        if not isinstance(message, dict) or not isinstance(message.get("id"), _ID_OR_NONE):
             self.on_garbage(RpcError(INVALID_REQUEST, "Not a JSON-RPC message"))
         elif "method" not in message:
             self._settle(message)

@@ -11,6 +11,10 @@ from threadhost.threads.model import Ask, Entry, Text, Thread, ToolCall, Turn, e
 
 # A growing text is rewritten only up to this size, which keeps a long answer's cost linear and fills a page well.
 TAIL_BYTES = 3500
+_ROW = "WHERE thread = ?1 AND position = ?2"
+_GROW_TAIL = (
+    f"UPDATE entries SET seq = ?3, tail = tail || ?4 {_ROW} AND length(CAST(tail || ?4 AS BLOB)) <= {TAIL_BYTES}"
+)
 
 
 def write(db: Connection, thread_id: str, seq: int, changes: Iterable[Change]) -> None:
@@ -81,11 +85,7 @@ def _put_entry(db: Connection, thread_id: str, seq: int, entry: Entry) -> None:
 
 
 def _append(db: Connection, thread_id: str, seq: int, index: int, text: str) -> None:
-    row, tail = db.execute(
-        "SELECT rowid, tail FROM entries WHERE thread = ? AND position = ?", (thread_id, index)
-    ).fetchone()
-    tail += text
-    if len(tail.encode()) > TAIL_BYTES:
-        db.execute("INSERT INTO pieces (thread, entry, text) VALUES (?, ?, ?)", (thread_id, index, tail))
-        tail = ""
-    db.execute("UPDATE entries SET seq = ?, tail = ? WHERE rowid = ?", (seq, tail, row))
+    row = (thread_id, index, seq, text)
+    if not db.execute(_GROW_TAIL, row).rowcount:
+        db.execute(f"INSERT INTO pieces (thread, entry, text) SELECT ?1, ?2, tail || ?4 FROM entries {_ROW}", row)
+        db.execute(f"UPDATE entries SET seq = ?3, tail = '' {_ROW}", row[:3])

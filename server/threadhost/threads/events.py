@@ -1,6 +1,6 @@
 """How a thread changes, and how it is read back."""
 
-from collections.abc import Iterable
+from itertools import groupby
 from typing import Any, Literal
 
 from attrs import field, frozen
@@ -97,29 +97,24 @@ class Unfinished:
     memo: Json = field(factory=dict)
 
 
-def merged(changes: Iterable[Change]) -> list[Change]:
+def merged(changes: list[Change]) -> list[Change]:
     """The same outcome in fewer changes, so that a burst costs one write and one message."""
+    if len(changes) == 1:
+        return changes
     result: list[Change] = []
-    texts: list[str] = []
-    thread: list[Change] = []
-
-    def join_texts() -> None:
-        if len(texts) > 1 and isinstance(last := result[-1], Append):
-            result[-1] = Append(last.entry_id, "".join(texts))
-        texts.clear()
-
-    for change in changes:
-        last = result[-1] if result else None
-        if isinstance(change, ThreadEvent):
-            thread = [change]
-        elif isinstance(change, Append) and isinstance(last, Append) and last.entry_id == change.entry_id:
-            texts.append(change.text)
-        elif isinstance(change, EntryEvent) and isinstance(last, EntryEvent) and last.entry.id == change.entry.id:
-            result[-1] = change
+    for subject, same in groupby([change for change in changes if type(change) is not ThreadEvent], _subject):
+        run: list[Any] = list(same)
+        if isinstance(subject, str):
+            result.append(Append(subject, "".join([append.text for append in run])))
         else:
-            join_texts()
-            result.append(change)
-            if isinstance(change, Append):
-                texts.append(change.text)
-    join_texts()
-    return result + thread
+            result += run if subject is None else run[-1:]
+    return result + [change for change in changes if type(change) is ThreadEvent][-1:]
+
+
+def _subject(change: Change) -> str | tuple[str, str] | None:
+    """Appends in a row to one entry are joined; of replacements in a row, the last counts."""
+    if isinstance(change, Append):
+        return change.entry_id
+    if isinstance(change, EntryEvent):
+        return "entry", change.entry.id
+    return ("turn", change.turn.id) if isinstance(change, TurnEvent) else None

@@ -16,6 +16,7 @@ from threadhost.threads.model import (
     Plan,
     Question,
     Text,
+    TextKind,
     ThreadStatus,
     ToolCall,
     Turn,
@@ -38,9 +39,8 @@ def now() -> float:
 class Journal:
     """Holds only what can still change: unfinished turns, and the calls, asks and plan of the newest."""
 
-    def __init__(self, state: Unfinished, emit: Callable[[Change], None], clock: Callable[[], float] = now) -> None:
+    def __init__(self, state: Unfinished, emit: Callable[[Change], None]) -> None:
         self._emit = emit
-        self._clock = clock
         self.reset(state)
 
     def reset(self, state: Unfinished) -> None:
@@ -81,8 +81,8 @@ class Journal:
         self.update_thread(title=title)
 
     def note_activity(self) -> None:
-        if (moment := self._clock()) - self.thread.last_activity_at >= ACTIVITY_RESOLUTION:
-            self.update_thread(last_activity_at=moment)
+        if time.time() - self.thread.last_activity_at >= ACTIVITY_RESOLUTION:
+            self.update_thread(last_activity_at=now())
 
     def _refresh(self, **changes: Any) -> None:
         status: ThreadStatus = "waiting" if self._asking else "running" if self.turns else "idle"
@@ -94,7 +94,7 @@ class Journal:
         """Gives the turn its index. One that has ended already is history, as from a fork or a transcript."""
         turn = self.put_turn(evolve(turn, index=self.turn_count))
         self.turn_count += 1
-        self._refresh(updated_at=self._clock(), title=self.thread.title or title_from(turn.prompt))
+        self._refresh(updated_at=now(), title=self.thread.title or title_from(turn.prompt))
         return turn
 
     def put_turn(self, turn: Turn) -> Turn:
@@ -114,7 +114,7 @@ class Journal:
         return next((turn for turn in self.turns.values() if turn.status == "queued"), None)
 
     def start_turn(self, turn_id: str) -> Turn:
-        moment = self._clock()
+        moment = now()
         turn = self.put_turn(evolve(self.turns[turn_id], status="running", started_at=moment))
         self._refresh(last_activity_at=moment)
         return turn
@@ -124,7 +124,7 @@ class Journal:
         if turn_id not in self.turns:
             return None
         self.close_entries(turn_id)
-        moment = self._clock()
+        moment = now()
         details.setdefault("ended_at", moment)
         turn = self.put_turn(evolve(self.turns[turn_id], status=status, **details))
         self._refresh(updated_at=moment)
@@ -158,7 +158,7 @@ class Journal:
             (self._asking.add if entry.open else self._asking.discard)(entry.id)
             self._refresh()
 
-    def say(self, turn_id: str, kind: Literal["message", "thought"], text: str, message_id: str | None = None) -> None:
+    def say(self, turn_id: str, kind: TextKind, text: str, message_id: str | None = None) -> None:
         """Extend the newest entry if it is the same message, and otherwise begin one."""
         message = (turn_id, kind, message_id)
         if self._growing and self._growing[0] == message:

@@ -11,6 +11,7 @@ Activity = Literal["installing", "starting"]
 TurnStatus = Literal["queued", "running", "completed", "cancelled", "failed", "interrupted"]
 Origin = Literal["editor", "cli", "sync", "transcript"]
 Approve = Literal["all", "reads", "none"]
+TextKind = Literal["message", "thought"]
 CallStatus = Literal["pending", "running", "completed", "failed", "cancelled"]
 AskStatus = Literal["pending", "answered", "cancelled"]
 QuestionAction = Literal["accept", "decline", "cancel"]
@@ -91,7 +92,7 @@ class BaseEntry:
 
 @frozen(kw_only=True)
 class Text(BaseEntry):
-    kind: Literal["message", "thought"] = "message"
+    kind: TextKind = "message"
     text: str
 
 

@@ -3,6 +3,7 @@
 import asyncio
 import inspect
 import logging
+import weakref
 from collections.abc import Callable, Mapping
 from concurrent.futures import Future
 from functools import cache, partial
@@ -50,6 +51,25 @@ def _error(error: BaseException) -> Json:
     problem = as_problem(error)
     data = {"code": problem.code} | ({"login": problem.login} if problem.login else {})
     return {"code": _CODES.get(problem.code, REQUEST_FAILED), "message": problem.message, "data": data}
+
+
+class Broadcast:
+    """A notification that goes to many editors in a row, and is encoded once for all of them."""
+
+    def __init__(self, method: str, params_for: Callable[[Any], object]) -> None:
+        self._method = method
+        self._params_for = params_for
+        self._subject: Callable[[], object] = lambda: None
+        self._frame = b""
+
+    def send(self, protocol: "EditorProtocol", subject: object) -> None:
+        if protocol.path_map:
+            protocol.notify(self._method, self._params_for(subject))
+            return
+        if self._subject() is not subject:
+            message = {"jsonrpc": "2.0", "method": self._method, "params": WIRE.dump(self._params_for(subject))}
+            self._subject, self._frame = weakref.ref(subject), with_header(jsontext.dumps(message))
+        protocol.link.write(self._frame)
 
 
 class EditorProtocol(LanguageServerProtocol):

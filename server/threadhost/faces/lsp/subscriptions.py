@@ -4,6 +4,7 @@ from attrs import field, frozen, validators
 
 from threadhost.faces.lsp.methods import Methods
 from threadhost.faces.lsp.progress import Progress
+from threadhost.faces.lsp.protocol import Broadcast
 from threadhost.faces.lsp.server import EditorServer
 from threadhost.live.cursor import Cursor
 from threadhost.store.reading import PAGE
@@ -50,8 +51,9 @@ class ViewChanged:
     thread_id: str | None = None
 
 
-EVENTS = METHODS.sent("threadhost/thread/events", Batch)
+EVENTS = Broadcast(METHODS.sent("threadhost/thread/events", Batch), lambda batch: batch)
 CHANGED = METHODS.sent("threadhost/thread/changed", ThreadChanged)
+UPDATED = Broadcast(CHANGED, lambda thread: ThreadChanged(thread=thread))
 SHOW = METHODS.sent("threadhost/thread/show", ThreadRef)
 
 
@@ -80,7 +82,7 @@ class Subscriptions:
         progress = earlier[1] if earlier else Progress(ls)
 
         def deliver(batch: Batch) -> None:
-            ls.protocol.notify(EVENTS, batch)
+            EVENTS.send(ls.protocol, batch)
             if isinstance(last := batch.events[-1], ThreadEvent):
                 progress.update(last.thread)
 
@@ -102,7 +104,7 @@ class Subscriptions:
                 self._ls.link.when_drained(self._release)
             self._held_back[thread.id] = thread
         else:
-            self._ls.protocol.notify(CHANGED, ThreadChanged(thread=thread))
+            UPDATED.send(self._ls.protocol, thread)
 
     def _release(self) -> None:
         held, self._held_back = self._held_back, {}
