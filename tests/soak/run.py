@@ -35,7 +35,7 @@ class Soak:
         self.host, self.rng = host, random.Random(seed)
         self.complaints, self.faults = [], Counter()
         self.accepted, self.open_turns, self.frozen = {}, {}, {}
-        host.configure('[permissions]\ndefault = "allow"', settle=0, start=20, cancel=0.5, editor=2, idle=3)
+        host.configure('[permissions]\ndefault = "allow"', settle=0, start=20, cancel=0.5, editor=2, tool=2, idle=3)
         self.helix = Helix()
         host.serve(self.helix.server)
         creator = host.editor()

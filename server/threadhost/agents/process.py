@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+import os
 import re
 import signal
 import uuid
@@ -23,62 +24,84 @@ def secrets_in(variables: Mapping[str, str]) -> list[str]:
     return [value for name, value in variables.items() if SECRET_NAME.search(name)]
 
 
-class _Pipes(SubprocessStreamProtocol):
+class _Child(SubprocessStreamProtocol):
     """Keeps only the end of stderr, and notices the exit even while a grandchild holds the pipes."""
 
     def __init__(self) -> None:
-        super().__init__(limit=1 << 18, loop=asyncio.get_running_loop())
+        super().__init__(limit=1 << 16, loop=asyncio.get_running_loop())
         self.exited = asyncio.Event()
-        self.drained = asyncio.Event()
-        self.on_output: Callable[[bytes], None] | None = None
+        self.stderr_closed = asyncio.Event()
         self.stderr_tail = b""
-        self._open_outputs = {1, 2}
 
     def pipe_data_received(self, fd: int, data: bytes | str) -> None:
-        if fd == 2 and isinstance(data, bytes):
-            self.stderr_tail = (self.stderr_tail + data)[-2 * STDERR_KEPT :]
-        elif self.on_output and isinstance(data, bytes):
-            self.on_output(data)
-        else:
-            super().pipe_data_received(fd, data)
+        assert isinstance(data, bytes)
+        self.stderr_tail = (self.stderr_tail + data)[-2 * STDERR_KEPT :]
+
+    def pipe_connection_lost(self, fd: int, exc: Exception | None) -> None:
+        super().pipe_connection_lost(fd, exc)
+        if fd == 2:
+            self.stderr_closed.set()
 
     def process_exited(self) -> None:
         super().process_exited()
         self.exited.set()
 
-    def pipe_connection_lost(self, fd: int, exc: Exception | None) -> None:
-        super().pipe_connection_lost(fd, exc)
-        self._open_outputs.discard(fd)
-        if not self._open_outputs:
-            self.drained.set()
+
+class _Stdout(asyncio.Protocol):
+    """A true pipe. uvloop would make a socket pair, whose every write costs a streaming agent more."""
+
+    def __init__(self) -> None:
+        self.reader = asyncio.StreamReader()
+        self.on_data: Callable[[bytes], None] = self.reader.feed_data
+        self.closed = asyncio.Event()
+
+    def data_received(self, data: bytes) -> None:
+        self.on_data(data)
+
+    def connection_lost(self, exc: Exception | None) -> None:
+        self.reader.feed_eof()
+        self.closed.set()
 
 
 class Process:
     """While it runs, a file in `registry` holds its mark and identity, for the next host to clear up after a crash."""
 
-    def __init__(self, transport: asyncio.SubprocessTransport, pipes: _Pipes, record: Path) -> None:
-        assert pipes.stdout
-        assert pipes.stdin
-        self.link = Link(pipes.stdout, pipes.stdin)
+    def __init__(
+        self,
+        transport: asyncio.SubprocessTransport,
+        child: _Child,
+        pipe: asyncio.ReadTransport,
+        stdout: _Stdout,
+        record: Path,
+    ) -> None:
+        assert child.stdin
+        self.link = Link(stdout.reader, child.stdin)
         self.pid = transport.get_pid()
-        self.exited = pipes.exited
+        self.exited = child.exited
         self._transport = transport
-        self._pipes = pipes
+        self._child = child
+        self._pipe = pipe
+        self._stdout = stdout
         self._record = record
         self._secrets: list[str] = []
 
     @classmethod
     async def spawn(cls, command: list[str], cwd: str, env: Mapping[str, str], registry: Path) -> "Process":
-        record = registry / uuid.uuid4().hex
+        loop, record = asyncio.get_running_loop(), registry / uuid.uuid4().hex
+        marked = {**env, "PWD": cwd, MARK: record.name}
         try:
-            record.touch()
-            transport, pipes = await asyncio.get_running_loop().subprocess_exec(
-                _Pipes, *command, cwd=cwd, env={**env, "PWD": cwd, MARK: record.name}, start_new_session=True
-            )
+            ours, theirs = os.pipe()
+            # The pipe's transport ends by itself once no process holds the other end.
+            with open(theirs, "wb") as child_end:
+                pipe, stdout = await loop.connect_read_pipe(_Stdout, os.fdopen(ours, "rb", buffering=0))
+                record.touch()
+                transport, child = await loop.subprocess_exec(
+                    _Child, *command, cwd=cwd, env=marked, stdout=child_end, start_new_session=True
+                )
         except (OSError, ValueError) as error:
             record.unlink(missing_ok=True)
             raise Problem("agentUnavailable", f"Cannot start {command[0]}: {error}") from None
-        process = cls(transport, pipes, record)
+        process = cls(transport, child, pipe, stdout, record)
         process.keep_secret(secrets_in(env))
         with contextlib.suppress(OSError):
             record.write_text(identity_of(process.pid))
@@ -86,7 +109,7 @@ class Process:
 
     def divert_output(self, to: Callable[[bytes], None]) -> None:
         """From now on stdout bypasses the link's reader, which saves each chunk a pass of the event loop."""
-        self._pipes.on_output = to
+        self._stdout.on_data = to
 
     def keep_secret(self, values: list[str]) -> None:
         self._secrets += [value for value in values if len(value) >= SHORTEST_SECRET]
@@ -104,7 +127,7 @@ class Process:
     def obituary(self) -> str:
         status = self.status or 0
         how = f"ended with exit status {status}" if status >= 0 else f"was killed by signal {-status}"
-        said = self.redacted(self._pipes.stderr_tail.decode(errors="replace"))[-STDERR_KEPT:].strip()
+        said = self.redacted(self._child.stderr_tail.decode(errors="replace"))[-STDERR_KEPT:].strip()
         return f"{how}. Its last output:\n{said}" if said else f"{how}."
 
     async def end(self, gently: bool) -> None:
@@ -117,8 +140,9 @@ class Process:
         # Marked processes first: while their parents live, children that dropped the mark can still be found.
         await asyncio.to_thread(kill_marked, {self._record.name})
         signal_group(self.pid, signal.SIGKILL)
-        await _soon(self.exited, GRACE_SECONDS)
-        await _soon(self._pipes.drained, GRACE_SECONDS)
+        for over in (self.exited, self._stdout.closed, self._child.stderr_closed):
+            await _soon(over, GRACE_SECONDS)
+        self._pipe.close()
         self._transport.close()
         self._record.unlink(missing_ok=True)
 
