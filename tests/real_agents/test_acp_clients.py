@@ -16,7 +16,8 @@ from support.real_agents import AGENTS, say
 def acpx(host, *arguments):
     program = Path(os.environ["THREADHOST_TEST_ACP_CLIENTS"], "node_modules/.bin/acpx")
     agent = shlex.join([host.program, "acp", "--agent", "claude"])
-    command = [program, "--agent", agent, "--approve-all", "--ttl", "1", "--format", "quiet", *arguments]
+    # acpx refuses a prompt that comes just as its background process times out, so that outlasts the test.
+    command = [program, "--agent", agent, "--approve-all", "--ttl", "300", "--format", "quiet", *arguments]
     done = subprocess.run(command, env=host.env, cwd=host.workspace, capture_output=True, text=True, timeout=300)
     assert done.returncode == 0, done.stderr
     return done.stdout.strip()

@@ -48,9 +48,10 @@ class MockModel:
         self.url = f"http://127.0.0.1:{int(self.process.stdout.readline())}"
 
     def requests(self) -> list[Json]:
-        """The body of each request so far, without those that an agent makes on the side, which offer no tools."""
+        """The body of each request so far, but for those that title a session: with no tools, or a reply schema."""
         records = map(json.loads, self.log.read_bytes().split(b"\n")[:-1])
-        return [record["body"] for record in records if "body" in record and read_request(record["body"]).tools]
+        bodies = [record["body"] for record in records if "body" in record]
+        return [body for body in bodies if read_request(body).tools and "format" not in (body.get("text") or {})]
 
     def conversations(self) -> list[Conversation]:
         """The same, in one shape for every agent: ``tools``, ``scripts`` and ``results``."""
