@@ -47,6 +47,7 @@ def test_a_missing_or_old_node_is_named(host, program, node, cause):
     error = editor.play(editor.create("gemini"), ["say", "a"])["error"]
     assert (error["code"], cause in error["message"]) == ("agentUnavailable", True)
     assert listed(editor, "gemini")["reason"] == error["message"]
+    assert "installing" not in [news["thread"].get("activity") for news in editor.got("threadhost/thread/changed")]
 
 
 def test_an_old_node_is_named_when_the_program_on_path_dies_of_it(host, program):

@@ -42,7 +42,7 @@ class Launcher:
         return await self.node_fault(agent.package, env) if agent.package and not agent.program(env) else None
 
     async def command(self, agent: Agent, env: Mapping[str, str], on_install: Callable[[], None]) -> list[str]:
-        if reason := agent.why_unavailable(env):
+        if reason := await self.why_unavailable(agent, env):
             raise Problem("agentUnavailable", reason)
         program = agent.program(env)
         if program is None:
@@ -73,8 +73,6 @@ class Launcher:
             on_install()
         async with self._installing[package]:
             if not os.path.exists(self._installed.get(package, "")):
-                if fault := await self.node_fault(package, env):
-                    raise Problem("agentUnavailable", fault)
                 npx = [find_program("npx", env) or "npx", "--yes", "--prefer-offline", f"--package={package.pinned}"]
                 output = await self._output([*npx, "-c", f"command -v {agent.command[0]}"], env, INSTALL_SECONDS)
                 self._installed[package] = output.rpartition("\n")[2]
