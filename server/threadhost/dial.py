@@ -29,9 +29,16 @@ class Dialled:
         self.reply = reply
 
 
-def dial(face: str, start: bool = True, options: "dict[str, Any] | None" = None) -> Dialled:
-    """Connect to one of the host's faces. From here on the socket speaks that face's protocol."""
-    hello = {"face": face, "version": __version__, "cwd": _cwd(), "env": dict(os.environ), "options": options or {}}
+def dial(face: str, start: bool = True, options: "dict[str, Any] | None" = None, lends_stdio: bool = False) -> Dialled:
+    """Connect to one of the host's faces. The socket then speaks that face's protocol, unless stdio is borrowed."""
+    hello = {
+        "face": face,
+        "version": __version__,
+        "cwd": _cwd(),
+        "env": dict(os.environ),
+        "options": options or {},
+        "lendsStdio": lends_stdio,
+    }
     deadline = time.monotonic() + PATIENCE
     pause = 0.0
     while time.monotonic() < deadline:

@@ -1,8 +1,10 @@
-"""`threadhost lsp`, `acp` and `mcp`: copy bytes between stdio and the host. Standard library only, bar --connect."""
+"""`threadhost lsp`, `acp` and `mcp`: join stdio to the host. Standard library only, bar --connect."""
 
 import _thread
+import fcntl
 import os
 import socket
+import stat
 import sys
 
 from threadhost.dial import DialError, dial
@@ -28,10 +30,11 @@ def relay(face: str, arguments: list[str]) -> int:
         return connect.run(url, face, options, token_file, ca_file, _copy)
     try:
         # An agent's tool server belongs to the host that started the agent, so it starts no other.
-        _copy(dial(face, start=face != "mcp", options=options).socket)
+        host = dial(face, start=face != "mcp", options=options, lends_stdio=_can_lend())
     except DialError as error:
         print(f"threadhost: {error}", file=sys.stderr)
         return 1
+    (_lend if host.reply.get("borrowsStdio") else _copy)(host.socket)
     return 0
 
 
@@ -39,6 +42,31 @@ def _parse(face: str, arguments: list[str]) -> "dict[str, Any]":
     from threadhost.relay_flags import parse
 
     return parse(face, arguments)
+
+
+def _can_lend() -> bool:
+    """The host's loop cannot wait on a file, and would read an output that is also an input."""
+    if not (sys.stdin and sys.stdout) or os.path.sameopenfile(0, 1):
+        return False
+    return _is_stream(0, os.O_RDONLY) and _is_stream(1, os.O_WRONLY)
+
+
+def _is_stream(number: int, direction: int) -> bool:
+    mode = os.fstat(number).st_mode
+    one_way = fcntl.fcntl(number, fcntl.F_GETFL) & os.O_ACCMODE == direction
+    return stat.S_ISSOCK(mode) or (stat.S_ISFIFO(mode) and one_way)
+
+
+def _lend(host: socket.socket) -> None:
+    """The host uses stdio itself, for as long as both processes keep the socket open."""
+    blocking = {number: os.get_blocking(number) for number in (0, 1)}
+    try:
+        socket.send_fds(host, [b"\0"], [0, 1])
+        host.recv(1)
+    except (ConnectionError, KeyboardInterrupt):
+        pass
+    for number, was in blocking.items():
+        os.set_blocking(number, was)  # a shell may go on to use them
 
 
 def _copy(host: socket.socket) -> None:

@@ -30,3 +30,4 @@ class Hello:
     cwd: str
     env: Mapping[str, str] | None = field(default=None, repr=False)
     options: dict[str, Any] = field(factory=dict, repr=False)
+    lends_stdio: bool = False

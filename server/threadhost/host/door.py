@@ -1,6 +1,7 @@
 """The host's socket: a line of greeting each way, and then one of the faces."""
 
 import asyncio
+import contextlib
 import json
 import logging
 import os
@@ -10,6 +11,7 @@ from typing import Any
 
 from threadhost import __version__, paths
 from threadhost.codec import WIRE
+from threadhost.host.stdio import borrowed_stdio
 from threadhost.host.wiring import FACES
 from threadhost.problems import Problem
 from threadhost.rpc.link import Link
@@ -47,6 +49,8 @@ class Door:
                 await self._serve(link, hello)
         except asyncio.CancelledError:
             pass  # the host is stopping; asyncio would log this task's cancellation as an error
+        except ConnectionError:
+            pass  # a relay left before it had lent its stdio
         except Exception:
             log.exception("A connection failed")
         finally:
@@ -80,8 +84,9 @@ class Door:
         elif self.stopping.is_set():
             return  # with no reply the client tries again, and starts our successor
         elif face := FACES.get(hello.face):
-            _reply(link, **reply)
-            await face(link, hello, self._services)
+            _reply(link, **reply, borrowsStdio=hello.lends_stdio)
+            async with borrowed_stdio(link) if hello.lends_stdio else contextlib.nullcontext(link) as talk:
+                await face(talk, hello, self._services)
         else:
             _reply(link, error=f"The running host ({__version__}) has no face named {hello.face!r}")
 

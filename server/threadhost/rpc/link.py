@@ -64,6 +64,11 @@ class Link:
         if self._transport.get_write_buffer_size():
             asyncio.get_running_loop().call_later(GOODBYE_SECONDS, self._abort_if_stuck)
 
+    async def closed(self) -> None:
+        """Wait until nothing more can be written, whichever side ended it."""
+        with contextlib.suppress(OSError):
+            await self.writer.wait_closed()
+
     def _abort_if_stuck(self) -> None:
         if self._transport.get_write_buffer_size():
             self._transport.abort()
