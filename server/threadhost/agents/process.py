@@ -133,7 +133,7 @@ class Process:
     async def end(self, gently: bool) -> None:
         """Gently means with time to save its session first. Either way, nothing of it is left."""
         if gently and not self.exited.is_set():
-            self.link.writer.close()
+            self.link.close()
             if not await _soon(self.exited, GRACE_SECONDS / 4):
                 signal_group(self.pid, signal.SIGTERM)
                 await _soon(self.exited, GRACE_SECONDS)
