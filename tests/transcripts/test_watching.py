@@ -1,6 +1,7 @@
 """The two pieces of machinery under a follower."""
 
 import asyncio
+import contextlib
 import shutil
 
 import pytest
@@ -30,6 +31,17 @@ async def test_no_change_after_the_first_ring_is_missed_and_a_watch_outlives_its
         (tmp_path / "new").touch()
         await rings(second)
     assert (first.rung.is_set(), second.error) == (False, None)
+
+
+async def test_more_folders_are_watched_than_a_pool_has_threads(watcher, tmp_path):
+    with contextlib.ExitStack() as watches:
+        for number in range(41):
+            (folder := tmp_path / str(number)).mkdir()
+            watches.enter_context(watcher.watch(folder, alarm := Alarm()))
+            await rings(alarm)
+        (folder / "new").touch()
+        await rings(alarm)
+    assert alarm.error is None
 
 
 async def test_a_folder_that_cannot_be_watched_is_reported(watcher, tmp_path):

@@ -3,12 +3,14 @@
 import asyncio
 import contextlib
 import importlib
+import math
 from collections.abc import Iterator
 from pathlib import Path
 
 from attrs import define, field
 
 _BURST_MS = 400
+# watchfiles sleeps this long between looks at what the system has told it, so a change or a stop waits as long.
 _STEP_MS = 200
 
 
@@ -58,7 +60,12 @@ class Watcher:
                 alarm.error = error or alarm.error
                 alarm.rung.set()
 
-        watchfiles = await asyncio.to_thread(importlib.import_module, "watchfiles")
+        await asyncio.to_thread(importlib.import_module, "watchfiles")  # slow enough to hold up every stream
+        import anyio.to_thread
+        import watchfiles
+
+        # Each watch keeps one of anyio's threads, of which there are otherwise 40.
+        anyio.to_thread.current_default_thread_limiter().total_tokens = math.inf
         changes = watchfiles.awatch(
             folder,
             watch_filter=None,
