@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator
 
 from attrs import define
 
+from threadhost.agents.shapes import a_string
 from threadhost.review.diffs import MAX_DIFF_BYTES, FileDiff, labels
 from threadhost.threads.model import Entry, ToolCall
 
@@ -42,8 +43,7 @@ def _edits(entries: Iterable[Entry]) -> Iterator[tuple[str, Edit]]:
             for item in entry.content:
                 match item:
                     case {"type": "diff", "path": str(path), "newText": str(new)}:
-                        old = item.get("oldText")
-                        yield path, Edit(old if isinstance(old, str) else None, new)
+                        yield path, Edit(a_string(item.get("oldText")), new)
 
 
 def reported_diff(path: str, edits: list[Edit]) -> FileDiff:

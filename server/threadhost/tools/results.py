@@ -1,17 +1,12 @@
 """MCP tool results."""
 
+from threadhost.problems import Problem
 from threadhost.threads.model import Json
-
-_TEXT_FIELDS = {
-    "text": ("text",),
-    "image": ("data", "mimeType"),
-    "audio": ("data", "mimeType"),
-    "resource_link": ("uri", "name"),
-}
+from threadhost.threads.prompts import check_prompt, text_block
 
 
 def failure(text: str) -> Json:
-    return {"content": [{"type": "text", "text": text}], "isError": True}
+    return {"content": [text_block(text)], "isError": True}
 
 
 def checked(tool: str, reply: object) -> Json:
@@ -29,15 +24,10 @@ def checked(tool: str, reply: object) -> Json:
     return failure(f"The editor gave an invalid result for {tool}: {fault}.")
 
 
-def _is_block(block: object) -> bool:
-    if not isinstance(block, dict):
+def _is_block(block: Json) -> bool:
+    """ACP's content blocks are MCP's."""
+    try:
+        check_prompt([block])
+    except Problem:
         return False
-    if block.get("type") == "resource":
-        inner = block.get("resource")
-        return isinstance(inner, dict) and _has_text(inner, "uri", "blob" if "blob" in inner else "text")
-    fields = _TEXT_FIELDS.get(str(block.get("type")))
-    return fields is not None and _has_text(block, *fields)
-
-
-def _has_text(value: Json, *fields: str) -> bool:
-    return all(isinstance(value.get(field), str) for field in fields)
+    return True

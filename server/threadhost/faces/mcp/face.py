@@ -9,6 +9,7 @@ from typing import Any
 from attrs import frozen
 
 from threadhost import __version__
+from threadhost.agents.shapes import an_object
 from threadhost.codec import WIRE
 from threadhost.live.thread import LiveThread
 from threadhost.problems import Problem
@@ -83,8 +84,7 @@ class _Server:
         return {"tools": [_definition(tool) | ({"_meta": meta} if meta else {}) for tool in self._announced.values()]}
 
     def _call(self, params: Json) -> Any:
-        call, meta = WIRE.load(params, _Call), params.get("_meta")
-        meta = meta if isinstance(meta, dict) else {}
+        call, meta = WIRE.load(params, _Call), an_object(params.get("_meta"))
         answer = self.tools.invoke(self._bound_thread(), call.name, call.arguments or {}, meta)
         if inspect.isawaitable(answer) and isinstance(token := meta.get("progressToken"), int | str):
             self._report_progress(answer, token)

@@ -1,11 +1,11 @@
 """Frames from Helix, parsed into commands."""
 
 import re
-from typing import Any
 
 from attrs import frozen
 
 from threadhost import jsontext
+from threadhost.agents.shapes import an_object
 from threadhost.rpc.framing import MAX_MESSAGE
 
 MAX_FRAME = MAX_MESSAGE
@@ -85,9 +85,9 @@ def parse(frame: bytes) -> Command | None:
 
 
 class _Data:
-    def __init__(self, command: str, fields: Any) -> None:
+    def __init__(self, command: str, fields: object) -> None:
         self.command = command
-        self.fields: dict[str, Any] = fields if isinstance(fields, dict) else {}
+        self.fields = an_object(fields)
 
     def id(self, key: str) -> str:
         value = self.fields.get(key)

@@ -1,10 +1,10 @@
 """Prompts and entries as the Markdown that Helix stores and shows."""
 
 import difflib
-import re
 
 from attrs import frozen
 
+from threadhost.threads.export import fenced, quoted
 from threadhost.threads.model import Entry, Json, Media, Notice, Permission, Plan, Question, Text, ToolCall
 
 _STATUSES = {
@@ -49,9 +49,9 @@ def _prose(shown: Entry) -> str:
             marks = [("x" if item.get("status") == "completed" else " ", item.get("content", "")) for item in items]
             return "\n".join(f"- [{mark}] {content}" for mark, content in marks)
         case Notice(text=text):
-            return _quote(text)
+            return quoted(text)
         case Question(message=message, status=status):
-            return _quote(f"Question ({'waiting in an editor' if status == 'pending' else status}): {message}")
+            return quoted(f"Question ({'waiting in an editor' if status == 'pending' else status}): {message}")
     return ""
 
 
@@ -65,7 +65,7 @@ def _tool_call(call: ToolCall, approval: Permission | None) -> Shown:
     title = " ".join(call.title.split()) or call.name or "Tool"
     parts = list(filter(None, map(_tool_content, call.content)))
     if not parts and isinstance(call.output, str) and call.output:
-        parts = [_fenced(call.output)]
+        parts = [fenced(call.output)]
     return Shown("\n\n".join([f"**Tool Call: {title}**\nStatus: {status}", *parts]), title, status)
 
 
@@ -82,7 +82,7 @@ def _tool_content(item: Json) -> str:
             before, after = str(item.get("oldText") or "").splitlines(), new.splitlines()
             if len(before) + len(after) > _MAX_DIFF_LINES:
                 return f"Edited {path}: {len(before)} lines before, {len(after)} after"
-            return _fenced("\n".join(difflib.unified_diff(before, after, path, path, lineterm="")), "diff")
+            return fenced("\n".join(difflib.unified_diff(before, after, path, path, lineterm="")), "diff")
     return ""
 
 
@@ -91,18 +91,9 @@ def _block(block: Json) -> str:
         case {"type": "text", "text": str(text)}:
             return text
         case {"type": "resource", "resource": {"uri": str(uri), "text": str(text)}}:
-            return f"<{uri}>\n{_fenced(text)}"
+            return f"<{uri}>\n{fenced(text)}"
         case {"type": "resource", "resource": {"uri": str(uri)}} | {"type": "resource_link", "uri": str(uri)}:
             return f"<{uri}>"
         case {"type": "image" | "audio" as kind}:
             return f"({kind})"
     return ""
-
-
-def _fenced(text: str, language: str = "") -> str:
-    fence = "`" * (1 + max(map(len, re.findall("`{3,}", text)), default=2))
-    return f"{fence}{language}\n{text}\n{fence}"
-
-
-def _quote(text: str) -> str:
-    return "\n".join(f"> {line}" for line in text.splitlines())
