@@ -8,7 +8,6 @@ from attrs import field, frozen
 from threadhost.live.thread import LiveThread
 from threadhost.live.threads import Threads
 from threadhost.problems import Problem
-from threadhost.review import records
 from threadhost.review.checkpoints import Checkpoints, Difference
 from threadhost.review.diffs import FileDiff, patches
 from threadhost.review.records import Span
@@ -120,18 +119,17 @@ class Viewer:
     async def _spans(self, thread: LiveThread, turn_id: str | None) -> list[Span]:
         thread.commit()
         if turn_id is None:
-            return await closed_spans(self._sites, thread, 0)
-        index = turn_named(self._threads.reader, thread.id, turn_id).index
-        span = records.span_of(thread.journal.memo, index)
-        return [await self._sites.closed(thread, index, span)] if span else []
+            return await self._sites.spans(thread, 0, onward=True)
+        return await self._sites.spans(thread, turn_named(self._threads.reader, thread.id, turn_id).index, onward=False)
 
     async def _reported(self, thread: LiveThread, turn_id: str | None) -> dict[str, list[Edit]]:
+        cwd = thread.journal.thread.cwd
+
         def read(reader: Reader) -> dict[str, list[Edit]]:
             if turn_id:
                 return reported_edits(reader.entries(thread.id, turn_id), cwd)
             return reported_edits((entry for _, entries in reader.history(thread.id) for entry in entries), cwd)
 
-        cwd = thread.journal.thread.cwd
         return await read_apart(self._threads.context.ledger.database.path, read)
 
     async def _reported_changes(self, thread: LiveThread, turn_id: str | None) -> Changes:
@@ -139,13 +137,6 @@ class Viewer:
         files = await asyncio.to_thread(lambda: [reported_diff(path, own) for path, own in edits.items()])
         warnings = [_REPORTED, *_too_long([path for path, own in edits.items() if too_long(own)])]
         return Changes(root=thread.journal.thread.cwd, files=files, revertible=False, warnings=warnings)
-
-
-async def closed_spans(sites: Sites, thread: LiveThread, first: int) -> list[Span]:
-    """From that turn on, and only in the work tree of the newest: a `git init` can move a folder to another."""
-    spans = {index: span for index, span in records.spans_of(thread.journal.memo).items() if index >= first}
-    root = spans[max(spans)].root if spans else None
-    return [await sites.closed(thread, index, span) for index, span in spans.items() if span.root == root]
 
 
 def _too_long(names: list[str]) -> list[str]:

@@ -11,7 +11,7 @@ from threadhost.live.thread import LiveThread
 from threadhost.live.threads import Threads
 from threadhost.problems import Problem
 from threadhost.review import records
-from threadhost.review.changes import NO_CHECKPOINT, closed_spans, difference, turn_named
+from threadhost.review.changes import NO_CHECKPOINT, difference, turn_named
 from threadhost.review.checkpoints import Checkpoints, Difference
 from threadhost.review.diffs import patches
 from threadhost.review.ignores import folders_above
@@ -47,11 +47,7 @@ class Reverter:
         thread = self._idle(thread_id)
         async with thread.between_turns():
             index = turn_named(self._threads.reader, thread_id, turn_id).index
-            if onward:
-                spans = await closed_spans(self._sites, thread, index)
-            else:
-                span = records.span_of(thread.journal.memo, index)
-                spans = [await self._sites.closed(thread, index, span)] if span else []
+            spans = await self._sites.spans(thread, index, onward)
             if not spans:
                 raise Problem("refused", NO_CHECKPOINT)
 

@@ -59,6 +59,16 @@ class Sites(dict[str, Site]):
         site = self[root] = Site(self._home, root)
         return site
 
+    async def spans(self, thread: LiveThread, first: int, onward: bool) -> list[Span]:
+        """The closed span of the turn with that index, if it has one, and with `onward` those of the later turns."""
+        if not onward:
+            span = records.span_of(thread.journal.memo, first)
+            return [await self.closed(thread, first, span)] if span else []
+        spans = {index: span for index, span in records.spans_of(thread.journal.memo).items() if index >= first}
+        # Only those in the work tree of the newest: a `git init` can move a folder to another.
+        root = spans[max(spans)].root if spans else None
+        return [await self.closed(thread, index, span) for index, span in spans.items() if span.root == root]
+
     async def closed(self, thread: LiveThread, index: int, span: Span) -> Span:
         """The span with an `after`: a passing one for a turn that runs, and a lasting one for a turn cut short."""
         if span.after:
