@@ -52,10 +52,10 @@ def remove_index(path: Path) -> None:
 
 
 class Index:
-    """`pause` is called between passages, and may raise to stop the work."""
+    """`stop_if_asked` is called between passages, and raises to end the work."""
 
-    def __init__(self, path: Path, pause: Callable[[], None] = lambda: None) -> None:
-        self._pause = pause
+    def __init__(self, path: Path, stop_if_asked: Callable[[], None] = lambda: None) -> None:
+        self._stop_if_asked = stop_if_asked
         self._db = sqlite3.connect(path)
         if self._db.execute("PRAGMA user_version").fetchone()[0] != _FORMAT:
             self._db.close()
@@ -130,7 +130,7 @@ class Index:
         """Replace only the passages that differ: a text that grows keeps all but its last."""
         old = dict(self._db.execute(f"SELECT part, id FROM passages WHERE {_SOURCE}", source))
         for part, passage in enumerate(map(composed, cut(parts))):
-            self._pause()
+            self._stop_if_asked()
             if id := old.pop(part, None):
                 if self._text(id) == passage:
                     continue
@@ -144,7 +144,7 @@ class Index:
 
     def _remove(self, where: str, value: int) -> None:
         for (id,) in self._db.execute(f"SELECT id FROM passages WHERE {where} ORDER BY id", (value,)).fetchall():
-            self._pause()
+            self._stop_if_asked()
             words = indexed(self._text(id))
             self._db.execute("INSERT INTO words (words, rowid, text) VALUES ('delete', ?, ?)", (id, words))
             self._db.execute("DELETE FROM passages WHERE id = ?", (id,))

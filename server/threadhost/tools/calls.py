@@ -94,10 +94,10 @@ class Calls:
 
     def for_announcement(self, agent_id: str, tool: str | None, arguments: Json | None) -> Call:
         def fits(call: Call) -> bool:
-            job = call.job
-            return bool(job and not call.agent_id and (job.serves(tool, arguments) or (job.tool == tool and unknown)))
+            if call.job is None or call.agent_id:
+                return False
+            return call.job.tool == tool if arguments is None else call.job.serves(tool, arguments)
 
-        unknown = arguments is None
         call = self.get(agent_id) or self._oldest(fits) or self._add(Call())
         call.agent_id, call.announced = agent_id, True
         self._by_agent_id[agent_id] = call
@@ -117,7 +117,10 @@ class Calls:
 
     def attach(self, call: Call, job: Job, by_id: bool = False) -> None:
         call.job, job.call = job, call
-        (self._guessed.discard if by_id or call.arguments is not None else self._guessed.add)(job)
+        if by_id or call.arguments is not None:
+            self._guessed.discard(job)
+        else:
+            self._guessed.add(job)
 
     def regroup(self, call: Call) -> list[Job]:
         """The call's arguments have just become known. Returns the jobs that moved."""

@@ -20,14 +20,14 @@ class Listing:
     started_at: float = field(factory=time.monotonic)
     _shown: dict[str, Tool] | None = None
     _absorbed_at: float = 0.0
-    _awaited: asyncio.Future[None] | None = None
+    _next_shown: asyncio.Future[None] | None = None
 
     def show(self, tools: dict[str, Tool]) -> None:
         if self._lacks(tools):
             self._absorbed_at = time.monotonic() + ABSORB_SECONDS
         self._shown = tools
-        if self._awaited:
-            self._awaited.cancel()
+        if self._next_shown and not self._next_shown.done():
+            self._next_shown.set_result(None)
 
     async def catches_up(self, tools: Callable[[], dict[str, Tool]], stop: asyncio.Future[None]) -> bool:
         """False if the agent will not have these tools unless it is started again."""
@@ -35,8 +35,8 @@ class Listing:
         while self._lacks(tools()) and not stop.done():
             if (left := deadline - time.monotonic()) <= 0:
                 return False
-            self._awaited = asyncio.get_running_loop().create_future()
-            await asyncio.wait([self._awaited, stop], timeout=left, return_when=asyncio.FIRST_COMPLETED)
+            self._next_shown = asyncio.get_running_loop().create_future()
+            await asyncio.wait([self._next_shown, stop], timeout=left, return_when=asyncio.FIRST_COMPLETED)
         if (left := self._absorbed_at - time.monotonic()) > 0:
             await asyncio.wait([stop], timeout=left)
         return True

@@ -17,6 +17,7 @@ MAX_LINE_BYTES = 16 * 1024 * 1024
 PIECE_BYTES = 256 * 1024
 PIECE_ITEMS = 64
 _CHECKED_BYTES = 4096
+_HEAD_BYTES = 4 * 1024 * 1024
 _TAIL_BYTES = 128 * 1024
 
 Parser = Callable[[Json], Iterator[Item]]
@@ -53,9 +54,9 @@ def read_piece(path: Path, start: Position, parse: Parser, limit: int | None = N
         return Piece(items, _position(file, offset), last=False, from_top=first == 0)
 
 
-def first_records(path: Path, budget: int = 4 * 1024 * 1024) -> Iterator[Json]:
+def first_records(path: Path) -> Iterator[Json]:
     with path.open("rb") as file:
-        while file.tell() < budget and (line := _whole_line(file)) is not None:
+        while file.tell() < _HEAD_BYTES and (line := _whole_line(file)) is not None:
             if record := _record(line):
                 yield record
 

@@ -63,21 +63,20 @@ def _from_helix(env: Mapping[str, str]) -> SyncConfig:
     enabled = _switch(env, "ZED_WEBSOCKET_SYNC_ENABLED")
     if enabled is None:
         enabled = _switch(env, "ZED_EXTERNAL_SYNC_ENABLED")
-    address = env.get("ZED_HELIX_URL")
-    if enabled and not address:
-        raise Problem("badConfig", "Helix's variables turn sync on, but ZED_HELIX_URL is not set")
     return SyncConfig(
-        url=f"{'wss' if _switch(env, 'ZED_HELIX_TLS') else 'ws'}://{_host_and_port(address)}" if enabled else None,
+        url=_helix_url(env) if enabled else None,
         session_id=env.get("HELIX_SESSION_ID") or None,
         folder=env.get("ZED_WORK_DIR") or None,
         skip_tls_verify=_switch(env, "ZED_HELIX_SKIP_TLS_VERIFY"),
     )
 
 
-def _host_and_port(address: str | None) -> str | None:
-    if address and "://" in address:
+def _helix_url(env: Mapping[str, str]) -> str:
+    if not (address := env.get("ZED_HELIX_URL")):
+        raise Problem("badConfig", "Helix's variables turn sync on, but ZED_HELIX_URL is not set")
+    if "://" in address:
         raise Problem("badConfig", "ZED_HELIX_URL must be HOST:PORT, with no scheme; ZED_HELIX_TLS chooses that")
-    return address
+    return f"{'wss' if _switch(env, 'ZED_HELIX_TLS') else 'ws'}://{address}"
 
 
 def _switch(env: Mapping[str, str], name: str) -> bool | None:
