@@ -93,6 +93,7 @@ async def test_a_cancelled_call_is_withdrawn_from_the_editor_or_the_user(host, e
         call = asyncio.create_task(session.call_tool(tool, {}))
         await asyncio.to_thread(until, lambda: editor.runs or view.of("permission"), "the call")
         call.cancel()
+        await asyncio.to_thread(until, lambda: view.of("toolCall"), "its entry")  # the run can overtake the commit
         await asyncio.to_thread(until, lambda: view.of("toolCall")[0]["status"] == "failed", "the withdrawal")
         view.asking(0)
         assert len(editor.got("$/cancelRequest")) == len(editor.runs) == (tool == "peek")
