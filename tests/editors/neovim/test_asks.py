@@ -49,6 +49,29 @@ def test_what_is_off_the_screen_is_announced_and_shown_before_it_is_allowed(host
     assert outcome(host) == "yes"
 
 
+def test_of_two_approvals_the_one_on_the_screen_is_allowed_and_the_other_is_shown_first(host, nvim):
+    def command(call):
+        return tool_call(call, f"Run {call}", kind="execute", rawInput={"command": f"{call}\n" * 80})
+
+    def answers():
+        code = "vim.tbl_values(require('threadhost.threads').current().state.entries)"
+        return {entry["title"]: entry["optionId"] for entry in nvim.lua(code) if "optionId" in entry}
+
+    nvim.enter()
+    nvim.start(command("above"), command("below"), ["ask", "above", "below"])
+    nvim.shows("? Run below")
+    nvim.keys("ga")
+    assert until(answers, "an answer") == {"Run below": "yes"}
+    nvim.shows("» Allow: Run below")
+    nvim.point_at("## You")
+    nvim.keys("<C-w>j")
+    nvim.command("call win_execute(win_getid(winnr('k')), 'resize 5 | normal! gg')")
+    nvim.keys("ga")
+    assert nvim.dialog()["prompt"] == "Run above"
+    top = "vim.fn.line('w0', require('threadhost.ui.panel').window('conversation'))"
+    assert nvim.conversation().split("\n")[nvim.lua(top) - 1] == "? Run above"
+
+
 def test_a_thread_that_is_not_open_can_be_answered_and_the_first_answer_wins(host, editor, nvim):
     nvim.enter()
     view = editor.create()

@@ -46,13 +46,24 @@ function M.respond(view, entry, choice)
   end
 end
 
----The request under the cursor, or else the oldest.
+---The request under the cursor, or else the oldest of those that the user can see best. Codex makes several at once.
 ---@param view threadhost.View
 ---@return threadhost.Entry?
 local function pending(view)
   local here = vim.api.nvim_get_current_buf() == view.conversation.buf
   local target = here and select(2, view.conversation:at(vim.fn.line('.')))
-  return target and target.entry or view.state:pending()[1]
+  if target and target.entry then
+    return target.entry
+  end
+  local waiting, partly = view.state:pending(), nil
+  for _, entry in ipairs(waiting) do
+    local some, first = view.conversation:on_screen(entry)
+    if first then
+      return entry
+    end
+    partly = partly or (some and entry or nil)
+  end
+  return partly or waiting[1]
 end
 
 ---Show what waits, in this thread or another of this folder, and pick an answer.
@@ -62,6 +73,10 @@ function M.answer()
   local view =
     threads.show(current and pending(current) and current.id or status.waiting() or task.fail('Nothing is waiting.'))
   local entry = pending(view) or task.fail('Nothing is waiting.')
+  local line = view.conversation:line_of(entry.turnId, entry.id)
+  if line and not view.conversation:on_screen(entry) then
+    vim.fn.win_execute(vim.fn.bufwinid(view.conversation.buf), ('normal! %dGzt'):format(line))
+  end
   vim.cmd.redraw()
   M.respond(view, entry)
 end
@@ -72,7 +87,7 @@ end
 function M.decide(allow)
   local view = threads.require_current()
   local entry = pending(view) or task.fail('Nothing is waiting.')
-  if allow and vim.fn.bufwinid(view.conversation.buf) == -1 then
+  if allow and not view.conversation:on_screen(entry) then
     M.answer()
     return
   elseif entry.kind == 'question' then

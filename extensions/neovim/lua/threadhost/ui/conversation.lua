@@ -213,6 +213,20 @@ function Conversation:at(line)
   end
 end
 
+---Whether this tab page shows any of an entry's lines, and whether it shows the first.
+---@param entry threadhost.Entry
+---@return boolean some
+---@return boolean first
+function Conversation:on_screen(entry)
+  local win, drawn = vim.fn.bufwinid(self.buf), self.drawn[entry.id]
+  if win == -1 or not drawn then
+    return false, false
+  end
+  local top, first = vim.fn.line('w0', win), self:line_of(entry.turnId, entry.id)
+  local some = first <= vim.fn.line('w$', win) and drawn.row + drawn.count >= top
+  return some, some and first >= top
+end
+
 ---The first line of an entry or a turn that has text.
 ---@param turn_id string
 ---@param entry_id? string
