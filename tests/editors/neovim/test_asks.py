@@ -35,6 +35,13 @@ def test_enter_takes_the_option_under_the_cursor(host, nvim):
     assert outcome(host) == "no"
 
 
+def test_a_description_that_is_also_in_the_input_is_shown_once(nvim):
+    content = [{"type": "content", "content": {"type": "text", "text": text}} for text in ("List it", "A warning")]
+    nvim.enter()
+    nvim.start(tool_call("c", "ls", rawInput={"description": "List it"}, content=content), ["ask", "c"])
+    nvim.shows("? ls\n```\ndescription: List it\n```\n```\nA warning\n```\n1. Allow")
+
+
 def test_what_is_off_the_screen_is_announced_and_shown_before_it_is_allowed(host, nvim):
     nvim.enter()
     nvim.start(["gate", "g"], edit_call(host), ["ask", "c"])

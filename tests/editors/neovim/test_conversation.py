@@ -178,3 +178,10 @@ def test_the_panel_closes_as_one_keeps_its_draft_and_keeps_files_out(host, nvim)
         "threadhost-prompt",
     ]
     assert nvim.lua("{ vim.wo.winbar, vim.wo.linebreak }") == ["", False]
+
+
+def test_a_call_whose_only_content_is_a_terminal_shows_its_output(nvim):
+    terminal = [{"type": "terminal", "terminalId": "t"}]
+    nvim.enter()
+    nvim.play(tool_call("c", "make", content=terminal, rawOutput={"exit_code": 2}), finished("c"))
+    nvim.shows("✓ make\n```\nexit_code: 2\n```")

@@ -91,11 +91,23 @@ function M.fields(block, value, limit)
 end
 
 ---@param contents table[] A tool call's content
+---@param kind 'diff'|'content'
 ---@return boolean
-function M.has_diff(contents)
+function M.has(contents, kind)
   return vim.iter(contents):any(function(item)
-    return item.type == 'diff'
+    return item.type == kind
   end)
+end
+
+---Leave out text that only repeats a field of the input, as Claude's description of a command does.
+---@param contents table[] A tool call's content
+---@param input any
+---@return table[]
+function M.beyond(contents, input)
+  local fields = type(input) == 'table' and vim.tbl_values(input) or {}
+  return vim.tbl_filter(function(item)
+    return not (item.type == 'content' and vim.list_contains(fields, item.content.text))
+  end, contents)
 end
 
 ---@param block threadhost.Block

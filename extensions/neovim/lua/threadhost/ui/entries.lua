@@ -51,7 +51,8 @@ function draw.toolCall(block, entry, state)
   local title = entry.title:gsub(vim.pesc(cwd .. '/'), '')
   block:line(('%s %s'):format(look[1], text.brief(title, 200)), look[2])
   block.fold = #block.lines
-  if not content.has_diff(entry.content) then
+  local has_diff = content.has(entry.content, 'diff')
+  if not has_diff then
     for _, place in ipairs(places) do
       local name = files.relative(place.path, cwd) .. (place.line and ':' .. place.line or '')
       block:line(name, 'ThreadhostPath', { places = { place } })
@@ -59,7 +60,7 @@ function draw.toolCall(block, entry, state)
     content.fields(block, entry.input, OUTPUT_LINES)
   end
   content.tool_content(block, entry.content, cwd, OUTPUT_LINES)
-  if #entry.content == 0 then
+  if not (has_diff or content.has(entry.content, 'content')) then
     content.fields(block, entry.output, OUTPUT_LINES)
   end
 end
@@ -80,10 +81,9 @@ function draw.permission(block, entry, state)
     block.fold = #block.lines
   end
   -- Nothing here is cut short: the user is to see all that they allow.
-  if not content.has_diff(entry.content) then
-    content.fields(block, (state.entries[entry.toolCallId] or {}).input)
-  end
-  content.tool_content(block, entry.content, state.thread.cwd)
+  local input = not content.has(entry.content, 'diff') and (state.entries[entry.toolCallId] or {}).input or nil
+  content.fields(block, input)
+  content.tool_content(block, content.beyond(entry.content, input), state.thread.cwd)
   for number, option in ipairs(pending and entry.options or {}) do
     block:line(('%d. %s'):format(number, option.name), 'ThreadhostChoice', { entry = entry, choice = option.optionId })
   end
