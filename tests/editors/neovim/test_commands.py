@@ -98,7 +98,7 @@ def test_mode_and_options_are_picked(nvim):
     nvim.keys("i<Esc>")
     until(lambda: nvim.thread()["modes"], "the agent to start, as the user has begun to type")
     nvim.command("Threadhost mode auto")
-    until(lambda: "auto" in nvim.bar("prompt"), "the mode")
+    until(lambda: "Auto" in nvim.bar("prompt"), "the mode's name")
     nvim.command("Threadhost option")
     nvim.choose("nstant")
     until(lambda: nvim.thread()["options"][0]["currentValue"] == "instant", "the option")
@@ -128,3 +128,15 @@ def test_a_thread_deleted_here_or_elsewhere_leaves_no_buffer(editor, nvim):
     editor.call("threadhost/thread/delete", {"threadId": nvim.enter()})
     nvim.wait("#vim.api.nvim_list_bufs() == 1 and #vim.api.nvim_list_wins() == 1")
     assert editor.call("threadhost/thread/list", {})["threads"] == []
+
+
+def test_options_go_by_their_names_and_a_narrow_bar_keeps_its_start(launch):
+    values = [{"group": "all", "name": "All", "options": [{"value": "m1", "name": "Middling model of great renown"}]}]
+    model = {"id": "model", "name": "Model", "category": "model", "type": "select", "currentValue": "m1"}
+    options = [model | {"options": values}, {"id": "fast", "name": "Fast", "type": "boolean", "currentValue": False}]
+    nvim = launch(width=30)
+    nvim.enter()
+    nvim.play(["update", "config_option_update", {"configOptions": options}])
+    assert re.fullmatch(r" .*Middling[^…]*… +g\? keys ", nvim.bar("prompt"))
+    nvim.command("Threadhost option")
+    assert nvim.dialog()["labels"] == ["Model: Middling model of great renown", "Fast: Off"]

@@ -1,6 +1,7 @@
 -- What the status line and the panel's bars say, and word of threads that need the user.
 local connection = require('threadhost.connection')
 local files = require('threadhost.files')
+local settings = require('threadhost.settings')
 local task = require('threadhost.task')
 local text = require('threadhost.text')
 local threads = require('threadhost.threads')
@@ -53,19 +54,16 @@ function M.conversation_bar()
   end
   local thread = view.state.thread
   local who = thread.agent .. (thread.worktree and (' [%s]'):format(thread.worktree.branch) or '')
-  local doing, group = activity(view.state), GROUPS[thread.status] or 'ThreadhostMuted'
-  -- A bar that is too long loses the start of its text, which says the most.
-  local room = math.max(1, vim.api.nvim_win_get_width(0) - #who - #doing - 5)
-  local left = text.for_bar(('%s: %s'):format(who, text.brief(text.title(thread), room)))
-  return (' %%<%s%%= %%#%s#%s '):format(left, group, doing)
+  local left = ('%s: %s'):format(who, text.title(thread))
+  return text.bar(left, activity(view.state), GROUPS[thread.status] or 'ThreadhostMuted')
 end
 
 ---@param thread threadhost.Thread
 ---@return string[]
-local function settings(thread)
-  local words = { thread.mode }
+local function facts(thread)
+  local words = { settings.mode_name(thread) }
   for _, option in ipairs(thread.options) do
-    words[#words + 1] = option.category == 'model' and tostring(option.currentValue) or nil
+    words[#words + 1] = option.category == 'model' and settings.value_name(option) or nil
   end
   local usage = thread.usage
   if usage and usage.size > 0 then
@@ -86,10 +84,9 @@ function M.prompt_bar()
   local thread, carried = view.state.thread, #view.prompt.carried
   local ask = thread.status == 'waiting' and view.state:pending()[1]
   local hint = ask and (ask.kind == 'question' and 'gA answer' or 'ga allow  gd deny  gA more')
-  hint = hint and '%#ThreadhostWaiting#' .. hint or (thread.status == 'running' and '^C stop' or 'g? keys')
-  local words = settings(thread)
-  words[#words + 1] = carried > 0 and text.count(carried, 'attachment') or nil
-  return (' %%<%s%%= %s '):format(text.for_bar(table.concat(words, ' · ')), hint)
+    or (thread.status == 'running' and '^C stop' or 'g? keys')
+  local words = vim.list_extend({ carried > 0 and text.count(carried, 'attachment') or nil }, facts(thread))
+  return text.bar(table.concat(words, ' · '), hint, ask and 'ThreadhostWaiting' or nil)
 end
 
 ---Redraw the bars; and while the current thread runs, again each second, as its silence is shown.

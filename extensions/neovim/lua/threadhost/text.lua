@@ -46,6 +46,16 @@ function M.for_bar(text)
   return (M.one_line(text):gsub('%%', '%%%%'))
 end
 
+---A 'winbar' for the current window. Neovim would cut the start of a long one, which says the most.
+---@param left string Shortened to fit
+---@param right string
+---@param group? string The highlight of `right`
+---@return string
+function M.bar(left, right, group)
+  local room = math.max(1, vim.api.nvim_win_get_width(0) - #right - 3)
+  return (' %%<%s%%= %s%s '):format(M.for_bar(M.brief(left, room)), group and ('%%#%s#'):format(group) or '', right)
+end
+
 ---@param count integer
 ---@param noun string
 ---@return string

@@ -3,6 +3,7 @@ local choosing = require('threadhost.actions.choosing')
 local connection = require('threadhost.connection')
 local files = require('threadhost.files')
 local revert = require('threadhost.review.revert')
+local settings = require('threadhost.settings')
 local task = require('threadhost.task')
 local text = require('threadhost.text')
 local threads = require('threadhost.threads')
@@ -62,13 +63,9 @@ function M.option(category)
   end
   local option = #options == 1 and options[1]
     or task.select('Option', options, function(item)
-      return ('%s: %s'):format(item.name, item.currentValue)
+      return ('%s: %s'):format(item.name, settings.value_name(item))
     end)
-  local values = option.type == 'boolean' and { { value = true, name = 'On' }, { value = false, name = 'Off' } } or {}
-  for _, item in ipairs(option.options or {}) do
-    vim.list_extend(values, item.options or { item })
-  end
-  local chosen = task.select(option.name, values, function(item)
+  local chosen = task.select(option.name, settings.values(option), function(item)
     return label(item.name, item.value == option.currentValue, item.description)
   end)
   connection.request('thread/configure', { threadId = view.id, options = { [option.id] = chosen.value } })

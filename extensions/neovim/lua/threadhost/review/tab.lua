@@ -39,14 +39,10 @@ function Tab.new(thread_id, title, keys)
   vim.cmd('stopinsert | tabnew')
   vim.bo.bufhidden, vim.bo.buflisted = 'wipe', false
   self.page = vim.api.nvim_get_current_tabpage()
-  local after = vim.api.nvim_get_current_win()
+  local after, bar = vim.api.nvim_get_current_win(), text.bar(title, HINT, 'ThreadhostMuted')
   local before = vim.api.nvim_open_win(0, false, { split = 'left', win = after })
   local list = vim.api.nvim_open_win(self:buffer('files', {}), false, { split = 'above', win = -1 })
   self.wins = { list = list, before = before, after = after }
-  local bar = (' %%<%s%%= %%#ThreadhostMuted#%s '):format(
-    text.for_bar(text.brief(title, math.max(20, vim.o.columns - #HINT - 3))),
-    HINT
-  )
   scratch.dress(list, { cursorline = true, wrap = false, winfixheight = true, foldenable = false, winbar = bar })
   for _, win in pairs(self.wins) do
     vim.api.nvim_create_autocmd('WinClosed', {

@@ -1,0 +1,32 @@
+-- A thread's modes and options, by the names that the agent gives them for people.
+local M = {}
+
+---@param option threadhost.Option
+---@return { value: string|boolean, name: string, description?: string }[]
+function M.values(option)
+  local values = option.type == 'boolean' and { { value = true, name = 'On' }, { value = false, name = 'Off' } } or {}
+  for _, item in ipairs(option.options or {}) do
+    vim.list_extend(values, item.options or { item })
+  end
+  return values
+end
+
+---@param option threadhost.Option
+---@return string
+function M.value_name(option)
+  local current = vim.iter(M.values(option)):find(function(item)
+    return item.value == option.currentValue
+  end)
+  return current and current.name or tostring(option.currentValue)
+end
+
+---@param thread threadhost.Thread
+---@return string?
+function M.mode_name(thread)
+  local current = vim.iter(thread.modes):find(function(mode)
+    return mode.id == thread.mode
+  end)
+  return current and current.name or thread.mode
+end
+
+return M
