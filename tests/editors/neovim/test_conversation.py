@@ -185,3 +185,12 @@ def test_a_call_whose_only_content_is_a_terminal_shows_its_output(nvim):
     nvim.enter()
     nvim.play(tool_call("c", "make", content=terminal, rawOutput={"exit_code": 2}), finished("c"))
     nvim.shows("✓ make\n```\nexit_code: 2\n```")
+
+
+def test_answers_from_before_a_hand_over_are_not_put_down_to_the_new_agent(nvim):
+    nvim.enter()
+    nvim.play(["say", "Mine."])
+    nvim.enter("fork codex")
+    nvim.play(["say", "Theirs."])
+    nvim.shows("## Agent (before the fork)\n\nMine.")
+    nvim.shows("## codex\n\n")

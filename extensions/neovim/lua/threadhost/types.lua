@@ -15,6 +15,7 @@
 ---@field options threadhost.Option[]
 ---@field commands { name: string, description: string }[]
 ---@field usage? { used: integer, size: integer, cost?: { amount: number, currency: string } }
+---@field forkedFrom? { threadId: string, turnId?: string }
 ---@field worktree? { path: string, branch: string, repository: string }
 
 ---@class threadhost.Option

@@ -57,9 +57,12 @@ function draw.prompt(block, part, state)
   end
 end
 
-function draw.agent(block, _, state)
+---A turn does not say who answered it, and before a hand-over that was another agent.
+function draw.agent(block, part, state)
+  local last_copied = state.turns[(state.thread.forkedFrom or {}).turnId]
+  local copied = last_copied and part.turn.index <= last_copied.index
   block:line('')
-  block:line('## ' .. state.thread.agent)
+  block:line('## ' .. (copied and 'Agent (before the fork)' or state.thread.agent))
 end
 
 function draw.entry(block, part, state)
