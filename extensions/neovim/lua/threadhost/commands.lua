@@ -6,6 +6,7 @@ local connection = require('threadhost.connection')
 local manage = require('threadhost.actions.manage')
 local panel = require('threadhost.ui.panel')
 local revert = require('threadhost.review.revert')
+local review = require('threadhost.review')
 local task = require('threadhost.task')
 local text = require('threadhost.text')
 local threads = require('threadhost.threads')
@@ -103,7 +104,7 @@ function run.review(call)
     task.fail('Use `review` for a turn, or `review thread`.')
   end
   local view = threads.require_current()
-  require('threadhost.review').open(view, not call.text and revert.turn(view) or nil)
+  review.open(view, not call.text and revert.turn(view) or nil)
 end
 
 function run.revert(call)
@@ -120,14 +121,8 @@ end
 
 ---@return string[]
 local function agents()
-  local finished = false
-  task.run(function()
-    task.try(choosing.agents)
-    finished = true
-  end)
-  vim.wait(COMPLETION_TIMEOUT, function()
-    return finished or #choosing.agent_names > 0
-  end)
+  -- Names that are known already will do, and this list is then for the next time.
+  task.block(#choosing.agent_names > 0 and 0 or COMPLETION_TIMEOUT, choosing.agents)
   return choosing.agent_names
 end
 

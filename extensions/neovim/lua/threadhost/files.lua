@@ -1,4 +1,7 @@
 -- Paths, and the buffers and windows that hold the user's own files.
+local config = require('threadhost.config')
+local task = require('threadhost.task')
+
 local M = {}
 
 ---@param path string
@@ -22,6 +25,15 @@ end
 ---@return string
 function M.relative(path, folder)
   return M.below(path, folder) or path
+end
+
+---For example `src/a.py:3`.
+---@param path string
+---@param folder string
+---@param lines? integer|string
+---@return string
+function M.label(path, folder, lines)
+  return M.relative(path, folder) .. (lines and ':' .. lines or '')
 end
 
 ---@param path string
@@ -131,7 +143,7 @@ function M.show(buf, line, win)
     end)
     vim.api.nvim_win_set_buf(win, buf)
   else
-    local side = require('threadhost.config').values.side == 'left' and 'right' or 'left'
+    local side = config.values.side == 'left' and 'right' or 'left'
     win = vim.api.nvim_open_win(buf, false, { split = side, win = -1 })
   end
   if line then
@@ -148,7 +160,7 @@ end
 ---@param line? integer
 function M.jump(path, line)
   if not M.exists(path) then
-    require('threadhost.task').fail(('There is no file %s.'):format(path))
+    task.fail(('There is no file %s.'):format(path))
   end
   vim.api.nvim_set_current_win(M.show(M.load(path), line))
 end

@@ -2,23 +2,6 @@ local M = {}
 
 local TIMEOUT = 30000
 
----@return threadhost.Failure? failure
----@return table[]? agents
-local function ask_host()
-  local task = require('threadhost.task')
-  ---@type threadhost.Failure?, table[]?
-  local failure, agents = { message = ('No answer within %d seconds.'):format(TIMEOUT / 1000) }, nil
-  local finished = false
-  task.run(function()
-    failure, agents = task.try(require('threadhost.actions.choosing').agents)
-    finished = true
-  end)
-  vim.wait(TIMEOUT, function()
-    return finished
-  end)
-  return failure, agents
-end
-
 function M.check()
   local health, config = vim.health, require('threadhost.config').values
   health.start('threadhost')
@@ -32,7 +15,7 @@ function M.check()
     )
   end
   require('threadhost.wiring')
-  local failure, agents = ask_host()
+  local failure, agents = require('threadhost.task').block(TIMEOUT, require('threadhost.actions.choosing').agents)
   if failure then
     return health.error(failure.message, 'Run `threadhost doctor` where the host is to run')
   end
@@ -40,7 +23,7 @@ function M.check()
 
   health.start('threadhost: agents')
   local found = not config.agent
-  for _, agent in ipairs(assert(agents)) do
+  for _, agent in ipairs(agents) do
     local default = agent.name == config.agent or (agent.default and not config.agent)
     local name = agent.name .. (default and ' (the default)' or '')
     found = found or default

@@ -1,6 +1,8 @@
 -- Brings an agent's edits into buffers, with no dialog and without losing unsaved text.
 local documents = require('threadhost.documents')
 local files = require('threadhost.files')
+local patch = require('threadhost.patch')
+local staleness = require('threadhost.staleness')
 local task = require('threadhost.task')
 
 local M = {}
@@ -86,7 +88,7 @@ function M.buffer(buf)
   if not ok then
     warn(buf, 'could not be reloaded: ' .. problem)
   elseif vim.b[buf].changedtick ~= tick then
-    require('threadhost.tools.diagnostics').expect(buf)
+    staleness.expect(buf)
   end
 end
 
@@ -123,8 +125,8 @@ function M.apply_edit(params)
     end
   end
   for _, change in ipairs(changes) do
-    require('threadhost.patch').apply(change.buf, change.edits)
-    require('threadhost.tools.diagnostics').expect(change.buf)
+    patch.apply(change.buf, change.edits)
+    staleness.expect(change.buf)
     documents.resend(change.buf)
     -- The user's own `:checktime` may come before ours.
     vim.api.nvim_clear_autocmds({ group = group, buffer = change.buf })

@@ -1,4 +1,6 @@
 -- Straight-line code over callbacks. A function marked `@async` must run inside `task.run`.
+local text = require('threadhost.text')
+
 local M = {}
 
 ---@class threadhost.Failure An expected error: it is shown as a sentence, with no traceback
@@ -46,6 +48,25 @@ function M.run(body, ...)
   end)(...)
 end
 
+---As `try`, for code that cannot be a task, such as completion. Neovim takes no keys meanwhile.
+---@param timeout integer Milliseconds
+---@param body function
+---@return threadhost.Failure? failure
+---@return any result
+function M.block(timeout, body)
+  local outcome
+  M.run(function()
+    outcome = { M.try(body) }
+  end)
+  vim.wait(timeout, function()
+    return outcome ~= nil
+  end)
+  if not outcome then
+    return { message = ('No answer within %d seconds.'):format(timeout / 1000) }
+  end
+  return outcome[1], outcome[2]
+end
+
 ---Wait until `start` calls back, and return what it passed; or nothing, after `timeout`. Later calls are ignored.
 ---@async
 ---@param start fun(done: function)
@@ -89,7 +110,6 @@ end
 ---@param label? fun(item: T): string
 ---@return T
 function M.select(prompt, items, label)
-  local text = require('threadhost.text')
   local function format_item(item)
     return text.one_line((label or tostring)(item))
   end
@@ -119,10 +139,7 @@ end
 ---@return string
 function M.input(prompt, default)
   local answer = M.await(function(done)
-    vim.ui.input(
-      { prompt = require('threadhost.text').one_line(prompt) .. ' ', default = default },
-      vim.schedule_wrap(done)
-    )
+    vim.ui.input({ prompt = text.one_line(prompt) .. ' ', default = default }, vim.schedule_wrap(done))
   end)
   return answer or M.fail()
 end

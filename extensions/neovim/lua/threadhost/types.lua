@@ -46,7 +46,6 @@
 ---@field text? string
 ---@field pieces? string[] The plugin's own: text appended since the entry last came whole
 ---@field title? string
----@field toolKind? string
 ---@field status? string
 ---@field input? any
 ---@field output? any
@@ -81,7 +80,6 @@
 ---@class threadhost.Changes
 ---@field root string
 ---@field files threadhost.ChangedFile[]
----@field revertible boolean
 ---@field skipped string[]
 ---@field warnings string[]
 

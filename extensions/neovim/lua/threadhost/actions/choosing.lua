@@ -73,6 +73,12 @@ local function other_folder(cwd)
   return cwd ~= here and vim.fn.fnamemodify(files.relative(cwd, here), ':~') or nil
 end
 
+---@param none string
+---@param everywhere boolean
+local function fail_empty(none, everywhere)
+  task.fail(none .. (everywhere and '.' or ' in this folder. :Threadhost! looks in all.'))
+end
+
 ---@param thread threadhost.Thread
 ---@param match? { snippet: string }
 ---@return string
@@ -108,8 +114,7 @@ function M.pick(everywhere, query)
   while chosen == MORE do
     local page = connection.request('thread/list', params)
     if #page.threads == 0 then
-      local none = query and 'No thread matches' or 'There are no threads'
-      task.fail(none .. (everywhere and '.' or ' in this folder. :Threadhost! looks in all.'))
+      fail_empty(query and 'No thread matches' or 'There are no threads', everywhere)
     end
     for _, match in ipairs(page.matches or {}) do
       matches[match.threadId] = matches[match.threadId] or match
@@ -135,7 +140,7 @@ function M.import(everywhere, agent)
     task.notify(table.concat(listed.warnings, '\n'), vim.log.levels.WARN)
   end
   if #listed.sessions == 0 then
-    task.fail('There are no outside sessions' .. (everywhere and '.' or ' in this folder. :Threadhost! looks in all.'))
+    fail_empty('There are no outside sessions', everywhere)
   end
   local session = task.select('Outside sessions', listed.sessions, function(item)
     local facts = { item.agent, item.updatedAt and text.since(item.updatedAt) .. ' ago' }

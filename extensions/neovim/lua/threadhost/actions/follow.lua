@@ -1,5 +1,7 @@
 -- <CR> in the conversation.
+local asks = require('threadhost.actions.asks')
 local files = require('threadhost.files')
+local review = require('threadhost.review')
 local task = require('threadhost.task')
 local threads = require('threadhost.threads')
 
@@ -55,17 +57,17 @@ function M.run(view)
   target = target or { places = { place_at_cursor(cwd) } }
   local places = target.places or {}
   if target.entry then
-    require('threadhost.actions.asks').respond(view, target.entry, target.choice)
+    asks.respond(view, target.entry, target.choice)
   elseif target.action == 'history' then
     threads.load_history(view)
   elseif target.action == 'review' then
-    require('threadhost.review').open(view, turn)
+    review.open(view, turn)
   elseif target.action == 'login' then
     log_in(assert(turn).error.login)
   elseif #places > 0 then
     local place = #places == 1 and places[1]
       or task.select('Go to', places, function(item)
-        return files.relative(item.path, cwd) .. (item.line and ':' .. item.line or '')
+        return files.label(item.path, cwd, item.line)
       end)
     files.jump(place.path, line_of(place))
   elseif vim.fn.foldlevel('.') > 0 then

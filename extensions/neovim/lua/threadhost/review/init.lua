@@ -173,16 +173,8 @@ function M.open(view, turn)
   local changes =
     connection.request(turn and 'turn/changes' or 'thread/changes', { threadId = view.id, turnId = turn and turn.id })
   if #changes.files == 0 then
-    local skipped = #changes.skipped > 0 and ' Too large to track: ' .. table.concat(changes.skipped, ', ') or ''
-    task.fail(
-      vim.trim(
-        ('The %s changed no files. %s%s'):format(
-          turn and 'turn' or 'thread',
-          table.concat(changes.warnings, ' '),
-          skipped
-        )
-      )
-    )
+    local nothing = ('The %s changed no files.'):format(turn and 'turn' or 'thread')
+    task.fail(table.concat(vim.list_extend({ nothing }, Tab.warnings(changes)), '\n'))
   end
   local review = setmetatable({ view = view, turn = turn, changes = changes, shown = 1, reverts = {} }, Review)
   local title = turn and ('Turn %d: %s'):format(turn.index + 1, text.summary(turn))

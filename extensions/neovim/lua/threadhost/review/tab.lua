@@ -81,6 +81,13 @@ function Tab:leave()
 end
 
 ---@param changes threadhost.Changes
+---@return string[]
+function Tab.warnings(changes)
+  local skipped = #changes.skipped > 0 and 'Too large to track: ' .. table.concat(changes.skipped, ', ') or nil
+  return vim.list_extend({ skipped }, changes.warnings)
+end
+
+---@param changes threadhost.Changes
 ---@param remark fun(file: threadhost.ChangedFile): string?
 function Tab:list(changes, remark)
   local lines, groups = {}, {}
@@ -92,8 +99,7 @@ function Tab:list(changes, remark)
       vim.trim(('%s %s  %s  %s'):format(LETTERS[file.status], text.one_line(file.path), size, remark(file) or ''))
     groups[number] = remark(file) and 'ThreadhostMuted' or GROUPS[file.status]
   end
-  local skipped = #changes.skipped > 0 and 'Too large to track: ' .. table.concat(changes.skipped, ', ') or nil
-  for _, warning in ipairs(vim.list_extend({ skipped }, changes.warnings)) do
+  for _, warning in ipairs(Tab.warnings(changes)) do
     table.insert(lines, '! ' .. text.one_line(warning))
     groups[#lines] = 'ThreadhostWaiting'
   end

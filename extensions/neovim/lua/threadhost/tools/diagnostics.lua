@@ -1,41 +1,14 @@
 -- The `diagnostics` tool. It must not describe a file as it was before an agent's edit.
 local files = require('threadhost.files')
+local places = require('threadhost.tools.places')
+local staleness = require('threadhost.staleness')
 local task = require('threadhost.task')
+local text = require('threadhost.text')
 
 local M = {}
 
-local PATIENCE, QUIET, PAUSE = 3000, 400, 50
+local PAUSE = 50
 local SEVERITIES = { 'error', 'warning', 'info', 'hint' }
-
----By buffer, when its new diagnostics are due at the latest, and when some last came.
----@type table<integer, { due: integer, heard?: integer }>
-local expected = {}
-
-vim.api.nvim_create_autocmd('DiagnosticChanged', {
-  group = vim.api.nvim_create_augroup('threadhost.diagnostics', {}),
-  callback = function(event)
-    if expected[event.buf] then
-      expected[event.buf].heard = vim.uv.now()
-    end
-  end,
-})
-
----Note that a buffer's text is new, so that its diagnostics are not.
----@param buf integer
-function M.expect(buf)
-  expected[buf] = { due = vim.uv.now() + PATIENCE }
-end
-
----A reload closes and opens the document, so the first list to come is often an empty one, with the true one behind it.
----@param buf integer
----@return boolean
-local function settled(buf)
-  local wait, now = expected[buf], vim.uv.now()
-  if wait and (now >= wait.due or (wait.heard and now - wait.heard >= QUIET and #vim.diagnostic.get(buf) > 0)) then
-    expected[buf] = nil
-  end
-  return expected[buf] == nil
-end
 
 ---@param diagnostic vim.Diagnostic
 ---@return threadhost.Item
@@ -43,12 +16,12 @@ local function item_of(diagnostic)
   local buf, path = assert(diagnostic.bufnr), vim.api.nvim_buf_get_name(diagnostic.bufnr)
   local line = vim.api.nvim_buf_get_lines(buf, diagnostic.lnum, diagnostic.lnum + 1, false)[1]
   local origin = vim.trim(('%s %s'):format(diagnostic.source or '', diagnostic.code or ''))
-  local message = require('threadhost.text').one_line(diagnostic.message)
+  local message = text.one_line(diagnostic.message)
   return {
     rank = diagnostic.severity,
     path = path,
     line = diagnostic.lnum + 1,
-    column = line and require('threadhost.tools.places').column(line, diagnostic.col) or diagnostic.col + 1,
+    column = line and places.column(line, diagnostic.col) or diagnostic.col + 1,
     text = ('%s: %s%s'):format(
       SEVERITIES[diagnostic.severity],
       message,
@@ -62,13 +35,12 @@ end
 ---@param run threadhost.ToolRun
 ---@return string
 function M.diagnostics(arguments, run)
-  local places = require('threadhost.tools.places')
   local only = arguments.path and places.buffer(run)
   local bufs = { only }
   for _, path in pairs(only and {} or files.buffers()) do
     bufs[#bufs + 1] = files.below(path, run.cwd) and places.fresh(path)
   end
-  while not vim.iter(bufs):all(settled) do
+  while not vim.iter(bufs):all(staleness.settled) do
     task.sleep(PAUSE)
   end
   local least = vim.fn.index(SEVERITIES, arguments.severity or 'warning') + 1

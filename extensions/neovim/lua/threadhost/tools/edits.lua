@@ -1,6 +1,7 @@
 -- The tools that change files. They edit buffers, so that undo works, and then save, as most agents read the disk.
 local places = require('threadhost.tools.places')
 local servers = require('threadhost.tools.servers')
+local staleness = require('threadhost.staleness')
 local task = require('threadhost.task')
 
 ---@type table<string, async fun(arguments: table, run: threadhost.ToolRun): string>
@@ -25,7 +26,7 @@ end
 ---@param run threadhost.ToolRun
 ---@return string name With a remark if it was not saved
 local function save(buf, had_changes, run)
-  require('threadhost.tools.diagnostics').expect(buf)
+  staleness.expect(buf)
   if had_changes then
     return places.name(buf, run) .. UNSAVED
   end

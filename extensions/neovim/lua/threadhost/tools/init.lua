@@ -1,5 +1,6 @@
 -- Runs the tools that agents call. docs/tools.md says what each must do.
 local connection = require('threadhost.connection')
+local definitions = require('threadhost.tools.definitions')
 local documents = require('threadhost.documents')
 local task = require('threadhost.task')
 
@@ -29,7 +30,7 @@ local undelivered = {} ---@type table[] Results that were finished with no conne
 
 ---@param run threadhost.ToolRun
 local function check_arguments(run)
-  local schema = vim.iter(require('threadhost.tools.definitions')):find(function(tool)
+  local schema = vim.iter(definitions):find(function(tool)
     return tool.name == run.name
   end).inputSchema
   for _, name in ipairs(schema.required or {}) do

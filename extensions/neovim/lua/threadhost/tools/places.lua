@@ -1,6 +1,7 @@
 -- The files and positions that tools are given, and the lists that they give back.
 local files = require('threadhost.files')
 local refresh = require('threadhost.refresh')
+local staleness = require('threadhost.staleness')
 local task = require('threadhost.task')
 local text = require('threadhost.text')
 
@@ -35,7 +36,7 @@ function M.fresh(path)
     refresh.buffer(buf)
   else
     buf = files.load(path)
-    require('threadhost.tools.diagnostics').expect(buf)
+    staleness.expect(buf)
   end
   return buf
 end

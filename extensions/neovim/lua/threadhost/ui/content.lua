@@ -1,32 +1,22 @@
 -- ACP content, diffs and JSON as conversation lines.
 local Block = require('threadhost.ui.block')
 local files = require('threadhost.files')
+local mentions = require('threadhost.mentions')
 local text = require('threadhost.text')
 
 local M = {}
 
 local DIFF_GROUPS = { ['+'] = 'ThreadhostAdded', ['-'] = 'ThreadhostRemoved', ['@'] = 'ThreadhostMuted' }
 
----The place that a `file:` URI names, with a fragment such as `#L3` or `#L3-9`.
----@param uri string
----@return { path: string, line?: integer }?
-function M.place(uri)
-  if vim.startswith(uri, 'file:') then
-    return { path = vim.uri_to_fname((uri:gsub('#.*', ''))), line = tonumber(uri:match('#L(%d+)')) }
-  end
-end
-
 ---One line for a content block that is not text.
 ---@param block threadhost.Block
 ---@param content table
 ---@param cwd string
 function M.attachment(block, content, cwd)
-  local uri = content.uri or (content.resource or {}).uri or ''
-  local place = M.place(uri)
-  if place then
-    local lines = uri:match('#L(.+)')
-    local name = files.relative(place.path, cwd) .. (lines and ':' .. lines or '')
-    block:line('+ ' .. name, 'ThreadhostMuted', { places = { place } })
+  local uri = mentions.uri(content) or ''
+  if vim.startswith(uri, 'file:') then
+    local place = { path = vim.uri_to_fname((uri:gsub('#.*', ''))), line = tonumber(uri:match('#L(%d+)')) }
+    block:line('+ ' .. files.label(place.path, cwd, uri:match('#L(.+)')), 'ThreadhostMuted', { places = { place } })
   else
     local name = content.name or content.mimeType or text.brief(uri, 100)
     block:line(('+ %s (%s)'):format(name, content.type), 'ThreadhostMuted')

@@ -54,8 +54,7 @@ function draw.toolCall(block, entry, state)
   local has_diff = content.has(entry.content, 'diff')
   if not has_diff then
     for _, place in ipairs(places) do
-      local name = files.relative(place.path, cwd) .. (place.line and ':' .. place.line or '')
-      block:line(name, 'ThreadhostPath', { places = { place } })
+      block:line(files.label(place.path, cwd, place.line), 'ThreadhostPath', { places = { place } })
     end
     content.fields(block, entry.input, OUTPUT_LINES)
   end

@@ -1,4 +1,5 @@
 -- The keys of the conversation and prompt buffers.
+local panel = require('threadhost.ui.panel')
 local scratch = require('threadhost.ui.scratch')
 local task = require('threadhost.task')
 
@@ -10,8 +11,8 @@ function M.map(view)
     task.run(require('threadhost.actions.follow').run, view)
   end
   local function write()
-    require('threadhost.ui.panel').show(view)
-    require('threadhost.ui.panel').focus(true)
+    panel.show(view)
+    panel.focus(true)
   end
   ---@param step integer
   ---@return function
