@@ -20,6 +20,8 @@ from threadhost.threads.model import Json
 
 log = logging.getLogger(__name__)
 
+Take = Callable[[Json], None]
+
 PROTOCOL_VERSION = 1
 MAX_ERROR = 4000
 CAPABILITIES = {
@@ -85,9 +87,9 @@ class Connection(Peer):
         """Whether the agent advertised, for example, ("sessionCapabilities", "resume")."""
         return an_object(self.capabilities.get(group)).get(name) not in (None, False)
 
-    async def call(self, method: str, params: Json) -> Json:
-        """Raises RpcError if the agent refuses, and Problem if it has died."""
-        return await self.answer(self.request(method, params))
+    async def call(self, method: str, params: Json, take: Take = lambda _: None) -> Json:
+        """Raises RpcError if the agent refuses, and Problem if it has died. `take` gets the reply in wire order."""
+        return await self.answer(self.request(method, params, on_result=lambda result: take(an_object(result))))
 
     async def answer(self, reply: asyncio.Future[Any]) -> Json:
         try:
@@ -96,14 +98,14 @@ class Connection(Peer):
             await asyncio.shield(self.ended)
             raise self._fault or Problem("agentExited", f"{self.agent.name} {self.process.obituary()}") from None
 
-    async def call_logged_in(self, method: str, params: Json) -> Json:
+    async def call_logged_in(self, method: str, params: Json, take: Take = lambda _: None) -> Json:
         try:
-            return await self.call(method, params)
+            return await self.call(method, params, take)
         except RpcError as error:
             if not (failures.needs_login(error) and (way := self.profile.automatic_login(self._env))):
                 raise
         await self.call("authenticate", {"methodId": way})
-        return await self.call(method, params)
+        return await self.call(method, params, take)
 
     def problem(self, error: RpcError) -> Problem:
         name, said = self.agent.name, self.process.redacted(failures.describe(error))[:MAX_ERROR]

@@ -56,14 +56,13 @@ class Session:
     async def open(self, method: str, params: Json) -> None:
         """`session/new`, `load`, `resume` or `fork`."""
         self.connection.process.keep_secret(_server_secrets(params["mcpServers"]))
-        reply = await self.connection.call_logged_in(method, params)
+        reply = await self.connection.call_logged_in(method, params, self.settings.take)
         session_id = (
             a_string(reply.get("sessionId")) if method in ("session/new", "session/fork") else params["sessionId"]
         )
         if not session_id:
             raise Problem("agentError", f"{self.connection.agent.name} answered {method} with no sessionId.")
         self.id = session_id
-        self.settings.take(reply)
         if method != "session/new":
             self.loaded = True
             await self.settle()

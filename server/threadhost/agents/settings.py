@@ -1,6 +1,7 @@
 """A session's mode and config options: what the user chose, and what the agent has."""
 
 from collections.abc import Mapping
+from functools import partial
 
 from threadhost.agents.connection import Connection
 from threadhost.agents.shapes import a_string, an_object, objects
@@ -118,12 +119,15 @@ class Settings:
                 _check(self._modes, self._options, None, {option_id: value}, known=True)
                 params = {"sessionId": session_id, "configId": option_id, "value": value}
                 kind = {"type": "boolean"} if isinstance(value, bool) else {}
-                reply = await connection.call("session/set_config_option", params | kind)
-                self.take({"configOptions": _with_values(self._options, {option_id: value})} | reply)
+                take = partial(self._take_accepted, {option_id: value})
+                await connection.call("session/set_config_option", params | kind, take)
         if mode and mode != self._mode:
             _check(self._modes, self._options, mode, {}, known=True)
-            await connection.call("session/set_mode", {"sessionId": session_id, "modeId": mode})
-            self.take({"currentModeId": mode})
+            params = {"sessionId": session_id, "modeId": mode}
+            await connection.call("session/set_mode", params, lambda _: self.take({"currentModeId": mode}))
+
+    def _take_accepted(self, values: Mapping[str, Value], reply: Json) -> None:
+        self.take({"configOptions": _with_values(self._options, values)} | reply)
 
     def _is_mode(self, option: Json) -> bool:
         return option.get("category") == "mode" and any(mode["id"] in _values(option) for mode in self._modes)

@@ -25,6 +25,7 @@ from threadhost.rpc.link import Link
 log = logging.getLogger(__name__)
 
 RequestId = int | str
+OnResult = Callable[[Any], None]
 _ID_OR_NONE = RequestId | None
 
 
@@ -61,7 +62,7 @@ class Peer:
         self._on_notification = on_notification
         self._framer = LineFramer()
         self._ids = itertools.count(1)
-        self._awaited: dict[RequestId, asyncio.Future[Any]] = {}
+        self._awaited: dict[RequestId, tuple[asyncio.Future[Any], OnResult | None]] = {}
         self._serving: dict[RequestId, asyncio.Future[Any]] = {}
 
     async def run(self) -> None:
@@ -81,7 +82,7 @@ class Peer:
     def hang_up(self) -> None:
         """Our requests fail with PeerGone, the peer's are cancelled, and nothing more is heard."""
         self.closed = True
-        for reply in list(self._awaited.values()):
+        for reply, _ in list(self._awaited.values()):
             if not reply.done():
                 reply.set_exception(PeerGone())
         for answer in list(self._serving.values()):
@@ -90,15 +91,20 @@ class Peer:
     def notify(self, method: str, params: Any) -> None:
         self._send({"jsonrpc": "2.0", "method": method, "params": params})
 
-    def request(self, method: str, params: Any, withdraw: bool = False) -> asyncio.Future[Any]:
-        """Sends at once. With `withdraw`, cancelling the future sends `$/cancel_request`."""
+    def request(
+        self, method: str, params: Any, withdraw: bool = False, on_result: OnResult | None = None
+    ) -> asyncio.Future[Any]:
+        """With `withdraw`, cancelling the future sends `$/cancel_request`.
+
+        `on_result` is called in wire order. Whoever awaits the future may wake only after later messages.
+        """
         reply = asyncio.get_running_loop().create_future()
         if self.closed:
             reply.set_exception(PeerGone())
             return reply
         request_id = next(self._ids)
         self._send({"jsonrpc": "2.0", "id": request_id, "method": method, "params": params})
-        self._awaited[request_id] = reply
+        self._awaited[request_id] = reply, on_result
 
         def forget(_: object) -> None:
             del self._awaited[request_id]
@@ -141,13 +147,15 @@ class Peer:
             self._serve(Request(message["id"], str(message["method"]), message.get("params") or {}))
 
     def _settle(self, message: dict[str, Any]) -> None:
-        reply = self._awaited.get(message.get("id", ""))
+        reply, on_result = self._awaited.get(message.get("id", ""), (None, None))
         if reply is None or reply.done():
             return
         if message.get("error") is not None:
             reply.set_exception(RpcError.received(message["error"]))
         else:
             reply.set_result(message.get("result"))
+            if on_result:
+                on_result(reply.result())
 
     def _notified(self, method: str, params: Any) -> None:
         try:
