@@ -74,6 +74,22 @@ def test_installing_is_shown_and_does_not_count_as_starting(host, program):
     assert editor.play(view, ["say", "a"])["status"] == "completed"
 
 
+def test_an_install_outlasts_the_host_but_not_npms_cache(host, program):
+    agent, cached, runs = program("packed", agent_body(host)), host.root / "cached", host.root / "npx-runs"
+    program("node", "echo v22.0.0")
+    program("npx", f"echo >> {runs}; {shutil.which('cp')} {agent} {cached}; echo {cached}")
+
+    def installs_so_far():
+        editor = host.editor()
+        assert editor.play(editor.create("gemini"), ["say", "a"])["status"] == "completed"
+        host.cli("stop")
+        return len(runs.read_text())
+
+    assert [installs_so_far(), installs_so_far()] == [1, 1]
+    cached.unlink()
+    assert installs_so_far() == 2
+
+
 def test_a_failed_install_shows_npms_words(host, program):
     program("node", "echo v22.0.0")
     program("npx", "echo 'npm error ENOTFOUND' >&2; exit 1")

@@ -202,6 +202,17 @@ def test_an_agent_that_crashes_at_each_start_is_paused_until_its_config_changes(
     assert editor.play(view, ["say", "a"])["status"] == "completed"
 
 
+def test_the_pause_holds_for_a_thread_that_no_client_keeps_open(host, editor):
+    host.faults(start="crash")
+    thread = editor.call("threadhost/thread/create", {})["thread"]["id"]
+    codes = []
+    for _ in range(4):
+        codes.append(json.loads(host.cli("run", "--thread", thread, "--json", "hi").stdout)["turn"]["error"]["code"])
+        for _ in range(20):  # garbage enough for the host to collect the thread
+            editor.call("threadhost/thread/list", {"unused": [[] for _ in range(10_000)]})
+    assert codes == ["agentExited"] * 3 + ["agentCrashLoop"]
+
+
 def test_an_agent_killed_while_idle_is_started_again(host, editor):
     view = editor.create()
     editor.play(view, ["say", "a"])

@@ -8,6 +8,7 @@ from collections.abc import Callable, Mapping
 from pathlib import Path
 
 from threadhost.agents.catalog import Agent, Package, find_program
+from threadhost.agents.crashes import Crashes
 from threadhost.agents.descendants import kill_group_of, kill_marked
 from threadhost.agents.process import Process
 from threadhost.problems import Problem
@@ -17,10 +18,11 @@ NODE_SECONDS = 30
 
 
 class Launcher:
-    def __init__(self, registry: Path) -> None:
-        registry.mkdir(exist_ok=True)
-        self._registry = registry
-        self._installed: dict[Package, str] = {}
+    def __init__(self, state_dir: Path) -> None:
+        self.crashes = Crashes()
+        self._registry = state_dir / "agents"
+        self._registry.mkdir(exist_ok=True)
+        self._installed = state_dir / "installed"  # a link to each program in npx's cache
         self._installing: dict[Package, asyncio.Lock] = defaultdict(asyncio.Lock)
 
     def kill_leftovers(self) -> None:
@@ -69,14 +71,17 @@ class Launcher:
         self, agent: Agent, package: Package, env: Mapping[str, str], on_install: Callable[[], None]
     ) -> str:
         """Have npx fill its cache and name the program there, which then runs with no npm in between."""
-        if not os.path.exists(self._installed.get(package, "")):
+        link = self._installed / f"{agent.command[0]}@{package.version}"
+        if not link.exists():
             on_install()
         async with self._installing[package]:
-            if not os.path.exists(self._installed.get(package, "")):
+            if not link.exists():
                 npx = [find_program("npx", env) or "npx", "--yes", "--prefer-offline", f"--package={package.pinned}"]
                 output = await self._output([*npx, "-c", f"command -v {agent.command[0]}"], env, INSTALL_SECONDS)
-                self._installed[package] = output.rpartition("\n")[2]
-            return self._installed[package]
+                self._installed.mkdir(exist_ok=True)
+                link.unlink(missing_ok=True)
+                link.symlink_to(output.rpartition("\n")[2])
+            return os.readlink(link)
 
     async def _output(self, command: list[str], env: Mapping[str, str], seconds: float) -> str:
         # Not in the thread's folder, whose .npmrc or node_modules would then choose the program.

@@ -7,12 +7,11 @@
 """
 
 import asyncio
-import time
 from collections.abc import Mapping
 from typing import Any, Literal, Protocol
 
 from threadhost.agents import failures
-from threadhost.agents.catalog import Agent, agent_named
+from threadhost.agents.catalog import agent_named
 from threadhost.agents.connection import Connection, first_of
 from threadhost.agents.launcher import Launcher
 from threadhost.agents.opening import Start, starting
@@ -31,8 +30,6 @@ FORK_OF = "forkOf"  # memo: the session to fork at the first start
 HAND_OVER = "handOver"  # memo: the agent has yet to be given the conversation so far
 
 WEDGE_PAUSE = 0.5
-CRASHES_BEFORE_PAUSE = 3
-CRASH_PAUSE = 30.0
 
 Step = Literal["retry", "reload", "replace"]
 
@@ -61,7 +58,6 @@ class Ladder:
         self._notices: dict[str, str] = {}
         self._lost: str | None = None
         self._replaced = False
-        self._crashes: list[tuple[float, Agent, Problem]] = []
 
     async def play(self, turn: Turn, env: Mapping[str, str], stop: asyncio.Future[None]) -> Json:
         """The agent's answer to the turn's prompt; empty if `stop` came first. Raises Problem."""
@@ -193,12 +189,12 @@ class Ladder:
         self._notices = {code: texts[code]}
 
     async def _start(self, env: Mapping[str, str], predecessors: set[asyncio.Task[Any]]) -> Session | Problem:
-        journal, owner = self._journal, self._owner
+        journal, owner, crashes = self._journal, self._owner, self._launcher.crashes
         session = Session(Settings(journal), self._scribe, owner.on_notification)
         try:
             config = self._config.usable()
             agent = agent_named(journal.thread.agent, config)
-            self._refuse_crash_loop(agent)
+            crashes.refuse_loop(journal.thread.id, agent)
             journal.update_thread(activity="starting")
             if predecessors:
                 await asyncio.wait(predecessors)  # a session takes one writer
@@ -219,11 +215,11 @@ class Ladder:
         except Exception as error:
             problem = as_problem(error)
             if problem.code == "agentExited":
-                self._crashes.append((time.monotonic(), agent, problem))
+                crashes.note(journal.thread.id, agent, problem)
             return problem
         finally:
             journal.update_thread(activity=None)
-        self._crashes.clear()
+        crashes.forget(journal.thread.id)
         self.session = session
         session.connection.ended.add_done_callback(lambda _: self._on_exit(session))
         return session
@@ -264,15 +260,6 @@ class Ladder:
         self._journal.remember(SESSION, session.id)
         self._journal.remember(HAND_OVER, None)
         return True
-
-    def _refuse_crash_loop(self, agent: Agent) -> None:
-        self._crashes = [crash for crash in self._crashes[-CRASHES_BEFORE_PAUSE:] if crash[1] == agent]
-        if len(self._crashes) == CRASHES_BEFORE_PAUSE and time.monotonic() - self._crashes[-1][0] < CRASH_PAUSE:
-            raise Problem(
-                "agentCrashLoop",
-                f"{agent.name} crashed at each of its last {CRASHES_BEFORE_PAUSE} starts, and is left alone for "
-                f"{CRASH_PAUSE:.0f} s. {self._crashes[-1][2]}",
-            )
 
 
 def _detached() -> None:

@@ -39,7 +39,7 @@ FACES: dict[str, Face] = {
 
 def assemble(database: Database) -> Services:
     folder = Path(paths.state_dir())
-    launcher = Launcher(folder / "agents")
+    launcher = Launcher(folder)
     launcher.kill_leftovers()
     context = Context(Ledger(database), ConfigFile(paths.config_file()), launcher)
     services = Services(Threads(context), folder)

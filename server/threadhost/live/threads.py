@@ -104,6 +104,7 @@ class Threads:
             raise
         self._live.pop(thread.id, None)
         self._busy.pop(thread.id, None)
+        self.context.launcher.crashes.forget(thread.id)
         for cursor in thread.cursors[:]:
             cursor.close()
         tell_all(self.on_deleted, thread.id)
