@@ -1,5 +1,6 @@
 """The `threadhost` command. Each subcommand is imported when it is needed, because start-up time is felt."""
 
+import contextlib
 import importlib
 import io
 import os
@@ -92,10 +93,9 @@ def main() -> NoReturn:
         sys.stdout.reconfigure(errors="replace")
     try:
         threadhost.main(prog_name="threadhost")
-    finally:
-        # Python tries unwritten text again on its way out, and would replace the exit status with its own.
+    except SystemExit as ending:
         for stream in (sys.stdout, sys.stderr):
-            try:
+            with contextlib.suppress(OSError):
                 stream.flush()
-            except OSError:
-                os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
+        # Python's own way out is slow, and replaces the exit status if text for a closed pipe is left.
+        os._exit(int(ending.code or 0))

@@ -9,10 +9,7 @@ from typing import NamedTuple
 import click
 
 from threadhost.cli.client import Client
-from threadhost.cli.live.follower import Follower, Left
 from threadhost.cli.live.keyboard import Keyboard
-from threadhost.cli.live.narrator import Narrator
-from threadhost.cli.live.screen import Screen, open_screen
 from threadhost.cli.lookup import json_option, subscribe
 from threadhost.cli.output import FAILED, INTERRUPTED, Failure, Json, count, dim, note, say, say_json, short, tidy_path
 from threadhost.cli.view import View, in_order
@@ -78,6 +75,8 @@ def send(
             client.call("turn/start", threadId=thread["id"], turnId=turn_id, prompt=prompt, approve=options.approve)
 
     if not options.detach:
+        if is_new:  # the agent starts while the screen is set up, and the host takes its checkpoint
+            client.post("thread/prepare", threadId=thread["id"])
         return _see_through(client, keyboard, subscribe(client, thread), turn_id, start, options.as_json)
     start()
     if options.as_json:
@@ -90,6 +89,10 @@ def send(
 def _see_through(
     client: Client, keyboard: Keyboard | None, view: View, turn_id: str, start: Callable[[], None], as_json: bool
 ) -> int:
+    from threadhost.cli.live.follower import Follower, Left
+    from threadhost.cli.live.narrator import Narrator
+    from threadhost.cli.live.screen import Screen, open_screen
+
     name = short(view.thread["id"])
     screen = Screen(None, sys.stderr) if as_json else open_screen(sys.stderr)
     narrator = Narrator(view, screen, lambda turn: turn["id"] == turn_id, prompts=False)
