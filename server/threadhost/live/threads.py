@@ -6,9 +6,10 @@ import os.path
 import uuid
 import weakref
 from collections.abc import Callable
+from operator import attrgetter
 from typing import Any, TypeVar
 
-from attrs import evolve
+from attrs import fields
 
 from threadhost.agents.catalog import agent_named, agent_names
 from threadhost.live.feature import Feature
@@ -20,6 +21,9 @@ from threadhost.threads.journal import now
 from threadhost.threads.model import Json, Thread
 
 F = TypeVar("F", bound=Feature)
+
+# A streaming thread's activity time moves every second, which is no news for a list of threads.
+_SUBSTANCE = attrgetter(*(field.name for field in fields(Thread) if field.name != "last_activity_at"))
 
 
 class Threads:
@@ -134,5 +138,5 @@ class Threads:
         else:
             self._busy[thread.id] = live
         before, self._announced[live] = self._announced.get(live), thread
-        if before is None or evolve(before, last_activity_at=thread.last_activity_at) != thread:
+        if before is None or _SUBSTANCE(before) != _SUBSTANCE(thread):
             tell_all(self.on_changed, thread)
