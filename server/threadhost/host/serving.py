@@ -34,7 +34,7 @@ async def serve(link: Link, hello: Hello, services: Services) -> None:
         link.write(jsontext.dumps(line) + b"\n")
 
     try:
-        await wire.first_of(provide(hello, services, lambda note: send(note=note)), until_gone())
+        await wire.race(provide(hello, services, lambda note: send(note=note)), until_gone())
     except Problem as problem:
         send(error=problem.message)
 

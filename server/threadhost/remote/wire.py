@@ -87,7 +87,7 @@ async def heartbeat(link: Connection, patience: float | None = None) -> None:
         raise
 
 
-async def first_of(*jobs: Coroutine[Any, Any, object]) -> None:
+async def race(*jobs: Coroutine[Any, Any, object]) -> None:
     """Run the jobs until one ends, as it ended, and wait for the rest to be cancelled."""
     tasks = [asyncio.create_task(job) for job in jobs]
     try:
@@ -132,7 +132,7 @@ async def carry(link: Connection, reader: asyncio.StreamReader, writer: asyncio.
                 await asyncio.Event().wait()  # until `inward` has passed on the rest
 
     try:
-        await first_of(heartbeat(link), inward(), outward())
+        await race(heartbeat(link), inward(), outward())
     finally:
         writer.close()
         await hang_up(link)

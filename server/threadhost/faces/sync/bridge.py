@@ -94,7 +94,7 @@ class Bridge:
         self._report(f"Connected to {self._settings.shown_url}, for threads in {self._settings.folder}")
         outbox = self._outbox = Outbox(link, self._threads, self._cursors)
         jobs = [self._receive(link, outbox), outbox.pump(), outbox.confirm(), wire.heartbeat(link, PING_PATIENCE)]
-        talk = asyncio.create_task(wire.first_of(*jobs))
+        talk = asyncio.create_task(wire.race(*jobs))
         try:
             await asyncio.wait([talk])
             talk.result()
@@ -102,7 +102,7 @@ class Bridge:
             # So that Helix hears how the turns of a stopping host ended.
             with contextlib.suppress(TimeoutError):
                 async with asyncio.timeout(GOODBYE_SECONDS):
-                    await wire.first_of(outbox.flushed(), asyncio.wait([talk]))
+                    await wire.race(outbox.flushed(), asyncio.wait([talk]))
             raise
         finally:
             self._outbox = None
