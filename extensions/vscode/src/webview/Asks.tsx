@@ -2,6 +2,7 @@ import { useState } from "preact/hooks";
 import { messageOf } from "../shared/format";
 import { linkKind } from "../shared/links";
 import type { FieldSchema, Permission, Question, QuestionAction } from "../shared/protocol";
+import { beyond } from "./calls";
 import { CallContents, Output } from "./Content";
 import { choicesOf, readForm } from "./form";
 import { focusComposer, Icon } from "./parts";
@@ -34,6 +35,7 @@ export function Approval({ entry, input }: { entry: Permission; input: unknown }
     const good = kind?.startsWith("allow") ?? false;
     return <Outcome good={good} word={!kind ? "Not answered" : good ? "Allowed" : "Rejected"} subject={entry.title} />;
   }
+  const showInput = input !== undefined && !entry.content.some(({ type }) => type === "diff");
   const choose = (optionId: string) => {
     act("approve", { entryId: entry.id, optionId });
     focusComposer();
@@ -45,8 +47,8 @@ export function Approval({ entry, input }: { entry: Permission; input: unknown }
         The agent asks for permission
       </h3>
       <p class="subject">{entry.title}</p>
-      {input !== undefined && !entry.content.some(({ type }) => type === "diff") && <Output value={input} whole />}
-      <CallContents entryId={entry.id} content={entry.content} />
+      {showInput && <Output value={input} whole />}
+      <CallContents entryId={entry.id} content={showInput ? beyond(input, entry.content) : entry.content} />
       <div class="buttons">
         {entry.options.map(({ optionId, name, kind }) => (
           <button

@@ -1,6 +1,7 @@
 import { baseName } from "../shared/format";
 import type { Entry, Plan, ToolCall } from "../shared/protocol";
 import { Approval, QuestionForm } from "./Asks";
+import { hasContent } from "./calls";
 import { CallContents, Media, Output } from "./Content";
 import { Markdown } from "./Markdown";
 import { Disclosure, Icon, Sentence } from "./parts";
@@ -77,7 +78,8 @@ const isEmpty = (value: unknown) =>
 function Call({ call, asked }: { call: ToolCall; asked: boolean }) {
   const hasDiff = call.content.some(({ type }) => type === "diff");
   const input = !hasDiff && !isEmpty(call.input);
-  const output = !call.content.length && !isEmpty(call.output);
+  const content = hasContent(call.content);
+  const output = !content && !isEmpty(call.output);
   const body = () => (
     <>
       {call.locations.length > 1 && (
@@ -97,7 +99,7 @@ function Call({ call, asked }: { call: ToolCall; asked: boolean }) {
     <Disclosure
       kind={`call ${call.status}`}
       open={(hasDiff && !asked) || call.status === "failed"}
-      body={input || output || call.content.length || call.locations.length > 1 ? body : undefined}
+      body={input || output || content || call.locations.length > 1 ? body : undefined}
       summary={
         <>
           <Icon name={KIND_ICONS[call.toolKind] ?? "tools"} />

@@ -54,6 +54,32 @@ export const conversation: Scenarios = {
     await code.answer("Thanks");
   },
 
+  async "a command's description is shown once, and a terminal does not hide its output"(code) {
+    const rawInput = { command: "npm test", description: "Run the suite" };
+    const content = ["Run the suite", "It needs the network"].map((text) => ({
+      type: "content",
+      content: { type: "text", text },
+    }));
+    await code.send(
+      "Command",
+      call({ toolCallId: "run", title: "npm test", kind: "execute", rawInput, content }),
+      ["ask", "run"],
+      call({
+        toolCallId: "run",
+        status: "failed",
+        content: [{ type: "terminal", terminalId: "1" }],
+        rawOutput: "2 failed",
+      }),
+    );
+    await code.button("Allow").waitFor();
+    assert.deepEqual(await code.view.locator(".ask .output").allTextContents(), [
+      "command: npm test\ndescription: Run the suite",
+      "It needs the network",
+    ]);
+    await code.button("Allow").click();
+    await code.view.locator(".call .output", { hasText: "2 failed" }).waitFor();
+  },
+
   async "a question is answered in a form, with the types of its schema"(code, scratch) {
     const properties = {
       colour: { type: "string", enum: ["red", "blue"] },
