@@ -2,7 +2,7 @@ import { useState } from "preact/hooks";
 import { messageOf } from "../shared/format";
 import { linkKind } from "../shared/links";
 import type { FieldSchema, Permission, Question, QuestionAction } from "../shared/protocol";
-import { beyond } from "./calls";
+import { beyond, callTitle } from "./calls";
 import { CallContents, Output } from "./Content";
 import { choicesOf, readForm } from "./form";
 import { focusComposer, Icon } from "./parts";
@@ -30,10 +30,11 @@ function Outcome({ good, word, subject }: { good: boolean; word: string; subject
 }
 
 export function Approval({ entry, input }: { entry: Permission; input: unknown }) {
+  const title = callTitle(entry.title);
   if (entry.status !== "pending") {
     const kind = entry.options.find(({ optionId }) => optionId === entry.optionId)?.kind;
     const good = kind?.startsWith("allow") ?? false;
-    return <Outcome good={good} word={!kind ? "Not answered" : good ? "Allowed" : "Rejected"} subject={entry.title} />;
+    return <Outcome good={good} word={!kind ? "Not answered" : good ? "Allowed" : "Rejected"} subject={title} />;
   }
   const showInput = input !== undefined && !entry.content.some(({ type }) => type === "diff");
   const choose = (optionId: string) => {
@@ -41,12 +42,12 @@ export function Approval({ entry, input }: { entry: Permission; input: unknown }
     focusComposer();
   };
   return (
-    <section class="ask" tabIndex={-1} aria-label={`Approval: ${entry.title}`}>
+    <section class="ask" tabIndex={-1} aria-label={`Approval: ${title}`}>
       <h3>
         <Icon name="shield" />
         The agent asks for permission
       </h3>
-      <p class="subject">{entry.title}</p>
+      <p class="subject">{title}</p>
       {showInput && <Output value={input} whole />}
       <CallContents entryId={entry.id} content={showInput ? beyond(input, entry.content) : entry.content} />
       <div class="buttons">

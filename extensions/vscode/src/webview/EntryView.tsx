@@ -1,7 +1,7 @@
 import { baseName } from "../shared/format";
 import type { Entry, Plan, ToolCall } from "../shared/protocol";
 import { Approval, QuestionForm } from "./Asks";
-import { hasContent } from "./calls";
+import { callTitle, hasContent } from "./calls";
 import { CallContents, Media, Output } from "./Content";
 import { Markdown } from "./Markdown";
 import { Disclosure, Icon, Sentence } from "./parts";
@@ -104,7 +104,7 @@ function Call({ call, asked }: { call: ToolCall; asked: boolean }) {
         <>
           <Icon name={KIND_ICONS[call.toolKind] ?? "tools"} />
           <span class="clip" title={call.title}>
-            {call.title}
+            {callTitle(call.title)}
           </span>
         </>
       }

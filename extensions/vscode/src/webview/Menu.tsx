@@ -70,12 +70,14 @@ export function Menu({
 
 interface PickerProps {
   label: string;
+  /** Whether the button says the label too. */
+  labelled?: boolean;
   value: string | undefined;
   choices: { value: string; name: string; description?: string | null }[];
   onChoose: (value: string) => void;
 }
 
-export function Picker({ label, value, choices, onChoose }: PickerProps) {
+export function Picker({ label, labelled, value, choices, onChoose }: PickerProps) {
   const [open, setOpen] = useState(false);
   const current = choices.findIndex((choice) => choice.value === value);
   const items = choices.map((choice, at) => ({
@@ -106,7 +108,10 @@ export function Picker({ label, value, choices, onChoose }: PickerProps) {
         onKeyDown={menu.onKey}
         onBlur={() => setOpen(false)}
       >
-        <span class="clip">{choices[current]?.name ?? value ?? label}</span>
+        <span class="clip">
+          {labelled && `${label}: `}
+          {choices[current]?.name ?? value ?? label}
+        </span>
         <Icon name="chevron-down" />
       </button>
       <Menu label={label} menu={menu} />

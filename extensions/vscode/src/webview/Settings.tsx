@@ -54,7 +54,7 @@ export function Settings({ thread, agent, agents, started }: Props) {
   );
 }
 
-function Option({ option: { id, name, type, currentValue, options = [] } }: { option: ConfigOption }) {
+function Option({ option: { id, name, category, type, currentValue, options = [] } }: { option: ConfigOption }) {
   const flag = type === "boolean";
   if (!flag && type !== "select") return null;
   const choices = flag
@@ -64,5 +64,7 @@ function Option({ option: { id, name, type, currentValue, options = [] } }: { op
       ]
     : options.flatMap((choice) => ("options" in choice ? choice.options : [choice]));
   const choose = (value: string) => act("configure", { options: { [id]: flag ? value === "true" : value } });
-  return <Picker label={name} value={String(currentValue)} choices={choices} onChoose={choose} />;
+  // A mode or a model speaks for itself. An effort of "Default" does not.
+  const labelled = !flag && category !== "mode" && category !== "model";
+  return <Picker label={name} labelled={labelled} value={String(currentValue)} choices={choices} onChoose={choose} />;
 }

@@ -12,3 +12,6 @@ export function beyond(input: unknown, content: CallContent[]): CallContent[] {
     (item) => !(item.type === "content" && item.content.type === "text" && fields.includes(item.content.text)),
   );
 }
+
+/** Claude titles an MCP call with the name that its model uses. Codex writes `server: tool`. */
+export const callTitle = (title: string): string => title.replace(/^mcp__([\w-]+?)__([\w-]+)$/, "$1: $2");

@@ -148,6 +148,21 @@ export const conversation: Scenarios = {
     await code.view.locator(`.prompt img[src$="${PIXEL}"]`).waitFor();
   },
 
+  async "a picker names its choice, and also itself unless it is the mode or the model"(code) {
+    const option = (name: string, category: string) => ({
+      id: category,
+      name,
+      category,
+      type: "select",
+      currentValue: "d",
+      options: [{ value: "d", name: "Default" }],
+    });
+    const configOptions = [option("Model", "model"), option("Effort", "thought_level")];
+    await code.send("Options", ["update", "config_option_update", { configOptions }]);
+    const face = (name: string) => code.view.getByRole("combobox", { name }).textContent();
+    assert.deepEqual([await face("Model"), await face("Effort")], ["Default", "Effort: Default"]);
+  },
+
   async "a turn started from the terminal appears live"(code, scratch) {
     await scratch.cli(
       "run",

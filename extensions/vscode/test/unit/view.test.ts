@@ -3,6 +3,7 @@ import { test } from "node:test";
 import { rankPaths } from "../../src/extension/conversation/rank";
 import { inert } from "../../src/shared/format";
 import { linkKind, splitLine } from "../../src/shared/links";
+import { callTitle } from "../../src/webview/calls";
 import { triggerAt } from "../../src/webview/completion";
 import { readForm } from "../../src/webview/form";
 import { markdownBlocks } from "../../src/webview/render";
@@ -77,6 +78,13 @@ test("a prompt shows once: as outgoing, then in the queue, then in the transcrip
   assert.deepEqual(places(turn(0, "running")), ["sending"]);
   assert.deepEqual(places(turn(0, "running"), turn(1, "queued")), ["queued"]);
   assert.deepEqual(places(turn(0), turn(1, "queued")), ["prompt"]);
+});
+
+test("an MCP call is titled by its server and tool, and a command is left as it is", () => {
+  assert.deepEqual(["mcp__editor__open_files", "mcp__a__b; rm x"].map(callTitle), [
+    "editor: open_files",
+    "mcp__a__b; rm x",
+  ]);
 });
 
 test("completion starts at a word's @, or at a / that begins the prompt", () => {
