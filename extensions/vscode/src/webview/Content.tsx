@@ -126,13 +126,11 @@ function DiffPreview({ diff, onOpen }: { diff: Diff; onOpen: () => void }) {
       </button>
       {lines && (
         <pre tabIndex={0}>
-          <div>
-            {lines.slice(0, MAX_DIFF_LINES).map((line, at) => (
-              <div key={at} class={LINE_KINDS[line.charAt(0)]}>
-                {line === "@" ? "⋯" : `${line.charAt(0)} ${line.slice(1)}`}
-              </div>
-            ))}
-          </div>
+          {lines.slice(0, MAX_DIFF_LINES).map((line, at) => (
+            <div key={at} class={LINE_KINDS[line.charAt(0)]}>
+              {line === "@" ? "⋯" : `${line.charAt(0)} ${line.slice(1)}`}
+            </div>
+          ))}
         </pre>
       )}
       {(!lines || lines.length > MAX_DIFF_LINES) && (

@@ -33,8 +33,9 @@ export const conversation: Scenarios = {
     assert.match((await code.view.getByRole("status").textContent()) ?? "", /^Turn completed\. First/);
   },
 
-  async "an approval shows its diff and is given by a click"(code, scratch) {
-    const diff = { type: "diff", path: scratch.path("notes.txt"), oldText: "old line\n", newText: "new line\n" };
+  async "an approval shows its diff, long lines whole, and is given by a click"(code, scratch) {
+    const newText = `new line ${words(40)}\n`;
+    const diff = { type: "diff", path: scratch.path("notes.txt"), oldText: "old line\n", newText };
     await code.send(
       "Approve",
       call({ toolCallId: "edit", title: "Edit notes", kind: "edit", content: [diff] }),
@@ -42,6 +43,9 @@ export const conversation: Scenarios = {
       ["say", "Thanks"],
     );
     await code.view.locator(".ask .added", { hasText: "new line" }).waitFor();
+    assert.ok(
+      await code.view.locator(".ask .diff pre").evaluate(({ scrollWidth, clientWidth }) => scrollWidth <= clientWidth),
+    );
     await code.status.getByText("1 thread waiting").waitFor();
     await code.view.locator(".ask .diff-bar").click();
     await code.page.locator(".monaco-diff-editor .view-line", { hasText: "new line" }).first().waitFor();
