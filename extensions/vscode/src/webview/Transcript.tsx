@@ -2,7 +2,7 @@ import { memo } from "preact/compat";
 import { useCallback, useLayoutEffect, useRef } from "preact/hooks";
 import type { ThreadState } from "../shared/protocol";
 import { EntryView } from "./EntryView";
-import { Contained, IconButton } from "./parts";
+import { Contained, Icon, IconButton } from "./parts";
 import { OutgoingPrompt, Prompt } from "./Prompt";
 import type { Row } from "./rows";
 import { useScrolling } from "./scrolling";
@@ -57,6 +57,13 @@ export function Transcript({ rows, state, reveal, sent, clientId }: Props) {
       return <Memo.Entry entry={row.entry} live={row.live} asked={row.asked} input={row.input} />;
     if (row.type === "prompt") return <Memo.Prompt turn={row.turn} clientId={clientId} />;
     if (row.type === "outgoing") return <OutgoingPrompt item={row.item} />;
+    if (row.type === "fork")
+      return (
+        <p class="notice">
+          <Icon name="repo-forked" />
+          Forked here. What follows is with {state?.thread.agent}.
+        </p>
+      );
     const open = row.turn.status === "running" || row.turn.status === "queued";
     return open && state ? (
       <Progress turn={row.turn} thread={state.thread} />

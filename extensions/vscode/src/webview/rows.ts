@@ -7,6 +7,7 @@ export type Row = { key: string } & (
    * and `input`, which is that call's, on the approval. */
   | { type: "entry"; entry: Entry; live: boolean; asked: boolean; input?: unknown }
   | { type: "end"; turn: Turn; last: boolean }
+  | { type: "fork" }
   | { type: "outgoing"; item: Outgoing }
 );
 
@@ -49,6 +50,7 @@ export function layOut(state: ThreadState | undefined, outgoing: Outgoing[]): La
         });
     }
     layout.rows.push({ key: `end:${turn.id}`, type: "end", turn, last: turn === turns.at(-1) });
+    if (turn.id === state?.thread.forkedFrom?.turnId) layout.rows.push({ key: "fork", type: "fork" });
   }
 
   const unsent = outgoing.filter(({ turnId }) => !turns.some(({ id }) => id === turnId));

@@ -43,6 +43,10 @@ export const threads: Scenarios = {
     await code.button(/Agent: second/).waitFor();
     await code.send("Carry on", ["say", "Carried"]);
     await code.answer("Carried");
+    assert.match(
+      await code.view.locator(".rows").innerText(),
+      /mellon.*Forked here\. What follows is with second\.\s+You: Carry on/s,
+    );
     assert.match(JSON.stringify(scratch.prompts("Carry on")), /mellon/);
 
     await code.command("threadhost: Delete Thread");
