@@ -4,6 +4,9 @@ export const count = (amount: number, noun: string): string => `${amount} ${noun
 
 export const titleOf = (thread: Thread): string => thread.title || "New thread";
 
+/** An agent may title a thread with its whole first prompt. */
+export const brief = (title: string): string => title.replace(/^(.{60}).+/su, "$1…");
+
 export const baseName = (path: string): string => path.split(/[\\/]/).findLast(Boolean) ?? path;
 
 export function duration(seconds: number): string {

@@ -37,6 +37,26 @@ export const recovery: Scenarios = {
     assert.equal(scratch.prompts("Reload\n").length, 1);
   },
 
+  async "after a reload a waiting thread notifies, unless it is the one in the view"(code) {
+    await code.send("Behind", ["ask", "behind"]);
+    await code.button("Allow").waitFor();
+    await code.newThread();
+    await code.send("In front", ["ask", "front"]);
+    await code.button("Allow").waitFor();
+    code.configure({ "threadhost.notifications": true });
+    await code.reload();
+    await code.toast("Behind").waitFor();
+    assert.equal(await code.toast("In front").count(), 0);
+    code.configure({ "threadhost.notifications": false });
+    await code.toast("Behind").getByRole("button", { name: "Show" }).click();
+    await code.view.getByRole("heading", { name: "Behind", exact: true }).waitFor();
+    await code.button("Allow").click();
+    await code.ended();
+    await code.row("In front").click();
+    await code.button("Allow").click();
+    await code.ended();
+  },
+
   async "what happens while the link is down arrives afterwards, once"(code, scratch) {
     const { id, steps } = toolCall("helper_wait", { path: scratch.path("../release") });
     await code.send("Link", ["say", "Linked. "], ...steps, ["say", "Went on."]);

@@ -1,5 +1,5 @@
 import * as vscode from "vscode";
-import { count, inert, messageOf, titleOf } from "../../shared/format";
+import { brief, count, inert, messageOf, titleOf } from "../../shared/format";
 import { isAsking, type Page, type Thread } from "../../shared/protocol";
 import { type App, showThread } from "../app";
 import { newestTurns } from "../host";
@@ -37,12 +37,14 @@ export function attention(app: App): vscode.Disposable {
     const news = describe(thread, await newestTurns(link, thread.id, 1));
     if (!news || onScreen(thread)) return;
     const show = thread.status === "waiting" ? vscode.window.showWarningMessage : vscode.window.showInformationMessage;
-    if (await show(inert(`“${titleOf(thread)}” ${news}`), "Show")) await showThread(app, thread.id);
+    if (await show(inert(`“${brief(titleOf(thread))}” ${news}`), "Show")) await showThread(app, thread.id);
   }
 
   link.on("status", draw);
   threads.on("change", draw);
-  threads.on("status", (thread) => {
+  threads.on("status", (thread, before) => {
+    // After a reload the list is here before the view is, and the notification would cover its composer.
+    if (!before && thread.id === navigator.current.threadId) return;
     if (thread.status === "running" || onScreen(thread) || !settings().get("notifications")) return;
     notify(thread).catch((error) => log.warn(messageOf(error)));
   });

@@ -5,7 +5,7 @@ import type { Host } from "../host";
 const PAGE = 100;
 
 /** This workspace's threads, kept current. Which threads those are is for the host to say. */
-export class ThreadList extends EventEmitter<{ change: []; status: [thread: Thread, before: Thread["status"]] }> {
+export class ThreadList extends EventEmitter<{ change: []; status: [thread: Thread, before?: Thread["status"]] }> {
   hasMore = false;
   private threads = new Map<string, Thread>();
   /** The threads that the host did not list, each with its `updatedAt` at the time. */
@@ -83,8 +83,8 @@ export class ThreadList extends EventEmitter<{ change: []; status: [thread: Thre
     this.threads = threads;
     this.emit("change");
     for (const thread of threads.values()) {
-      const status = before.get(thread.id)?.status ?? "idle";
-      if (status !== thread.status) this.emit("status", thread, status);
+      const status = before.get(thread.id)?.status;
+      if ((status ?? "idle") !== thread.status) this.emit("status", thread, status);
     }
   }
 }
