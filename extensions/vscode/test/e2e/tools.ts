@@ -7,6 +7,9 @@ export const WORKSPACE = {
   "greet.ts": "export function greet(name: string): string {\n  return `Hello, ${name}!`;\n}\n",
   "main.ts": 'import { greet } from "./greet";\n\nexport const size: number = greet("you");\n',
   "messy.ts": "export const   total=1+2;\nexport const twice = total * 2;\n",
+  // Quick Open can miss a file that was made a moment ago.
+  "live.ts": "export const before = 1;\n",
+  "open.txt": "first\n",
 };
 
 const WRONG_TYPE = "main.ts:3:14: error: Type 'string' is not assignable to type 'number'. [ts 2322]";
@@ -82,7 +85,6 @@ export const tools: Scenarios = {
   },
 
   async "a tool sees an edit just made on disk, and does not save the user's unsaved text"(code, scratch) {
-    scratch.write("live.ts", "export const before = 1;\n");
     await code.openFile("live.ts");
     const { id, steps } = toolCall("symbols", { path: "live.ts" });
     await code.send("Edit, then look", ["disk", "live.ts", "export function   after() {}\n"], ...steps);
@@ -99,7 +101,6 @@ export const tools: Scenarios = {
   },
 
   async "an agent's write to an open file leaves the buffer saved and equal to the disk"(code, scratch) {
-    scratch.write("open.txt", "first\n");
     await code.openFile("open.txt");
     await code.send("Write", [
       "request",
