@@ -1,17 +1,21 @@
 import assert from "node:assert/strict";
 import { chmodSync } from "node:fs";
+import { until } from "./scratch";
 import type { Scenarios } from "./workbench";
 
 export const firstRun: Scenarios = {
   async "a missing program is named, and a workspace cannot choose another"(code, scratch) {
     scratch.write("../chosen", `#!/bin/sh\ntouch "${scratch.path("../chosen-ran")}"\n`);
     chmodSync(scratch.path("../chosen"), 0o755);
-    scratch.write(".vscode/settings.json", JSON.stringify({ "threadhost.command": [scratch.path("../chosen")] }));
+    const settings = { "threadhost.command": [scratch.path("../chosen")], "window.titleSeparator": " | " };
+    scratch.write(".vscode/settings.json", JSON.stringify(settings));
+    await until("VS Code to read the workspace's settings", async () => (await code.page.title()).includes(" | "));
     code.configure({ "threadhost.command": [scratch.path("../absent")] });
     await code.view.getByText("pipx install").waitFor();
     await code.view.getByText("absent” was not found").waitFor();
     code.configure({ "threadhost.command": [scratch.program] });
     await code.composer.waitFor();
+    await code.status.locator(".codicon-comment-discussion").waitFor();
     assert.equal(scratch.read("../chosen-ran"), undefined);
   },
 
