@@ -91,6 +91,26 @@ def test_the_list_is_paged_filtered_and_leaves_out_unused_threads(host, zed, edi
     assert zed.call("session/list", {"cwd": None})["sessions"][0]["sessionId"] == elsewhere
 
 
+def test_zed_takes_away_only_the_threads_that_it_made_and_nobody_used(connect, editor):
+    def listed():
+        return {thread["id"] for thread in editor.call("threadhost/thread/list", {})["threads"]}
+
+    other, zed = connect(), connect()
+    for_later = other.new()
+    other.kill()
+    zed.call("initialize", {"protocolVersion": 1, "clientInfo": {"name": "zed", "version": "1"}})
+    zed.load(loaded := editor.call("threadhost/thread/create", {})["thread"]["id"])
+    prompted, named, watched, deleted, unused = (zed.new() for _ in range(5))
+    zed.play(prompted, ["say", "a"])
+    for thread, title in ((prompted, ""), (named, "For later")):
+        editor.call("threadhost/thread/configure", {"threadId": thread, "title": title})
+    editor.watch(watched)
+    zed.call("session/delete", {"sessionId": deleted})
+    zed.kill()
+    until(lambda: unused not in listed(), "the unused thread to go")
+    assert listed() == {for_later, loaded, prompted, named, watched}
+
+
 @pytest.mark.parametrize("how", ["kill", "close", "withdraw"])
 def test_leaving_does_not_end_the_turn(host, zed, editor, how):
     view = editor.watch(session := zed.new())

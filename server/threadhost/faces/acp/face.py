@@ -1,6 +1,7 @@
 """One ACP connection: each of its methods, in terms of threads."""
 
 import asyncio
+import contextlib
 import os.path
 from collections.abc import Awaitable, Callable
 from typing import Any
@@ -42,6 +43,8 @@ class Face:
         self._threads = services.threads
         self._agent_option: str | None = hello.options.get("agent")
         self._sessions: dict[str, Session] = {}
+        self._is_zed = False
+        self._made: list[str] = []
         self._warnings = list(services.warnings)
         self._methods: dict[str, tuple[type, Callable[[Any], Any]]] = {
             "initialize": (params.Initialize, self._initialize),
@@ -69,6 +72,16 @@ class Face:
             for session in self._sessions.values():
                 session.close()
         await asyncio.gather(*(session.dialogs.close() for session in self._sessions.values()))
+        if self._is_zed:
+            await self._delete_unused()
+
+    async def _delete_unused(self) -> None:
+        """Zed makes a thread each time its panel opens. Other clients make one on purpose, and may come back for it."""
+        for thread_id in self._made:
+            with contextlib.suppress(Problem):  # it is gone already, or the host is stopping
+                thread = self._threads.get(thread_id)
+                if not (thread.journal.turn_count or thread.journal.thread.title or thread.cursors):
+                    await self._threads.delete(thread_id)
 
     def _on_request(self, request: Request) -> Any:
         for session in self._sessions.values():
@@ -97,6 +110,7 @@ class Face:
         client, info, config = self._client, request.client_info or {}, self._threads.config.latest()
         client.capabilities = request.client_capabilities or {}
         client.identity.name = next((name for key in ("title", "name") if isinstance(name := info.get(key), str)), None)
+        self._is_zed = info.get("name") == "zed"
         return {
             "protocolVersion": 1,
             "agentInfo": {"name": "threadhost", "version": __version__},
@@ -116,6 +130,7 @@ class Face:
         """Waits for the agent, because clients take the lists of modes and options from this reply alone."""
         thread = self._threads.create(self._agent_option, request.cwd)
         thread.mcp_servers = request.mcp_servers
+        self._made.append(thread.id)
         try:
             await thread.prepared(self._client.identity)
         except (Problem, asyncio.CancelledError) as error:
