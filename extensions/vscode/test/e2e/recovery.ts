@@ -44,7 +44,10 @@ export const recovery: Scenarios = {
     await code.send("In front", ["ask", "front"]);
     await code.button("Allow").waitFor();
     code.configure({ "threadhost.notifications": true });
-    await code.reload();
+    // A view that VS Code has not restored yet looks the same to the extension as a closed one.
+    await code.command("View: Toggle Secondary Side Bar Visibility");
+    await code.page.locator(".part.auxiliarybar").waitFor({ state: "hidden" });
+    await code.page.reload();
     await code.toast("Behind").waitFor();
     assert.equal(await code.toast("In front").count(), 0);
     code.configure({ "threadhost.notifications": false });
