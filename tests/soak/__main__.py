@@ -1,5 +1,7 @@
 import argparse
+import contextlib
 import json
+import shutil
 import sys
 import tempfile
 from pathlib import Path
@@ -16,13 +18,15 @@ parser.add_argument("--threads", type=int, default=12)
 parser.add_argument("--seed", type=int, default=1)
 options = parser.parse_args()
 
-with tempfile.TemporaryDirectory(prefix="th-soak-") as root:
-    host = Host(Path(root).resolve())
-    try:
-        soak = Soak(host, options.seed, options.threads)
+host = Host(Path(tempfile.mkdtemp(prefix="th-soak-")).resolve())
+print(f"The store and the log are in {host.root}, and stay there if the run fails.", flush=True)
+try:
+    soak = Soak(host, options.seed, options.threads)
+    with contextlib.closing(soak.helix.server):
         print(json.dumps(soak.run(options.turns, options.faults), indent=2))
-    finally:
-        host.close()
-        soak.helix.server.close()
-print("\n".join(soak.complaints[:20]) or "Nothing was lost, repeated or left behind.")
-sys.exit(bool(soak.complaints))
+finally:
+    host.close()
+if soak.complaints:
+    sys.exit("\n".join(soak.complaints[:20]))
+shutil.rmtree(host.root)
+print("Nothing was lost, repeated or left behind.")

@@ -108,7 +108,7 @@ class Soak:
     def describe(self):
         turns = {turn: self.status(turn) for turn in self.open_turns}
         log = (self.host.home / "host.log").read_text()[-2000:]
-        return f"turns {turns}, Helix's {list(self.helix.waiting)}, agents {self.agents()}\n{log}"
+        return f"turns {turns}, Helix's {list(self.helix.waiting)}, agents {self.agents()}\n{self.host_status()}\n{log}"
 
     def thread_with_room(self):
         self.tend()
@@ -167,26 +167,22 @@ class Soak:
         for window in self.windows:
             window.editor.reading.set()
         deadline = time.monotonic() + 2 * PATIENCE
-        while self.tend() or self.open_turns or self.helix.waiting or self.agents():
+        while self.tend() or self.open_turns or self.helix.waiting or self.agents() or not self.host_is_settled():
             assert time.monotonic() < deadline, f"never came to rest: {self.describe()}"
             time.sleep(0.05)
-
-        def settled():
-            status = json.loads(self.host.cli("status", "--json").stdout)
-            return (
-                status["agents"] == 0
-                and status["sync"]["state"] == "connected"
-                and not status["sync"]["backlog"]
-                and status
-            )
-
-        tasks = until(settled, "the link to catch up")["tasks"]
         process = psutil.Process(self.host.served[0].pid)
         return {
             "memory MB": round(process.memory_info().rss / 2**20, 1),
             "descriptors": process.num_fds(),
-            "tasks": tasks,
+            "tasks": self.host_status()["tasks"],
         }
+
+    def host_status(self):
+        return json.loads(self.host.cli("status", "--json").stdout)
+
+    def host_is_settled(self):
+        status = self.host_status()
+        return status["agents"] == 0 and status["sync"]["state"] == "connected" and not status["sync"]["backlog"]
 
     def stored(self, editor, thread_id):
         view = View(thread_id)
