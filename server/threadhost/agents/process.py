@@ -2,17 +2,22 @@
 
 import asyncio
 import contextlib
+import logging
 import os
 import re
 import signal
 import uuid
 from asyncio.subprocess import SubprocessStreamProtocol
 from collections.abc import Callable, Mapping
+from io import FileIO
 from pathlib import Path
 
 from threadhost.agents.descendants import MARK, identity_of, kill_marked, signal_group
 from threadhost.problems import Problem
 from threadhost.rpc.link import Link
+from threadhost.rpc.pipes import for_the_loop
+
+log = logging.getLogger(__name__)
 
 STDERR_KEPT = 2000
 GRACE_SECONDS = 2.0
@@ -92,15 +97,17 @@ class Process:
         try:
             ours, theirs = os.pipe()
             # The pipe's transport ends by itself once no process holds the other end.
-            with open(theirs, "wb") as child_end:
-                pipe, stdout = await loop.connect_read_pipe(_Stdout, os.fdopen(ours, "rb", buffering=0))
+            with FileIO(ours, "r") as our_end, FileIO(theirs, "w") as child_end:
+                pipe, stdout = await loop.connect_read_pipe(_Stdout, for_the_loop(our_end))
                 record.touch()
                 transport, child = await loop.subprocess_exec(
                     _Child, *command, cwd=cwd, env=marked, stdout=child_end, start_new_session=True
                 )
-        except (OSError, ValueError) as error:
+        except BaseException as error:
             record.unlink(missing_ok=True)
-            raise Problem("agentUnavailable", f"Cannot start {command[0]}: {error}") from None
+            if isinstance(error, OSError | ValueError):
+                raise Problem("agentUnavailable", f"Cannot start {command[0]}: {error}") from None
+            raise
         process = cls(transport, child, pipe, stdout, record)
         process.keep_secret(secrets_in(env))
         with contextlib.suppress(OSError):
@@ -138,7 +145,10 @@ class Process:
                 signal_group(self.pid, signal.SIGTERM)
                 await _soon(self.exited, GRACE_SECONDS)
         # Marked processes first: while their parents live, children that dropped the mark can still be found.
-        await asyncio.to_thread(kill_marked, {self._record.name})
+        try:
+            await asyncio.to_thread(kill_marked, {self._record.name})
+        except OSError as error:
+            log.warning("Cannot look for the descendants of process %s: %s", self.pid, error)
         signal_group(self.pid, signal.SIGKILL)
         for over in (self.exited, self._stdout.closed, self._child.stderr_closed):
             await _soon(over, GRACE_SECONDS)

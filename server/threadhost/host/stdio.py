@@ -9,6 +9,7 @@ from collections.abc import AsyncIterator
 from io import FileIO
 
 from threadhost.rpc.link import Link
+from threadhost.rpc.pipes import for_the_loop
 
 LEND_SECONDS = 30
 
@@ -19,11 +20,12 @@ async def borrowed_stdio(relay: Link) -> AsyncIterator[Link]:
     stdin, stdout = await _receive(relay)
     with contextlib.ExitStack() as cleanup:
         reader = asyncio.StreamReader()
-        incoming, _ = await asyncio.get_running_loop().connect_read_pipe(
-            lambda: asyncio.StreamReaderProtocol(reader), stdin
-        )
-        cleanup.callback(incoming.close)
-        link = Link(reader, await _writer(stdout))
+        with stdin, stdout:
+            incoming, _ = await asyncio.get_running_loop().connect_read_pipe(
+                lambda: asyncio.StreamReaderProtocol(reader), for_the_loop(stdin)
+            )
+            cleanup.callback(incoming.close)
+            link = Link(reader, await _writer(stdout))
         cleanup.callback(link.close)
         endings = [asyncio.create_task(relay.read()), asyncio.create_task(link.closed())]
         for ending in endings:
@@ -58,10 +60,9 @@ async def _receive(relay: Link) -> list[FileIO]:
 async def _writer(stdout: FileIO) -> asyncio.StreamWriter:
     # Node and Bun give a child sockets. Bun shuts their unused direction, which a pipe's transport takes for the end.
     if stat.S_ISSOCK(os.fstat(stdout.fileno()).st_mode):
-        with stdout:
-            return (await asyncio.open_connection(sock=socket.socket(fileno=os.dup(stdout.fileno()))))[1]
+        return (await asyncio.open_connection(sock=socket.socket(fileno=os.dup(stdout.fileno()))))[1]
     loop = asyncio.get_running_loop()
     transport, protocol = await loop.connect_write_pipe(
-        lambda: asyncio.StreamReaderProtocol(asyncio.StreamReader()), stdout
+        lambda: asyncio.StreamReaderProtocol(asyncio.StreamReader()), for_the_loop(stdout)
     )
     return asyncio.StreamWriter(transport, protocol, None, loop)
