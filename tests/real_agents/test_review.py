@@ -54,6 +54,8 @@ def test_a_thread_handed_from_claude_to_codex_carries_its_context(host, editor):
     assert "input" in host.model.requests()[-1], "the request was not Codex's"
     assert "The password is tangerine." in last_request(host)
     assert "Agent: w0 w1 w2" in last_request(host)
+    say(editor, handed, "@say more")
+    assert "This conversation began" not in handed.thread["title"]
 
 
 @pytest.mark.parametrize("agent", ["claude", "codex", "opencode"])

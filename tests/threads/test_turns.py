@@ -124,6 +124,15 @@ def test_the_title_is_the_prompts_then_the_agents_unless_the_user_gave_one(edito
     assert view.thread["title"] == "Mine"
 
 
+def test_a_title_that_only_repeats_a_hand_over_is_not_taken(host, editor):
+    editor.play(parent := editor.create(), ["say", "a"])
+    view = editor.watch(editor.ask("thread/fork", parent, agent="codex")["thread"]["id"])
+    editor.play(view, ["say", "b"])
+    title, first_words = view.thread["title"], host.prompts()[-1]["params"]["prompt"][0]["text"][:80]
+    editor.play(view, ["update", "session_info_update", {"title": first_words}])
+    assert view.thread["title"] == title
+
+
 def test_deleting_a_running_thread_ends_its_turn_and_its_agent(host, editor):
     view = editor.create()
     turn = editor.start(view, ["gate", "never"])

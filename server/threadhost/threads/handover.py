@@ -13,6 +13,11 @@ _OPENING = (
 )
 
 
+def echoes_hand_over(title: str) -> bool:
+    """Codex names a session after the start of its first prompt."""
+    return title.startswith(_OPENING[:30])
+
+
 def hand_over(newest_first: Iterable[tuple[Turn, Sequence[Entry]]]) -> str | None:
     """Keeps the newest turns that fit. Reads no further than it needs."""
     kept: list[str] = []

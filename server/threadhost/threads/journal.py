@@ -7,6 +7,7 @@ from typing import Any, Literal, TypeVar
 from attrs import evolve
 
 from threadhost.threads.events import Append, Change, EntryEvent, Marks, Memo, ThreadEvent, TurnEvent, Unfinished
+from threadhost.threads.handover import echoes_hand_over
 from threadhost.threads.model import (
     Ask,
     Entry,
@@ -76,7 +77,7 @@ class Journal:
     def rename(self, title: str, by: Literal["user", "agent"]) -> None:
         if by == "user":
             self.remember("titledByUser", True if title else None)
-        elif self.memo.get("titledByUser"):
+        elif self.memo.get("titledByUser") or echoes_hand_over(title):
             return
         self.update_thread(title=title)
 
