@@ -47,6 +47,17 @@ def test_an_approval_decides_whether_a_command_runs(host, editor, agent, mode):
     assert view.thread["mode"] == mode
 
 
+@pytest.mark.parametrize(("agent", "mode"), [("claude", "default"), ("codex", "read-only")])
+def test_a_commands_output_is_in_its_entry(host, editor, agent, mode):
+    view = editor.create(agent)
+    editor.ask("thread/configure", view, mode=mode)
+    command = "echo line $((6 * 7))"
+    escalated = {"cmd": command, "sandbox_permissions": "require_escalated", "justification": "test"}
+    tool, arguments = ("Bash", {"command": command}) if agent == "claude" else ("exec_command", escalated)
+    ended(view, start(editor, view, f"@call {tool} {json.dumps(arguments)}", approve="all"))
+    assert json.dumps([call["content"] for call in view.of("toolCall")]).count("line 42") == 1
+
+
 def test_a_missing_login_names_the_command(host):
     del host.env["ANTHROPIC_API_KEY"]
     editor = host.editor()

@@ -5,6 +5,7 @@ from typing import Any
 
 from attrs import evolve
 
+from threadhost.agents.command_output import CommandOutput, exit_in, piece_in
 from threadhost.agents.shapes import a_string, objects
 from threadhost.threads.journal import Journal
 from threadhost.threads.model import CallStatus, Json, Media, Plan, TextKind, ToolCall, Turn
@@ -33,12 +34,14 @@ class Scribe:
         self._claim = claim
         self._on_call = on_call
         self._calls: dict[str, str] = {}
+        self._outputs: dict[str, CommandOutput] = {}
         self._plan: str | None = None
 
     def begin(self, turn: Turn) -> None:
         self.turn, self.spoke, self._plan = turn, False, None
         self._journal.forget_settled_entries()
         self._calls = {call: entry for call, entry in self._calls.items() if entry in self._journal.entries}
+        self._outputs = {call: output for call, output in self._outputs.items() if call in self._calls}
 
     def take(self, update: Json) -> None:
         journal = self._journal
@@ -103,11 +106,25 @@ class Scribe:
             return None  # the tail of a call from an earlier turn, which has been closed
         else:
             entry = self._journal.add(self.turn.id, ToolCall(**{"title": changes.get("name", "Tool call")} | changes))
+        entry = self._with_output(call_id, entry, update)
         if call_id not in self._calls:
             self._journal.mark([call_id])  # so that the agent's own transcript does not add it again
         self._calls[call_id] = entry.id
         self._on_call(update, entry)
         return entry
+
+    def _with_output(self, call_id: str, call: ToolCall, update: Json) -> ToolCall:
+        piece, output = piece_in(update), self._outputs.get(call_id)
+        if output is None:
+            if not piece:
+                return call
+            output = self._outputs[call_id] = CommandOutput(beside=call.content)
+        elif update.get("content") is not None:
+            output.beside = call.content
+        output.add(piece)
+        if (content := output.content(ended=not call.open)) != call.content:
+            self._journal.put(call := evolve(call, content=content))
+        return call
 
 
 def _changes(update: Json) -> Json:
@@ -118,8 +135,9 @@ def _changes(update: Json) -> Json:
         "tool_kind": a_string(update.get("kind")),
         "status": _STATUSES.get(a_string(update.get("status"))),
         "input": update.get("rawInput"),
-        "output": update.get("rawOutput"),
-        "content": None if content is None else objects(content, "type"),
+        "output": update.get("rawOutput", exit_in(update)),
+        # The host offers no terminals, so a client could not look one up.
+        "content": None if content is None else [it for it in objects(content, "type") if it["type"] != "terminal"],
         "locations": None if locations is None else objects(locations, "path"),
     }
     return {name: value for name, value in changes.items() if value is not None}

@@ -66,7 +66,7 @@ export interface Diff {
   oldText?: string | null;
   newText: string;
 }
-export type CallContent = Diff | { type: "content"; content: Block } | { type: "terminal" };
+export type CallContent = Diff | { type: "content"; content: Block };
 export type AskStatus = "pending" | "answered" | "cancelled";
 export type QuestionAction = "accept" | "decline" | "cancel";
 

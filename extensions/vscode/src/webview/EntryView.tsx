@@ -1,7 +1,7 @@
 import { baseName } from "../shared/format";
 import type { Entry, Plan, ToolCall } from "../shared/protocol";
 import { Approval, QuestionForm } from "./Asks";
-import { callTitle, hasContent } from "./calls";
+import { callTitle } from "./calls";
 import { CallContents, Media, Output } from "./Content";
 import { Markdown } from "./Markdown";
 import { Disclosure, Icon, Sentence } from "./parts";
@@ -78,7 +78,7 @@ const isEmpty = (value: unknown) =>
 function Call({ call, asked }: { call: ToolCall; asked: boolean }) {
   const hasDiff = call.content.some(({ type }) => type === "diff");
   const input = !hasDiff && !isEmpty(call.input);
-  const content = hasContent(call.content);
+  const content = call.content.length > 0;
   const output = !content && !isEmpty(call.output);
   const body = () => (
     <>

@@ -2,9 +2,6 @@
 
 import type { CallContent } from "../shared/protocol";
 
-/** A terminal is only an id, and there is nothing to draw of it. */
-export const hasContent = (content: CallContent[]): boolean => content.some(({ type }) => type !== "terminal");
-
 /** Leaves out text that only repeats a field of the input, as Claude's description of a command does. */
 export function beyond(input: unknown, content: CallContent[]): CallContent[] {
   const fields: unknown[] = typeof input === "object" && input ? Object.values(input) : [];

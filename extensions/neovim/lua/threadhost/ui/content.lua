@@ -81,11 +81,10 @@ function M.fields(block, value, limit)
 end
 
 ---@param contents table[] A tool call's content
----@param kind 'diff'|'content'
 ---@return boolean
-function M.has(contents, kind)
+function M.has_diff(contents)
   return vim.iter(contents):any(function(item)
-    return item.type == kind
+    return item.type == 'diff'
   end)
 end
 

@@ -51,15 +51,14 @@ function draw.toolCall(block, entry, state)
   local title = entry.title:gsub(vim.pesc(cwd .. '/'), '')
   block:line(('%s %s'):format(look[1], text.brief(title, 200)), look[2])
   block.fold = #block.lines
-  local has_diff = content.has(entry.content, 'diff')
-  if not has_diff then
+  if not content.has_diff(entry.content) then
     for _, place in ipairs(places) do
       block:line(files.label(place.path, cwd, place.line), 'ThreadhostPath', { places = { place } })
     end
     content.fields(block, entry.input, OUTPUT_LINES)
   end
   content.tool_content(block, entry.content, cwd, OUTPUT_LINES)
-  if not (has_diff or content.has(entry.content, 'content')) then
+  if #entry.content == 0 then
     content.fields(block, entry.output, OUTPUT_LINES)
   end
 end
@@ -80,7 +79,7 @@ function draw.permission(block, entry, state)
     block.fold = #block.lines
   end
   -- Nothing here is cut short: the user is to see all that they allow.
-  local input = not content.has(entry.content, 'diff') and (state.entries[entry.toolCallId] or {}).input or nil
+  local input = not content.has_diff(entry.content) and (state.entries[entry.toolCallId] or {}).input or nil
   content.fields(block, input)
   content.tool_content(block, content.beyond(entry.content, input), state.thread.cwd)
   for number, option in ipairs(pending and entry.options or {}) do
