@@ -220,3 +220,13 @@ def test_the_editors_agent_panel_gets_the_prompt_the_approval_and_the_answer(hos
     until(lambda: panel.text() == "In the panel", "the answer")
     assert panel.text("user_message_chunk").startswith("Explain a.txt:2")
     assert (plain.dialogs, plain.got("window/showMessage")) == ([], [])
+
+
+def test_an_editor_that_knows_nothing_of_threads_is_not_sent_their_titles(host, editor):
+    bare = Editor(host, client_id=None)
+    host.peers.append(bare)
+    editor.ask("thread/delete", editor.create())
+    bare.call("threadhost/thread/list", {})
+    assert bare.got("threadhost/thread/changed") == []
+    listed = editor.create().id
+    assert until(lambda: bare.got("threadhost/thread/changed"), "news")[0]["thread"]["id"] == listed

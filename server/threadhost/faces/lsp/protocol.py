@@ -76,6 +76,7 @@ class EditorProtocol(LanguageServerProtocol):
     link: Link
     params_types: Mapping[str, Any]
     path_map = PathMap()
+    has_used_our_methods = False
 
     def __init__(self, *args: Any) -> None:
         super().__init__(*args)
@@ -139,6 +140,7 @@ class EditorProtocol(LanguageServerProtocol):
         elif not self._serves(method):
             raise JsonRpcException(f"Method not found: {method}", errors.METHOD_NOT_FOUND)
         else:
+            self.has_used_our_methods |= method.startswith("threadhost/")
             self._handle_request(message_id, method, self._typed(method, params))
 
     def _serves(self, method: str) -> bool:

@@ -57,6 +57,11 @@ class EditorServer(LanguageServer):
             if handler := method.handler:
                 self.feature(method.name, method.options)(partial(handler, self))
 
+    @property
+    def knows_threads(self) -> bool:
+        """False for an editor with no plugin."""
+        return self.protocol.has_used_our_methods or self.options != InitializationOptions()
+
     def part(self, kind: type[T]) -> T:
         """The connection's one instance of `kind`, made as `kind(ls)` at first use."""
         if kind not in self._parts:

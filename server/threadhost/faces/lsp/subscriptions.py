@@ -99,6 +99,8 @@ class Subscriptions:
 
     def _changed(self, thread: Thread) -> None:
         """A client that is not reading is owed only the last state of each thread."""
+        if not self._ls.knows_threads:
+            return  # Zed would write each title to its log, as it does with all that it does not know
         if self._held_back or self._ls.link.congested:
             if not self._held_back:
                 self._ls.link.when_drained(self._release)
@@ -114,7 +116,8 @@ class Subscriptions:
     def _deleted(self, thread_id: str) -> None:
         self.drop(thread_id)
         self._held_back.pop(thread_id, None)
-        self._ls.protocol.notify(CHANGED, ThreadChanged(thread_id=thread_id, deleted=True))
+        if self._ls.knows_threads:
+            self._ls.protocol.notify(CHANGED, ThreadChanged(thread_id=thread_id, deleted=True))
 
 
 @METHODS.on_join
