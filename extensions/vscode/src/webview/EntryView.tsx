@@ -78,8 +78,7 @@ const isEmpty = (value: unknown) =>
 function Call({ call, asked }: { call: ToolCall; asked: boolean }) {
   const hasDiff = call.content.some(({ type }) => type === "diff");
   const input = !hasDiff && !isEmpty(call.input);
-  const content = call.content.length > 0;
-  const output = !content && !isEmpty(call.output);
+  const output = !call.content.length && !isEmpty(call.output);
   const body = () => (
     <>
       {call.locations.length > 1 && (
@@ -99,7 +98,7 @@ function Call({ call, asked }: { call: ToolCall; asked: boolean }) {
     <Disclosure
       kind={`call ${call.status}`}
       open={(hasDiff && !asked) || call.status === "failed"}
-      body={input || output || content || call.locations.length > 1 ? body : undefined}
+      body={input || output || call.content.length || call.locations.length > 1 ? body : undefined}
       summary={
         <>
           <Icon name={KIND_ICONS[call.toolKind] ?? "tools"} />
