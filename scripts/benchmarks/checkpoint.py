@@ -6,7 +6,7 @@ import time
 from benchmarks.measuring import RUNS, compare, median_ms, peak_mb, report, scratch_host
 from support.host import Host
 from support.repository import Repository
-from threadhost.review.checkpoints import Checkpoints
+from threadhost.features.review.checkpoints import Checkpoints
 
 FILES = 50_000
 FILES_PER_FOLDER = 25

@@ -7,12 +7,12 @@ from pathlib import Path
 from benchmarks.clients import LspClient
 from benchmarks.measuring import RUNS, compare, median_ms, report, scratch_host
 from support.scripts import words
-from threadhost.live.ledger import Ledger, Pen
+from threadhost.model.events import StoredState, ThreadEvent
+from threadhost.model.prompts import text_block
+from threadhost.model.state import ThreadState, now
+from threadhost.model.thread import Thread, ToolCall, Turn
+from threadhost.runtime.committer import Committer, WriteBuffer
 from threadhost.store.database import Database
-from threadhost.threads.events import ThreadEvent, Unfinished
-from threadhost.threads.journal import Journal, now
-from threadhost.threads.model import Thread, ToolCall, Turn
-from threadhost.threads.prompts import text_block
 
 ENTRIES_PER_TURN = 10
 SHORT_ANSWER = 139_000  # chunks: 1 MB
@@ -20,23 +20,23 @@ LONG_ANSWER = 1_235_000  # 10 MB
 
 
 async def fill(home: Path, cwd: Path, entries_by_thread: dict[str, int]) -> None:
-    ledger = Ledger(Database(home))
+    committer = Committer(Database(home))
     for thread_id, entries in entries_by_thread.items():
         times = dict.fromkeys(("created_at", "updated_at", "last_activity_at"), now())
         thread = Thread(id=thread_id, agent="plain", cwd=str(cwd), title=thread_id, **times)
-        pen = Pen(ledger, thread_id, 0, print)
-        pen.emit(ThreadEvent(thread))
-        journal = Journal(Unfinished(thread=thread), pen.emit)
+        buffer = WriteBuffer(committer, thread_id, 0, print)
+        buffer.emit(ThreadEvent(thread))
+        state = ThreadState(StoredState(thread=thread), buffer.emit)
         for number in range(entries // ENTRIES_PER_TURN):
             prompt = [text_block("Go on")]
-            turn = journal.add_turn(
+            turn = state.add_turn(
                 Turn(id=str(number), index=0, prompt=prompt, origin="cli", created_at=0, status="completed")
             )
             for _ in range(ENTRIES_PER_TURN // 2):
-                journal.say(turn.id, "message", words(40))
-                journal.add(turn.id, ToolCall(title="Read a file", status="completed", input={"path": "a.py"}))
-        pen.commit()
-    ledger.database.close()
+                state.say(turn.id, "message", words(40))
+                state.add(turn.id, ToolCall(title="Read a file", status="completed", input={"path": "a.py"}))
+        buffer.commit()
+    committer.database.close()
 
 
 def request_times(entries_by_thread: dict[str, int], method: str) -> list[float]:

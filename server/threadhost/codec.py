@@ -10,7 +10,7 @@ from cattrs.cols import list_structure_factory
 from cattrs.gen import make_dict_structure_fn, make_dict_unstructure_fn, override
 from cattrs.v import format_exception
 
-from threadhost.problems import Problem
+from threadhost.errors import HostError
 
 T = TypeVar("T")
 
@@ -89,7 +89,7 @@ class Codec:
         try:
             return self.converter.structure(data, kind)
         except (cattrs.BaseValidationError, _WrongType) as error:
-            raise Problem(code, f"{context}: {self.explain(error)}") from None
+            raise HostError(code, f"{context}: {self.explain(error)}") from None
 
     def explain(self, error: BaseException) -> str:
         faults = [fault.rpartition(" @ $") for fault in cattrs.transform_error(error, format_exception=_explain)]

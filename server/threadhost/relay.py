@@ -7,7 +7,7 @@ import socket
 import stat
 import sys
 
-from threadhost.dial import DialError, dial
+from threadhost.platform.connect import ConnectError, connect_to_host
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -16,9 +16,9 @@ if TYPE_CHECKING:
 CHUNK = 1 << 16  # from 128 KiB on, malloc would map and unmap memory for every read
 
 
-def relay(face: str, arguments: list[str]) -> int:
+def relay(frontend: str, arguments: list[str]) -> int:
     # Most editors pass at most this flag, and importing argparse would double the time to start.
-    options = {} if arguments in ([], ["--stdio"]) else _parse(face, arguments)
+    options = {} if arguments in ([], ["--stdio"]) else _parse(frontend, arguments)
     if options.pop("login", False):
         from threadhost.cli.login import login
 
@@ -27,21 +27,21 @@ def relay(face: str, arguments: list[str]) -> int:
         from threadhost.remote import connect
 
         token_file, ca_file = options.pop("token_file", None), options.pop("ca_file", None)
-        return connect.run(url, face, options, token_file, ca_file, _copy)
+        return connect.run(url, frontend, options, token_file, ca_file, _copy)
     try:
         # An agent's tool server belongs to the host that started the agent, so it starts no other.
-        host = dial(face, start=face != "mcp", options=options, lends_stdio=_can_lend())
-    except DialError as error:
+        host = connect_to_host(frontend, start=frontend != "mcp", options=options, lends_stdio=_can_lend())
+    except ConnectError as error:
         print(f"threadhost: {error}", file=sys.stderr)
         return 1
     (_lend if host.reply.get("borrowsStdio") else _copy)(host.socket)
     return 0
 
 
-def _parse(face: str, arguments: list[str]) -> "dict[str, Any]":
+def _parse(frontend: str, arguments: list[str]) -> "dict[str, Any]":
     from threadhost.relay_flags import parse
 
-    return parse(face, arguments)
+    return parse(frontend, arguments)
 
 
 def _can_lend() -> bool:

@@ -4,18 +4,18 @@ import argparse
 from typing import Any
 
 
-def parse(face: str, arguments: list[str]) -> dict[str, Any]:
-    """Those that were given, by the names that the face's options have."""
+def parse(frontend: str, arguments: list[str]) -> dict[str, Any]:
+    """Those that were given, by the names that the frontend's options have."""
     parser = argparse.ArgumentParser(
-        prog=f"threadhost {face}",
-        description=f"Speak {face.upper()} on stdio.",
+        prog=f"threadhost {frontend}",
+        description=f"Speak {frontend.upper()} on stdio.",
         argument_default=argparse.SUPPRESS,
         allow_abbrev=False,
     )
-    if face == "acp":
+    if frontend == "acp":
         parser.add_argument("--agent", help="the agent for new threads")
         parser.add_argument("--login", action="store_true", help="log in to the agent, and exit")
-    if face == "mcp":
+    if frontend == "mcp":
         parser.add_argument("--thread", help="the thread whose editor tools are served")
     else:
         _add_remote_flags(parser)

@@ -1,4 +1,4 @@
-"""What the host lends to its faces and features."""
+"""What the host lends to its frontends and features."""
 
 from collections.abc import Callable, Mapping
 from pathlib import Path
@@ -6,15 +6,15 @@ from typing import Any
 
 from attrs import define, field, frozen
 
-from threadhost.live.threads import Threads
-from threadhost.workspace.documents import Buffers
+from threadhost.features.workspace.documents import Buffers
+from threadhost.runtime.registry import ThreadRegistry
 
 
 @define
 class Services:
     """Each function in `status` gives one field of `threadhost status`. New clients are shown the `warnings`."""
 
-    threads: Threads
+    threads: ThreadRegistry
     state_dir: Path
     buffers: Buffers = field(factory=Buffers)
     status: dict[str, Callable[[], Any]] = field(factory=dict)
@@ -25,7 +25,7 @@ class Services:
 class Hello:
     """The line with which a connection begins. A remote client has no `env`."""
 
-    face: str
+    face: str  # the frontend; this is its released name on the wire
     version: str
     cwd: str
     env: Mapping[str, str] | None = field(default=None, repr=False)

@@ -6,9 +6,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from support.acp_schema import check_update
-from threadhost.faces.acp.narrator import Narrator
-from threadhost.threads.events import Append, EntryEvent, TurnEvent
-from threadhost.threads.model import Media, Notice, Permission, Plan, Text, Thread, ToolCall, Turn, TurnError
+from threadhost.frontends.acp.encoder import UpdateEncoder
+from threadhost.model.events import Append, EntryEvent, TurnEvent
+from threadhost.model.thread import Media, Notice, Permission, Plan, Text, Thread, ToolCall, Turn, TurnError
 
 THREAD = Thread(id="th", agent="plain", cwd="/", created_at=0, updated_at=0, last_activity_at=0)
 QUEUED = Turn(id="t", index=0, prompt=[{"type": "text", "text": "hello"}], origin="cli", created_at=0)
@@ -24,7 +24,7 @@ STOP = {"name": "stop", "description": "ours"}
 
 @pytest.fixture
 def narrator():
-    return Narrator([STOP], booleans=False)
+    return UpdateEncoder([STOP], booleans=False)
 
 
 def tell(narrator, *values):
@@ -41,7 +41,7 @@ def texts(updates):
 
 @given(st.lists(st.tuples(st.text(), st.sampled_from(["append", "whole", "missed"]))))
 def test_text_goes_out_once_however_it_arrives(steps):
-    narrator, whole, behind = Narrator([], False), "", False
+    narrator, whole, behind = UpdateEncoder([], False), "", False
     updates = narrator.tell([EntryEvent(Text(id="e", text=""))])
     for piece, how in [*steps, ("", "whole")]:
         whole += piece

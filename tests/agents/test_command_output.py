@@ -1,7 +1,7 @@
 """A command's output, sent in pieces as Codex sends it."""
 
 from support.waiting import until
-from threadhost.agents.command_output import LAST_CHARACTERS, LIVE_CHARACTERS
+from threadhost.acp.command_output import LAST_CHARACTERS, LIVE_CHARACTERS
 
 TERMINAL = {"type": "terminal", "terminalId": "c"}
 BEGIN = ["update", "tool_call", {"toolCallId": "c", "title": "make", "status": "in_progress", "content": [TERMINAL]}]

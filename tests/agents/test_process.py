@@ -8,8 +8,8 @@ import psutil
 import pytest
 import uvloop
 
-from threadhost.agents import process
-from threadhost.agents.process import Process
+from threadhost.platform import process
+from threadhost.platform.process import Process
 
 
 def spawn(registry):

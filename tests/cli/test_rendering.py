@@ -1,4 +1,4 @@
-"""The screens and the narrator, with no host."""
+"""The screens and the printer, with no host."""
 
 import io
 import re
@@ -9,7 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from threadhost.cli import wording
-from threadhost.cli.live.narrator import Narrator
+from threadhost.cli.live.printer import ThreadPrinter
 from threadhost.cli.live.screen import Screen
 from threadhost.cli.live.terminal import TerminalScreen
 from threadhost.cli.output import inert
@@ -134,11 +134,11 @@ class Story:
         self.turn = {"id": "t", "index": 0, "status": "running", "startedAt": 0}
         self.thread = {"id": "x", "agent": "a", "cwd": "/p", "status": "running", "lastActivityAt": 0}
         self.view = View({"seq": 0, "thread": self.thread, "turns": [self.turn], "entries": [], "hasMore": False})
-        self.narrator = Narrator(self.view, Screen(self.out, self.rest), lambda turn: True, prompts=False)
+        self.printer = ThreadPrinter(self.view, Screen(self.out, self.rest), lambda turn: True, prompts=False)
 
     def event(self, **event):
         self.view.apply({"seq": 1, "events": [event]})
-        self.narrator.tell()
+        self.printer.tell()
 
     def entry(self, index, **fields):
         self.event(type="entry", entry={"id": str(index), "turnId": "t", "index": index, **fields})
@@ -168,7 +168,7 @@ def test_an_install_is_told_once_and_silence_is_shown():
         story.event(type="thread", thread=story.thread | {"activity": "installing"})
     assert story.rest.getvalue().count("Installing a") == 1
     story.event(type="thread", thread=story.thread)
-    assert "silent for" in story.narrator.busy()[-1]
+    assert "silent for" in story.printer.busy()[-1]
 
 
 def test_content_of_a_shape_that_no_agent_should_send_is_no_crash():

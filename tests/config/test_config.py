@@ -1,7 +1,7 @@
 import pytest
 
 from threadhost.config import Config, load_config
-from threadhost.problems import Problem
+from threadhost.errors import HostError
 
 SAMPLE = 'default_agent = "mine"\n[agents.mine]\ncommand = ["é"]\n[timeouts]\nstart = 5\ncancel = 0.5\n'
 
@@ -47,6 +47,6 @@ def test_no_file_and_an_empty_one_mean_the_defaults(tmp_path):
     ids=lambda value: str(value)[:30],
 )
 def test_a_fault_is_named_with_its_file_and_key(tmp_path, text, cause):
-    with pytest.raises(Problem, match=cause) as raised:
+    with pytest.raises(HostError, match=cause) as raised:
         load(tmp_path, text)
     assert raised.value.message.startswith(str(tmp_path / "config.toml"))

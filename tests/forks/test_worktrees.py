@@ -7,8 +7,8 @@ from pathlib import Path
 import pytest
 
 from support.repository import Repository
-from threadhost.forks import worktrees
-from threadhost.problems import Problem
+from threadhost.errors import HostError
+from threadhost.features.forks import worktrees
 
 
 @pytest.fixture
@@ -85,8 +85,8 @@ def test_none_of_the_users_programs_run(main, tmp_path):
 
 def test_a_worktree_needs_a_repository_with_a_commit(main):
     main.git("checkout", "--orphan", "unborn")
-    with pytest.raises(Problem, match="has none yet"):
+    with pytest.raises(HostError, match="has none yet"):
         create(main)
     shutil.rmtree(main.root / ".git")
-    with pytest.raises(Problem, match="needs a git repository"):
+    with pytest.raises(HostError, match="needs a git repository"):
         create(main)

@@ -7,7 +7,7 @@ import pytest
 
 from support.peer import Peer
 from support.waiting import PATIENCE, until
-from threadhost.faces.lsp.face import ALL_METHODS
+from threadhost.frontends.lsp.connection import ALL_METHODS
 
 PROMPT = [{"type": "text", "text": "hi"}]
 

@@ -4,7 +4,7 @@ from pathlib import Path
 import jsonschema
 import pytest
 
-from threadhost.faces.lsp.schema import schema
+from threadhost.frontends.lsp.schema import schema
 
 DOCS = Path(__file__).parents[2] / "docs"
 
@@ -15,7 +15,7 @@ def validate(method, part, value):
 
 def test_the_published_schema_is_current():
     published = json.loads((DOCS / "protocol.schema.json").read_text())
-    assert published == schema(), "run: python -m threadhost.faces.lsp.schema > docs/protocol.schema.json"
+    assert published == schema(), "run: python -m threadhost.frontends.lsp.schema > docs/protocol.schema.json"
 
 
 def test_the_protocol_page_names_every_method():

@@ -15,8 +15,8 @@ from support.acp_editor import AcpEditor
 from support.proxy import Proxy
 from support.serving import Serve, certificate, files_holding, status
 from support.waiting import PATIENCE, until
-from threadhost.problems import Problem
-from threadhost.remote import listener, wire
+from threadhost.errors import HostError
+from threadhost.remote import listener, websocket
 from threadhost.remote.settings import ListenSettings
 
 
@@ -124,7 +124,7 @@ def test_beyond_loopback_it_needs_tls_or_the_override():
     def address(**settings):
         return asyncio.run(listener._address(ListenSettings(host="0.0.0.0", port=0, token="t", **settings)))
 
-    with pytest.raises(Problem, match="--allow-plaintext"):
+    with pytest.raises(HostError, match="--allow-plaintext"):
         address()
     assert address(allow_plaintext=True) == address(tls_cert="cert.pem") == "0.0.0.0"
 
@@ -146,8 +146,8 @@ def test_bad_settings_end_serve_with_the_reason(host, tmp_path):
 
 @pytest.mark.parametrize("flood", [False, True], ids=["quiet", "with full buffers"])
 async def test_pings_notice_a_dead_link_at_both_ends(monkeypatch, flood):
-    monkeypatch.setattr(wire, "PING_EVERY", 0.05)
-    monkeypatch.setattr(wire, "PING_PATIENCE", 1)
+    monkeypatch.setattr(websocket, "PING_EVERY", 0.05)
+    monkeypatch.setattr(websocket, "PING_PATIENCE", 1)
     ended = asyncio.Event()
 
     async def face(name, options, reader, writer):
@@ -160,12 +160,12 @@ async def test_pings_notice_a_dead_link_at_both_ends(monkeypatch, flood):
 
     async with listener.listening(ListenSettings(host="127.0.0.1", port=0, token="t"), face) as url:
         network = Proxy(int(url.rpartition(":")[2]))
-        link = await connect_async(f"ws://127.0.0.1:{network.port}/lsp", **wire.dial_options("t", None))
+        link = await connect_async(f"ws://127.0.0.1:{network.port}/lsp", **websocket.connect_options("t", None))
         ours, theirs = socket.socketpair()
         with theirs:
             theirs.send(b"x")
             with pytest.raises(TimeoutError):
-                await wire.carry(link, *await asyncio.open_connection(sock=ours))
+                await websocket.carry(link, *await asyncio.open_connection(sock=ours))
         await asyncio.wait_for(ended.wait(), PATIENCE)
         network.close()
 

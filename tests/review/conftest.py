@@ -3,8 +3,8 @@ import contextlib
 import pytest
 
 from support.repository import LINES, Repository
-from threadhost.review.checkpoints import Checkpoints
-from threadhost.review.revert import carry_out, plan_revert
+from threadhost.features.review.checkpoints import Checkpoints
+from threadhost.features.review.revert import carry_out, plan_revert
 
 
 class Project(Repository):
@@ -17,7 +17,7 @@ class Project(Repository):
 
     def restart(self):
         self.checkpoints = Checkpoints(self.state, str(self.root))
-        self.vault = self.checkpoints.vault
+        self.shadow = self.checkpoints.shadow
 
     @contextlib.contextmanager
     def turn(self, thread="thread"):
@@ -30,8 +30,8 @@ class Project(Repository):
 
     def revert(self, changes=None):
         """Returns the conflicts."""
-        self.plan = plan_revert(self.vault, self.last.changes if changes is None else changes)
-        carry_out(self.vault, self.plan, self.last.folders)
+        self.plan = plan_revert(self.shadow, self.last.changes if changes is None else changes)
+        carry_out(self.shadow, self.plan, self.last.folders)
         return self.plan.conflicts
 
 

@@ -8,11 +8,11 @@ import threading
 import pytest
 
 from support.repository import LINES, Repository
-from threadhost.problems import Problem
-from threadhost.review import scan
-from threadhost.review.checkpoints import Checkpoints
-from threadhost.review.diffs import patches
-from threadhost.review.git import Git, off_loop, work_tree_of
+from threadhost.errors import HostError
+from threadhost.features.review import scan
+from threadhost.features.review.checkpoints import Checkpoints
+from threadhost.features.review.diffs import patches
+from threadhost.features.review.git import Git, run_in_worker, work_tree_of
 
 LARGE = b"x" * (scan.MAX_FILE_BYTES + 1)
 
@@ -52,7 +52,7 @@ def test_the_users_repository_is_not_written_and_none_of_its_programs_run(projec
     with project.turn():
         project.write({"a.txt": LINES.replace("line 2\n", "agent\n"), "new.txt": "new"})
     project.write({"a.txt": project.read("a.txt") + "user\n"})
-    assert "+agent" in patches(project.vault, project.last.changes)[0].shown().diff
+    assert "+agent" in patches(project.shadow, project.last.changes)[0].shown().diff
     assert project.revert() == {}
     assert project.picture(".git") == untouched
     assert not marker.exists()
@@ -170,14 +170,14 @@ def test_many_new_files_go_into_one_pack(project):
     picture = project.picture()
     with project.turn():
         shutil.rmtree(project.root / "many")
-    assert len(list(project.vault.folder.glob("objects/??/*"))) < 20
+    assert len(list(project.shadow.folder.glob("objects/??/*"))) < 20
     assert project.revert() == {}
     assert project.picture() == picture
 
 
 def test_a_tree_past_the_limit_is_refused(project, monkeypatch):
     monkeypatch.setattr(scan, "MAX_NEW_FILES", 2)
-    with pytest.raises(Problem, match="more than 2 files"):
+    with pytest.raises(HostError, match="more than 2 files"):
         project.checkpoints.take("thread")
 
 
@@ -189,9 +189,9 @@ def test_the_vault_mends_itself(project, mishap):
         case "restart":
             project.restart()
         case "lock":
-            (project.vault.folder / "index.lock").touch()
+            (project.shadow.folder / "index.lock").touch()
         case "index":
-            (project.vault.folder / "index").write_text("damaged")
+            (project.shadow.folder / "index").write_text("damaged")
         case "folder":
             shutil.rmtree(project.state)
     picture = project.picture()
@@ -207,12 +207,12 @@ def test_releasing_a_thread_frees_what_only_it_holds(project):
     first = project.last.changes[0]
     with project.turn("two"):
         project.write({"a.txt": "two"})
-    project.vault.release("one")
-    with pytest.raises(Problem, match="missing"):
-        list(project.vault.read([first.before.id]))
+    project.shadow.release("one")
+    with pytest.raises(HostError, match="missing"):
+        list(project.shadow.read([first.before.id]))
     assert project.revert() == {}
     assert project.read("a.txt") == "one"
-    project.vault.release("two")
+    project.shadow.release("two")
     assert list((project.state / "checkpoints").iterdir()) == []
 
 
@@ -245,10 +245,10 @@ async def test_git_that_hangs_is_ended_at_the_deadline_or_on_cancel(project):
         finally:
             ended.set()
 
-    task = asyncio.create_task(off_loop(hang))
+    task = asyncio.create_task(run_in_worker(hang))
     await asyncio.to_thread(started.wait)
     task.cancel()
     await asyncio.wait([task])
     assert ended.is_set()
-    with pytest.raises(Problem, match="did not finish"):
-        await off_loop(hang, seconds=0.05)
+    with pytest.raises(HostError, match="did not finish"):
+        await run_in_worker(hang, seconds=0.05)

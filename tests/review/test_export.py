@@ -4,8 +4,8 @@ import json
 
 from markdown_it import MarkdownIt
 
-from threadhost.threads.export import export
-from threadhost.threads.model import Notice, Permission, Plan, Text, Thread, ToolCall, Turn, TurnError
+from threadhost.model.export import export
+from threadhost.model.thread import Notice, Permission, Plan, Text, Thread, ToolCall, Turn, TurnError
 
 
 def thread(title):

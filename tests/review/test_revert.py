@@ -10,10 +10,10 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from support.repository import LINES
-from threadhost.review import diffs
-from threadhost.review.diffs import patches
-from threadhost.review.revert import carry_out, plan_revert
-from threadhost.review.versions import combined
+from threadhost.features.review import diffs
+from threadhost.features.review.diffs import patches
+from threadhost.features.review.revert import carry_out, plan_revert
+from threadhost.features.review.versions import combined
 
 ODD_NAMES = ["a b", "-rf", ":(glob)*", "*", 'q"uo\\te', "new\nline", "tab\t", "üñí 文", "git~1", " ", ".git.txt"]
 ODD_NAMES += [os.fsdecode(b"caf\xe9")] if sys.platform == "linux" else []
@@ -85,7 +85,7 @@ def test_odd_names(project):
     picture = project.picture()
     with project.turn():
         project.write({path: "new\n" for name in ODD_NAMES for path in (f"{name}/{name}", f"src/{name}")})
-    shown = [patch.shown() for patch in patches(project.vault, project.last.changes)]
+    shown = [patch.shown() for patch in patches(project.shadow, project.last.changes)]
     assert len({file.path.encode() for file in shown}) == 2 * len(ODD_NAMES)
     assert all(file.diff.endswith("+new\n") and file.diff.count("\n") == 6 for file in shown)
     assert project.revert() == {}
@@ -133,10 +133,10 @@ def test_a_conflict_touches_nothing_and_says_why(project, turn, since, reason):
 def test_a_save_between_the_plan_and_the_writing_wins(project):
     with project.turn():
         project.write({"a.txt": "agent", "new": "agent"})
-    plan = plan_revert(project.vault, project.last.changes)
+    plan = plan_revert(project.shadow, project.last.changes)
     project.write({"a.txt": "user", "new": "user"})
     picture = project.picture()
-    carry_out(project.vault, plan)
+    carry_out(project.shadow, plan)
     assert sorted(plan.conflicts) == ["a.txt", "new"]
     assert project.picture() == picture
 
@@ -148,7 +148,7 @@ def test_several_turns_at_once_keep_the_edits_between_them(project):
             project.write({"a.txt": edited(number, text=project.read("a.txt")), "new": str(number)})
         changes += project.last.changes
         project.write({"a.txt": edited(number * 10, text=project.read("a.txt"), by="user")})
-    whole, new = (patch.shown() for patch in patches(project.vault, combined(project.vault, changes)))
+    whole, new = (patch.shown() for patch in patches(project.shadow, combined(project.shadow, changes)))
     assert "+agent 2\n+agent 3\n+agent 4\n" in whole.diff
     assert "user" not in whole.diff
     assert (new.status, new.diff.splitlines()[-2]) == ("added", "+4")
@@ -161,10 +161,10 @@ def test_several_turns_at_once_keep_the_edits_between_them(project):
 def test_hunks_are_reverted_one_by_one(project):
     with project.turn():
         project.write({"a.txt": edited(2, 20, 39)})
-    (patch,) = patches(project.vault, project.last.changes)
+    (patch,) = patches(project.shadow, project.last.changes)
     first, second, third = patch.hunks
     for hunk, left in ((second, (2, 39)), (third, (2,)), (first, ())):
-        assert project.revert([patch.only(project.vault, [hunk])]) == {}
+        assert project.revert([patch.only(project.shadow, [hunk])]) == {}
         assert project.read("a.txt") == edited(*left)
 
 
@@ -178,8 +178,8 @@ def test_all_hunks_together_are_the_whole_change(project, old, new, middle):
     project.write({"a.txt": middle.join(old)})
     with project.turn():
         project.write({"a.txt": middle.join(new)})
-    for patch in patches(project.vault, project.last.changes):
-        assert patch.only(project.vault, patch.hunks) == patch.change
+    for patch in patches(project.shadow, project.last.changes):
+        assert patch.only(project.shadow, patch.hunks) == patch.change
     assert project.revert() == {}
     assert (project.root / "a.txt").read_bytes() == middle.join(old)
 
@@ -191,7 +191,7 @@ def test_git_can_apply_the_diffs(project):
         (project.root / "a.txt").chmod(0o755)
         shutil.rmtree(project.root / "src")
     diff = project.root.with_name("turn.diff")
-    diff.write_text("".join(patch.shown().diff for patch in patches(project.vault, project.last.changes)))
+    diff.write_text("".join(patch.shown().diff for patch in patches(project.shadow, project.last.changes)))
     project.git("apply", "--reverse", str(diff))
     assert project.picture() == picture
 
@@ -200,5 +200,5 @@ def test_binary_and_overlong_files_have_no_hunks(project, monkeypatch):
     monkeypatch.setattr(diffs, "MAX_DIFF_BYTES", 300)
     with project.turn():
         project.write({"a.txt": None, "bin": b"\0", "small": "x\n"})
-    seen = [(patch.too_long, patch.binary, len(patch.hunks)) for patch in patches(project.vault, project.last.changes)]
+    seen = [(patch.too_long, patch.binary, len(patch.hunks)) for patch in patches(project.shadow, project.last.changes)]
     assert seen == [(True, False, 0), (False, True, 0), (False, False, 1)]

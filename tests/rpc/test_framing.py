@@ -12,8 +12,8 @@ from hypothesis import strategies as st
 
 from threadhost import jsontext
 from threadhost.rpc.framing import MAX_MESSAGE, FramingError, HeaderFramer, LineFramer, Oversized, with_header
-from threadhost.rpc.link import Link
 from threadhost.rpc.peer import Peer
+from threadhost.rpc.stream import BufferedStream
 
 LIMIT = 40
 FRAMERS = pytest.mark.parametrize(
@@ -102,7 +102,7 @@ def test_a_peer_outlasts_any_input_and_answers_the_next_request(lines):
         with theirs:
             theirs.sendall(b"\n".join([*lines, b'{"id": "last", "method": "ping"}\n']))
             theirs.shutdown(socket.SHUT_WR)
-            link = Link(*await asyncio.open_connection(sock=ours))
+            link = BufferedStream(*await asyncio.open_connection(sock=ours))
             await Peer(link, lambda request: request.method, lambda method, params: None).run()
             link.close()
             return theirs.recv(1 << 20).splitlines()

@@ -1,8 +1,8 @@
 import pytest
 
 from support.stored import StoredThreads
-from threadhost.search.index import Index
-from threadhost.search.words import Query
+from threadhost.features.search.index import Index
+from threadhost.features.search.words import Query
 
 
 class Library(StoredThreads):

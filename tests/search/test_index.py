@@ -9,10 +9,10 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from support.scripts import words
-from threadhost.problems import Problem
-from threadhost.search.passages import PASSAGE_CHARACTERS, cut
-from threadhost.threads.events import Append, EntryEvent
-from threadhost.threads.model import ToolCall
+from threadhost.errors import HostError
+from threadhost.features.search.passages import PASSAGE_CHARACTERS, cut
+from threadhost.model.events import Append, EntryEvent
+from threadhost.model.thread import ToolCall
 
 
 @pytest.mark.parametrize(
@@ -131,5 +131,5 @@ def test_store_and_index_stay_under_three_times_the_text(library):
 
 
 def test_an_endless_query_is_refused(library):
-    with pytest.raises(Problem, match="longer than"):
+    with pytest.raises(HostError, match="longer than"):
         library.find("a " * 10_000)

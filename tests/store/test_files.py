@@ -10,7 +10,7 @@ import psutil
 import pytest
 
 from support.waiting import until
-from threadhost.problems import Problem
+from threadhost.errors import HostError
 from threadhost.store.database import Database
 from threadhost.store.migrations import MIGRATIONS
 
@@ -25,7 +25,7 @@ def test_a_newer_store_is_refused_untouched(host):
 
 def test_a_migration_is_applied_whole_or_not_at_all(tmp_path):
     Database(tmp_path).close()
-    with pytest.raises(Problem):
+    with pytest.raises(HostError):
         Database(tmp_path, [*MIGRATIONS, "CREATE TABLE half (a); NONSENSE"])
     database = Database(tmp_path, [*MIGRATIONS, "CREATE TABLE half (a)"])
     assert database.query("PRAGMA user_version") == [(len(MIGRATIONS) + 1,)]

@@ -9,12 +9,12 @@ from hypothesis import strategies as st
 
 from support.view import View
 from threadhost.codec import WIRE
-from threadhost.live.ledger import Ledger, Pen
+from threadhost.model.events import StoredState, ThreadEvent
+from threadhost.model.prompts import text_block
+from threadhost.model.state import ThreadState
+from threadhost.model.thread import Permission, Thread, ToolCall, Turn
+from threadhost.runtime.committer import Committer, WriteBuffer
 from threadhost.store.database import Database
-from threadhost.threads.events import ThreadEvent, Unfinished
-from threadhost.threads.journal import Journal
-from threadhost.threads.model import Permission, Thread, ToolCall, Turn
-from threadhost.threads.prompts import text_block
 
 TEXT = st.builds(lambda text, times: text * times, st.text(min_size=1, max_size=4), st.sampled_from([1, 1, 900]))
 STEPS = st.lists(
@@ -22,85 +22,85 @@ STEPS = st.lists(
 )
 
 
-def new_journal(ledger, thread_id="t"):
+def new_journal(committer, thread_id="t"):
     thread = Thread(id=thread_id, agent="a", cwd="/w", created_at=0, updated_at=0, last_activity_at=0)
     failures = []
-    pen = Pen(ledger, thread_id, 0, failures.append)
-    pen.emit(ThreadEvent(thread))
-    return Journal(Unfinished(thread=thread), pen.emit), pen, failures
+    buffer = WriteBuffer(committer, thread_id, 0, failures.append)
+    buffer.emit(ThreadEvent(thread))
+    return ThreadState(StoredState(thread=thread), buffer.emit), buffer, failures
 
 
-def add_turn(journal):
-    turn = Turn(id=f"turn{journal.turn_count}", index=0, prompt=[text_block("p")], origin="cli", created_at=0)
-    return journal.start_turn(journal.add_turn(turn).id).id
+def add_turn(state):
+    turn = Turn(id=f"turn{state.turn_count}", index=0, prompt=[text_block("p")], origin="cli", created_at=0)
+    return state.start_turn(state.add_turn(turn).id).id
 
 
 def state(view):
     return view.seq, view.thread, view.turns, view.entries
 
 
-async def play(ledger, steps):
+async def play(committer, steps):
     live, lagging, fresh = View("t"), View("t"), View("t")
-    ledger.listeners.append(lambda batch: live.apply(WIRE.dump(batch)))
-    journal, pen, _ = new_journal(ledger)
-    turn, said = add_turn(journal), ""
-    pen.commit()
+    committer.listeners.append(lambda batch: live.apply(WIRE.dump(batch)))
+    state, buffer, _ = new_journal(committer)
+    turn, said = add_turn(state), ""
+    buffer.commit()
     for step in [*steps, "commit", "catch up"]:
         match step:
             case "turn":
-                turn = add_turn(journal)
+                turn = add_turn(state)
             case "end":
-                journal.end_turn(turn, "completed")
+                state.end_turn(turn, "completed")
             case "call":
-                journal.add(turn, ToolCall(title="c"))
+                state.add(turn, ToolCall(title="c"))
             case "ask":
-                journal.add(turn, Permission(title="p", tool_call_id="e0", options=[]))
+                state.add(turn, Permission(title="p", tool_call_id="e0", options=[]))
             case "think":
-                journal.say(turn, "thought", "hm")
+                state.say(turn, "thought", "hm")
             case "commit":
-                pen.commit()
+                buffer.commit()
             case "catch up":
-                lagging.apply(WIRE.dump(ledger.reader.since("t", lagging.seq).as_batch()))
+                lagging.apply(WIRE.dump(committer.reader.since("t", lagging.seq).as_batch()))
             case _:
-                journal.say(turn, "message", "".join(step))
+                state.say(turn, "message", "".join(step))
                 said += "".join(step)
-    fresh.load(WIRE.dump(ledger.reader.page("t", limit=500)))
+    fresh.load(WIRE.dump(committer.reader.page("t", limit=500)))
     assert state(live) == state(lagging) == state(fresh)
     assert fresh.text() == said
     assert len(live.endings) == len(set(live.endings))
-    assert ledger.reader.unfinished("t").turns == list(journal.turns.values())
+    assert committer.reader.unfinished("t").turns == list(state.turns.values())
 
 
 @given(STEPS)
 def test_live_events_catching_up_and_a_fresh_page_agree(steps):
     with tempfile.TemporaryDirectory() as folder:
         database = Database(Path(folder))
-        asyncio.run(play(Ledger(database), steps))
+        asyncio.run(play(Committer(database), steps))
         database.close()
 
 
 async def test_a_write_that_fails_is_not_published_and_fails_no_other_thread(tmp_path):
-    ledger = Ledger(Database(tmp_path))
+    committer = Committer(Database(tmp_path))
     published = []
-    ledger.listeners.append(lambda batch: published.append(batch.thread_id))
-    (bad, _, bad_failures), (good, _, good_failures) = new_journal(ledger, "bad"), new_journal(ledger, "good")
+    committer.listeners.append(lambda batch: published.append(batch.thread_id))
+    (bad, _, bad_failures), (good, _, good_failures) = new_journal(committer, "bad"), new_journal(committer, "good")
     bad.add(add_turn(bad), ToolCall(title="c", input=float("nan")))
     add_turn(good)
-    ledger.flush()
-    assert (published, len(bad_failures), good_failures, ledger.reader.thread_ids()) == (["good"], 1, [], ["good"])
+    committer.flush()
+    assert (published, len(bad_failures), good_failures, committer.reader.thread_ids()) == (["good"], 1, [], ["good"])
 
 
 async def test_opening_a_thread_costs_the_same_however_long_it_is(tmp_path):
-    ledger = Ledger(Database(tmp_path))
+    committer = Committer(Database(tmp_path))
     work = {}
     for name, turns in [("short", 60), ("long", 3000)]:
-        journal, pen, _ = new_journal(ledger, name)
+        state, buffer, _ = new_journal(committer, name)
         for _ in range(turns):
-            journal.say(turn := add_turn(journal), "message", "a")
-            journal.end_turn(turn, "completed")
-        pen.commit()
+            state.say(turn := add_turn(state), "message", "a")
+            state.end_turn(turn, "completed")
+        buffer.commit()
         steps = work[name] = []
-        ledger.database.connection.set_progress_handler(lambda steps=steps: steps.append(1), 10)
-        ledger.reader.page(name), ledger.reader.unfinished(name), ledger.reader.since(name, pen.seq)
-        ledger.database.connection.set_progress_handler(None, 0)
+        committer.database.connection.set_progress_handler(lambda steps=steps: steps.append(1), 10)
+        committer.reader.page(name), committer.reader.unfinished(name), committer.reader.since(name, buffer.seq)
+        committer.database.connection.set_progress_handler(None, 0)
     assert len(work["long"]) < 1.2 * len(work["short"])

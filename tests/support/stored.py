@@ -3,11 +3,11 @@
 from collections.abc import Iterable
 from pathlib import Path
 
+from threadhost.model.events import Change, EntryEvent, ThreadEvent, TurnEvent
+from threadhost.model.thread import Text, Thread, Turn, entry_id
 from threadhost.store import writing
 from threadhost.store.database import Database
 from threadhost.store.reading import Reader
-from threadhost.threads.events import Change, EntryEvent, ThreadEvent, TurnEvent
-from threadhost.threads.model import Text, Thread, Turn, entry_id
 
 
 class StoredThreads:

@@ -1,6 +1,6 @@
-from threadhost.threads.handover import MAX_CHARACTERS, hand_over
-from threadhost.threads.model import Text, Turn
-from threadhost.threads.prompts import text_block
+from threadhost.model.handover import MAX_CHARACTERS, hand_over
+from threadhost.model.prompts import text_block
+from threadhost.model.thread import Text, Turn
 
 
 def exchange(number, answer, status="completed", started_at=1.0):

@@ -2,7 +2,7 @@ import os
 
 import pytest
 
-from threadhost.threads.approvals import Action, Rule, decide, option_for
+from threadhost.model.approvals import Action, Rule, decide, option_for
 
 
 def check(rule, **call):

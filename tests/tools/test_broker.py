@@ -6,8 +6,8 @@ from hypothesis import settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, precondition, rule
 
-from threadhost.tools.broker import Broker, Offer, Policy
-from threadhost.tools.effects import Answer, Ask, Deadline, Release, Run
+from threadhost.features.tools.broker import Broker, Offer, Policy
+from threadhost.features.tools.effects import Answer, AskPermission, Deadline, Release, RunTool
 
 TOOLS = {"peek": True, "guarded": True, "poke": False}
 ids = st.sampled_from("abc")
@@ -50,12 +50,12 @@ class AnyOrder(RuleBasedStateMachine):
 
     def perform(self, effect):
         match effect:
-            case Run(job, editor):
+            case RunTool(job, editor):
                 self.check_run(job, editor)
                 self.runs[job.id] = job
                 self.started[job.id] = next(self.clock)
                 self.running[job.id] = editor
-            case Ask(job):
+            case AskPermission(job):
                 assert job.id not in self.asking | self.host_approvals
                 self.asking.add(job.id)
             case Deadline(job):

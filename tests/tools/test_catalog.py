@@ -4,8 +4,8 @@ from pathlib import Path
 import jsonschema
 import pytest
 
-from threadhost.problems import Problem
-from threadhost.tools.catalog import MAX_TOOLS, read_tools
+from threadhost.errors import HostError
+from threadhost.features.tools.catalog import MAX_TOOLS, read_tools
 
 DOCS = Path(__file__).parents[2] / "docs"
 GOOD = {"name": "peek", "description": "Looks", "inputSchema": {"type": "object"}}
@@ -39,7 +39,7 @@ def test_a_tool_has_side_effects_unless_it_says_otherwise():
     ],
 )
 def test_an_invalid_definition_is_refused_by_name(tools, said):
-    with pytest.raises(Problem, match=said):
+    with pytest.raises(HostError, match=said):
         read_tools(tools)
 
 

@@ -4,8 +4,8 @@ import itertools
 
 import pytest
 
-from threadhost.tools.broker import Broker, Offer, Policy
-from threadhost.tools.effects import Answer, Ask, Record, Run
+from threadhost.features.tools.broker import Broker, Offer, Policy
+from threadhost.features.tools.effects import Answer, AskPermission, Record, RunTool
 
 TOOLS = {"peek": True, "poke": False}
 
@@ -41,7 +41,7 @@ def test_parallel_calls_with_no_id_end_up_with_their_own_announcements(invoked):
         bench = Bench()
         for method, *arguments in steps:
             getattr(bench.broker, method)(*arguments)
-        assert len(bench.all(Run)) == 3, steps
+        assert len(bench.all(RunTool)) == 3, steps
         pairs = sorted((call.agent_id, call.job.invocation) for call in bench.broker.calls.open)
         assert pairs == [("c0", 0), ("c1", 1), ("c2", 2)], steps
 
@@ -58,7 +58,7 @@ def test_true_is_not_taken_for_one():
     bench = Bench()
     bench.broker.announced("c", "peek", {"n": 1})
     bench.broker.invoked(1, "c", "peek", {"n": True})
-    assert len(bench.all(Run)) == 2
+    assert len(bench.all(RunTool)) == 2
 
 
 @pytest.mark.parametrize(("announced", "runs"), [(None, 1), ({"n": 1}, 1), ({"n": 2}, 0)])
@@ -68,7 +68,7 @@ def test_the_agents_approval_covers_one_run_of_what_it_showed(announced, runs):
     bench.broker.agent_approval("c", "allowed")
     for invocation in (1, 2):
         bench.broker.invoked(invocation, "c", "poke", {"n": 1})
-    assert (len(bench.all(Run)), len(bench.all(Ask))) == (runs, 2 - runs)
+    assert (len(bench.all(RunTool)), len(bench.all(AskPermission))) == (runs, 2 - runs)
 
 
 def test_an_early_result_is_thrown_away_by_a_later_edit():
@@ -86,7 +86,7 @@ def test_the_agents_own_reads_hold_nothing_back():
     bench = Bench()
     bench.broker.announced("grep", None, None, may_write=False)
     bench.broker.announced("read", "peek", {})
-    assert len(bench.all(Run)) == 1
+    assert len(bench.all(RunTool)) == 1
 
 
 @pytest.mark.parametrize(("preferred", "chosen"), [("first", "first"), ("absent", "second")])
@@ -94,11 +94,11 @@ def test_the_turns_own_editor_is_preferred_and_then_the_newest(preferred, chosen
     bench = Bench(preferred_client=preferred)
     bench.broker.editor_arrived("second", Offer("second", TOOLS))
     bench.broker.invoked(1, None, "peek", {})
-    assert [run.editor for run in bench.all(Run)] == [chosen]
+    assert [run.editor for run in bench.all(RunTool)] == [chosen]
 
 
 def test_a_read_never_goes_to_an_editor_in_which_that_tool_has_side_effects():
     bench = Bench(preferred_client="second")
     bench.broker.editor_arrived("second", Offer("second", {"peek": False}))
     bench.broker.invoked(1, None, "peek", {})
-    assert [run.editor for run in bench.all(Run)] == ["first"]
+    assert [run.editor for run in bench.all(RunTool)] == ["first"]

@@ -7,19 +7,19 @@ import random
 import pytest
 
 from support.transcripts import ClaudeFile, CodexFile
-from threadhost.agents.catalog import BUILT_IN
+from threadhost.acp.catalog import BUILT_IN
+from threadhost.features.transcripts.cursor import TranscriptCursor
+from threadhost.features.transcripts.formats import directory_for
+from threadhost.features.transcripts.lines import Position, read_piece
+from threadhost.features.transcripts.listing import list_files
+from threadhost.features.transcripts.recorder import Recorder
+from threadhost.model.events import StoredState, ThreadEvent
+from threadhost.model.prompts import check_prompt, prompt_text
+from threadhost.model.state import ThreadState
+from threadhost.model.thread import Thread
 from threadhost.store import writing
 from threadhost.store.database import Database
 from threadhost.store.reading import Reader
-from threadhost.threads.events import ThreadEvent, Unfinished
-from threadhost.threads.journal import Journal
-from threadhost.threads.model import Thread
-from threadhost.threads.prompts import check_prompt, prompt_text
-from threadhost.transcripts.cursor import Cursor
-from threadhost.transcripts.formats import archive_for
-from threadhost.transcripts.lines import Position, read_piece
-from threadhost.transcripts.listing import list_files
-from threadhost.transcripts.recorder import Recorder
 
 SEEDS = 60
 ODD_VALUES = [None, True, 0, -1.5, 10**30, "", "\ud800\0", "<bash-stdout>", "0001-01-01T00:00:00", [], {}, [[]], [{}]]
@@ -34,19 +34,19 @@ class Importer:
         self.store = Reader(database.query)
         thread = Thread(id=thread_id, agent="a", cwd="/", created_at=0, updated_at=0, last_activity_at=0)
         self.changes = [ThreadEvent(thread)]
-        self.journal = Journal(Unfinished(thread=thread), self.changes.append)
-        self.cursor, self.position = Cursor(program="", root="", since=0, imported=True), Position()
+        self.state = ThreadState(StoredState(thread=thread), self.changes.append)
+        self.cursor, self.position = TranscriptCursor(program="", root="", since=0, imported=True), Position()
 
     def read(self):
         while True:
             piece = read_piece(self.path, self.position, self.parse)
-            Recorder(self.journal, self.store, self.cursor).record(piece.items)
+            Recorder(self.state, self.store, self.cursor).record(piece.items)
             with self.database.transaction() as db:
-                writing.write(db, self.journal.thread.id, 1, self.changes)
+                writing.write(db, self.state.thread.id, 1, self.changes)
             self.changes.clear()
             self.position = piece.position
             if piece.last:
-                return list(self.store.history(self.journal.thread.id))
+                return list(self.store.history(self.state.thread.id))
 
 
 @pytest.fixture
@@ -56,7 +56,7 @@ def database(tmp_path):
 
 
 def archive_of(file):
-    return archive_for(BUILT_IN[file.agent], {"HOME": str(file.home)}, file.cwd)
+    return directory_for(BUILT_IN[file.agent], {"HOME": str(file.home)}, file.cwd)
 
 
 def every_claude_record(home):

@@ -7,7 +7,7 @@ import pytest
 from support.scripts import script
 from support.transcripts import adopt, conversation, shows, turns
 from support.waiting import until
-from threadhost.transcripts.recorder import CLOCK_SLACK
+from threadhost.features.transcripts.recorder import CLOCK_SLACK
 
 
 def chunk(text, message_id):

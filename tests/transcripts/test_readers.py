@@ -6,15 +6,15 @@ import pytest
 from attrs import evolve
 
 from support.transcripts import ClaudeFile, CodexFile
-from threadhost.agents.catalog import BUILT_IN
-from threadhost.threads.model import Notice, Plan, Text, ToolCall
-from threadhost.threads.prompts import prompt_text
-from threadhost.transcripts import lines
-from threadhost.transcripts.formats import archive_for
-from threadhost.transcripts.items import End, Prompt, Result
-from threadhost.transcripts.lines import Position, read_piece
-from threadhost.transcripts.survey import Source
-from threadhost.transcripts.values import TOOL_CHARACTERS
+from threadhost.acp.catalog import BUILT_IN
+from threadhost.features.transcripts import lines
+from threadhost.features.transcripts.formats import directory_for
+from threadhost.features.transcripts.items import End, Prompt, Result
+from threadhost.features.transcripts.lines import Position, read_piece
+from threadhost.features.transcripts.session_files import Source
+from threadhost.features.transcripts.values import TOOL_CHARACTERS
+from threadhost.model.prompts import prompt_text
+from threadhost.model.thread import Notice, Plan, Text, ToolCall
 
 
 @pytest.fixture
@@ -28,7 +28,7 @@ def codex(tmp_path):
 
 
 def read(file, position=None):
-    parse = archive_for(BUILT_IN[file.agent], {"HOME": str(file.home)}, file.cwd).identify(file.path).parse
+    parse = directory_for(BUILT_IN[file.agent], {"HOME": str(file.home)}, file.cwd).identify(file.path).parse
     piece = read_piece(file.path, position or Position(), parse)
     assert piece.last
     return piece
@@ -208,8 +208,8 @@ def test_reading_resumes_at_the_offset_only_in_the_same_content(codex):
 @pytest.mark.parametrize("read_before", [False, True])
 def test_a_file_that_is_swapped_between_its_survey_and_its_reading_yields_nothing(tmp_path, kind, read_before):
     file = kind(tmp_path, "/project").turn("one", "1")
-    archive = archive_for(BUILT_IN[file.agent], {"HOME": str(tmp_path)}, file.cwd)
-    source = Source(archive.identify(file.path))
-    start = source.read(archive, Position()).position if read_before else Position()
+    directory = directory_for(BUILT_IN[file.agent], {"HOME": str(tmp_path)}, file.cwd)
+    source = Source(directory.identify(file.path))
+    start = source.read(directory, Position()).position if read_before else Position()
     kind(tmp_path, "/project").turn("other", "x").path.replace(file.path)
-    assert source.read(archive, start) is None
+    assert source.read(directory, start) is None

@@ -6,8 +6,8 @@ import shutil
 
 import pytest
 
-from threadhost.transcripts.disk import without_yielding
-from threadhost.transcripts.watching import Alarm, Watcher
+from threadhost.features.transcripts.disk import without_yielding
+from threadhost.features.transcripts.watching import ChangeSignal, Watcher
 
 
 @pytest.fixture
@@ -17,46 +17,46 @@ async def watcher():
     await watcher.close()
 
 
-async def rings(alarm):
-    await asyncio.wait_for(alarm.rung.wait(), 60)
-    alarm.rung.clear()
+async def rings(signal):
+    await asyncio.wait_for(signal.changed.wait(), 60)
+    signal.changed.clear()
 
 
 async def test_no_change_after_the_first_ring_is_missed_and_a_watch_outlives_its_first_user(watcher, tmp_path):
-    first, second = Alarm(), Alarm()
+    first, second = ChangeSignal(), ChangeSignal()
     with watcher.watch(tmp_path, second):
         await rings(second)
         with watcher.watch(tmp_path, first):
             await rings(first)
         (tmp_path / "new").touch()
         await rings(second)
-    assert (first.rung.is_set(), second.error) == (False, None)
+    assert (first.changed.is_set(), second.error) == (False, None)
 
 
 async def test_more_folders_are_watched_than_a_pool_has_threads(watcher, tmp_path):
     with contextlib.ExitStack() as watches:
         for number in range(41):
             (folder := tmp_path / str(number)).mkdir()
-            watches.enter_context(watcher.watch(folder, alarm := Alarm()))
-            await rings(alarm)
+            watches.enter_context(watcher.watch(folder, signal := ChangeSignal()))
+            await rings(signal)
         (folder / "new").touch()
-        await rings(alarm)
-    assert alarm.error is None
+        await rings(signal)
+    assert signal.error is None
 
 
 async def test_a_folder_that_cannot_be_watched_is_reported(watcher, tmp_path):
-    with watcher.watch(tmp_path / "missing", alarm := Alarm()):
-        await rings(alarm)
-    assert str(tmp_path / "missing") in alarm.error
+    with watcher.watch(tmp_path / "missing", signal := ChangeSignal()):
+        await rings(signal)
+    assert str(tmp_path / "missing") in signal.error
 
 
 async def test_a_folder_that_is_removed_is_reported(watcher, tmp_path):
     (folder := tmp_path / "folder").mkdir()
-    with watcher.watch(folder, alarm := Alarm()):
-        await rings(alarm)
+    with watcher.watch(folder, signal := ChangeSignal()):
+        await rings(signal)
         shutil.rmtree(folder)
-        await rings(alarm)
-    assert "it was removed" in alarm.error
+        await rings(signal)
+    assert "it was removed" in signal.error
 
 
 @pytest.mark.parametrize(("seconds", "expected"), [(60, [0, 1, 2]), (-1, [])])

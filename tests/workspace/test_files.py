@@ -8,7 +8,7 @@ import pytest
 
 from support.editor import Editor
 from support.scripts import script
-from threadhost.workspace.disk import MAX_BYTES, FileRefused, Stored, prepare, replace
+from threadhost.features.workspace.disk import MAX_BYTES, FileRefused, Stored, prepare, replace
 
 BOM = b"\xef\xbb\xbf"
 EDITS = {"workspace": {"applyEdit": True, "workspaceEdit": {"documentChanges": True}}}

@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from threadhost.workspace.text import apply_change, keep_line_ends, minimal_edits, split_lines, with_lf
+from threadhost.features.workspace.text import apply_change, keep_line_ends, minimal_edits, split_lines, with_lf
 
 texts = st.lists(st.sampled_from(["a", "b", "é", "😀", "\n", "\r\n", "\r", "\f", "\u2028", "\x85"])).map("".join)
 encodings = st.sampled_from(["utf-8", "utf-16", "utf-32"])

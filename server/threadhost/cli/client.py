@@ -1,4 +1,4 @@
-"""A connection to the host's LSP face."""
+"""A connection to the host's LSP frontend."""
 
 import itertools
 import json
@@ -10,7 +10,7 @@ from typing import Any
 
 from threadhost import __version__
 from threadhost.cli.output import Failure, Json
-from threadhost.dial import dial
+from threadhost.platform.connect import connect_to_host
 from threadhost.rpc.framing import MAX_MESSAGE, HeaderFramer, Oversized, with_header
 
 
@@ -35,7 +35,7 @@ class Client:
         self.connect(start)
 
     def connect(self, start: bool) -> None:
-        self.socket = dial("lsp", start=start).socket
+        self.socket = connect_to_host("lsp", start=start).socket
         self._framer = HeaderFramer(limit=sys.maxsize)
         self._inbox: deque[Json] = deque()
         hello = {

@@ -4,9 +4,9 @@ import os
 import sys
 
 from threadhost import paths
-from threadhost.agents.catalog import agent_named
+from threadhost.acp.catalog import agent_named
 from threadhost.config import ConfigFile
-from threadhost.problems import Problem
+from threadhost.errors import HostError
 
 
 def login(name: str | None) -> int:
@@ -16,8 +16,8 @@ def login(name: str | None) -> int:
         agent = agent_named(name or config.default_agent, config)
         env = agent.environment(os.environ)
         if not (command := agent.login_command(env)):
-            raise Problem("refused", f"No login command is known for {agent.name}; use the agent's own.")
+            raise HostError("refused", f"No login command is known for {agent.name}; use the agent's own.")
         os.execvpe(command[0], command, env)
-    except (Problem, OSError) as error:
+    except (HostError, OSError) as error:
         print(f"threadhost: {error}", file=sys.stderr)
         return 1

@@ -11,7 +11,7 @@ import click
 
 from threadhost import __version__
 from threadhost.cli.output import INTERRUPTED, PIPE_CLOSED, Failure
-from threadhost.dial import DialError
+from threadhost.platform.connect import ConnectError
 
 # Section, then command, then the module that has a command of that name.
 SECTIONS = {
@@ -68,7 +68,7 @@ class Commands(click.Group):
         """Click would give Ctrl-C and a closed pipe the exit status 1."""
         try:
             return super().invoke(ctx)
-        except DialError as error:
+        except ConnectError as error:
             raise Failure(str(error)) from None
         except (KeyboardInterrupt, click.Abort):
             click.echo(err=True)

@@ -55,10 +55,10 @@ def serve(approve: Any, listen: tuple[str, int] | None, **flags: Any) -> None:
     """
     from threadhost.config import load_config
     from threadhost.config.sync import SyncConfig
-    from threadhost.faces.sync.settings import resolve
+    from threadhost.errors import HostError
+    from threadhost.frontends.helix.settings import resolve
     from threadhost.host import foreground
     from threadhost.host.serve_request import ServeRequest
-    from threadhost.problems import Problem
 
     sync_flags = {name.removeprefix("sync_"): flags.pop(name) for name in list(flags) if name.startswith("sync_")}
     if listen is None and (stray := next((name for name, value in flags.items() if value), None)):
@@ -69,7 +69,7 @@ def serve(approve: Any, listen: tuple[str, int] | None, **flags: Any) -> None:
         sync = resolve(SyncConfig(**sync_flags), os.environ, load_config().sync)
         listener = _listener(listen, flags) if listen else None
         foreground.run(ServeRequest(sync=sync, listen=listener, approve=approve), _tell)
-    except Problem as problem:
+    except HostError as problem:
         raise Failure(problem.message) from None
 
 

@@ -77,7 +77,7 @@ def send(
     if not options.detach:
         if is_new:  # the agent starts while the screen is set up, and the host takes its checkpoint
             client.post("thread/prepare", threadId=thread["id"])
-        return _see_through(client, keyboard, subscribe(client, thread), turn_id, start, options.as_json)
+        return _follow_turn(client, keyboard, subscribe(client, thread), turn_id, start, options.as_json)
     start()
     if options.as_json:
         say_json({"threadId": thread["id"], "turnId": turn_id})
@@ -86,24 +86,24 @@ def send(
     return 0
 
 
-def _see_through(
+def _follow_turn(
     client: Client, keyboard: Keyboard | None, view: View, turn_id: str, start: Callable[[], None], as_json: bool
 ) -> int:
-    from threadhost.cli.live.follower import Follower, Left
-    from threadhost.cli.live.narrator import Narrator
+    from threadhost.cli.live.loop import Left, TerminalLoop
+    from threadhost.cli.live.printer import ThreadPrinter
     from threadhost.cli.live.screen import Screen, open_screen
 
     name = short(view.thread["id"])
     screen = Screen(None, sys.stderr) if as_json else open_screen(sys.stderr)
-    narrator = Narrator(view, screen, lambda turn: turn["id"] == turn_id, prompts=False)
+    printer = ThreadPrinter(view, screen, lambda turn: turn["id"] == turn_id, prompts=False)
 
-    follower = Follower(client, narrator, keyboard, cancels=lambda: turn_id)
+    loop = TerminalLoop(client, printer, keyboard, cancels=lambda: turn_id)
     try:
-        with follower:
+        with loop:
             start()  # in here, so that there is no moment at which Ctrl-C would leave the turn running
-            follower.follow(until=lambda: view.has_ended(turn_id))
+            loop.follow(until=lambda: view.has_ended(turn_id))
     except (Left, BrokenPipeError) as reason:
-        if follower.interrupted:
+        if loop.interrupted:
             return INTERRUPTED
         if not view.has_ended(turn_id):
             note(dim(f"The turn goes on: threadhost watch {name}, or threadhost cancel {name}"))

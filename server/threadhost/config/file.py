@@ -7,14 +7,14 @@ from pathlib import Path
 from threadhost import paths
 from threadhost.codec import Codec
 from threadhost.config.schema import Config
-from threadhost.problems import Problem
+from threadhost.errors import HostError
 
 MAX_BYTES = 1024 * 1024
 _TOML = Codec(key=str, forbid_extra_keys=True)
 
 
 def load_config(path: str | None = None) -> Config:
-    """Raises a Problem that names the file and the key. No file means the defaults."""
+    """Raises a HostError that names the file and the key. No file means the defaults."""
     path = path or paths.config_file()
     try:
         if os.path.getsize(path) > MAX_BYTES:
@@ -23,9 +23,9 @@ def load_config(path: str | None = None) -> Config:
     except FileNotFoundError:
         return Config()
     except UnicodeDecodeError:
-        raise Problem("badConfig", f"{path}: the file is not UTF-8; save it in that encoding") from None
+        raise HostError("badConfig", f"{path}: the file is not UTF-8; save it in that encoding") from None
     except (OSError, ValueError, RecursionError) as error:
-        raise Problem("badConfig", f"{path}: {error}") from None
+        raise HostError("badConfig", f"{path}: {error}") from None
     return _TOML.load(data, Config, "badConfig", path)
 
 
@@ -56,5 +56,5 @@ class ConfigFile:
         """For work under way: a broken file leaves the last good one in force."""
         try:
             return self.checked()
-        except Problem:
+        except HostError:
             return self._config

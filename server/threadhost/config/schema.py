@@ -6,7 +6,7 @@ from typing import Any
 from attrs import Attribute, field, frozen
 
 from threadhost.config.sync import SyncConfig
-from threadhost.threads.approvals import Decision, Rule
+from threadhost.model.approvals import Decision, Rule
 
 
 def _seconds(_: object, key: "Attribute[Any]", value: float | None) -> None:

@@ -1,7 +1,7 @@
 import sys
 
-from threadhost.demo.agent import Agent
-from threadhost.demo.link import Link
+from threadhost.demo.agent import DemoAgent
+from threadhost.demo.link import DemoPeer
 
-link = Link(sys.stdout.buffer)
-link.serve(sys.stdin.buffer, Agent(link))
+link = DemoPeer(sys.stdout.buffer)
+link.serve(sys.stdin.buffer, DemoAgent(link))

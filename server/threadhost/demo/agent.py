@@ -5,8 +5,8 @@ from collections.abc import Callable, Collection
 
 from threadhost import __version__
 from threadhost.demo import scenes
-from threadhost.demo.link import INVALID_PARAMS, METHOD_NOT_FOUND, NOT_FOUND, Json, Link, Refusal
-from threadhost.demo.session import MODES, SECONDS_PER_WORD, Cancelled, Session, Turn
+from threadhost.demo.link import INVALID_PARAMS, METHOD_NOT_FOUND, NOT_FOUND, DemoPeer, Json, Refusal
+from threadhost.demo.session import MODES, SECONDS_PER_WORD, Cancelled, DemoSession, DemoTurn
 
 INTRODUCTION = {
     "protocolVersion": 1,
@@ -16,10 +16,10 @@ INTRODUCTION = {
 }
 
 
-class Agent:
-    def __init__(self, link: Link) -> None:
+class DemoAgent:
+    def __init__(self, link: DemoPeer) -> None:
         self._link = link
-        self._sessions: dict[str, Session] = {}
+        self._sessions: dict[str, DemoSession] = {}
 
     def notified(self, method: str, params: Json) -> None:
         session = self._sessions.get(params.get("sessionId", ""))
@@ -46,16 +46,16 @@ class Agent:
                 return {"configOptions": session.settings()["configOptions"]}
             case "session/prompt":
                 session, prompt = self._session(params), params["prompt"]
-                turn = session.turn = Turn(self._link, session)
+                turn = session.turn = DemoTurn(self._link, session)
                 return lambda: _play(turn, prompt)
         raise Refusal(METHOD_NOT_FOUND, f"The demo agent has no method {method}")
 
-    def _open(self, session_id: str, cwd: str) -> Session:
-        session = self._sessions[session_id] = Session(session_id, cwd)
-        Turn(self._link, session).update("available_commands_update", availableCommands=scenes.COMMANDS)
+    def _open(self, session_id: str, cwd: str) -> DemoSession:
+        session = self._sessions[session_id] = DemoSession(session_id, cwd)
+        DemoTurn(self._link, session).update("available_commands_update", availableCommands=scenes.COMMANDS)
         return session
 
-    def _session(self, params: Json) -> Session:
+    def _session(self, params: Json) -> DemoSession:
         if session := self._sessions.get(params["sessionId"]):
             return session
         raise Refusal(NOT_FOUND, "Session not found")
@@ -67,7 +67,7 @@ def _one_of(value: str, choices: Collection[str]) -> str:
     return value
 
 
-def _play(turn: Turn, prompt: list[Json]) -> Json:
+def _play(turn: DemoTurn, prompt: list[Json]) -> Json:
     try:
         scenes.play(turn, prompt)
     except Cancelled:

@@ -24,7 +24,7 @@ class Handler(Protocol):
         """The result, or the slow work that gives it. Called in the order of arrival."""
 
 
-class Link:
+class DemoPeer:
     def __init__(self, out: BinaryIO) -> None:
         self._out = out
         self._writing = threading.Lock()

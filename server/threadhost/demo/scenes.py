@@ -3,7 +3,7 @@
 import os
 
 from threadhost.demo.link import Json
-from threadhost.demo.session import Turn
+from threadhost.demo.session import DemoTurn
 
 COMMANDS = [
     {"name": "echo", "description": "Repeat the prompt and name its attachments", "input": {"hint": "text"}},
@@ -43,7 +43,7 @@ FORM = {
 }
 
 
-def play(turn: Turn, prompt: list[Json]) -> None:
+def play(turn: DemoTurn, prompt: list[Json]) -> None:
     texts = [block.get("text", "") for block in prompt if block.get("type") == "text"]
     # The host may put context of its own in front of the user's words.
     typed = next((text for text in texts if text.startswith("/")), "")
@@ -60,12 +60,12 @@ def play(turn: Turn, prompt: list[Json]) -> None:
             _tour(turn)
 
 
-def _echo(turn: Turn, text: str, attachments: list[Json]) -> None:
+def _echo(turn: DemoTurn, text: str, attachments: list[Json]) -> None:
     names = [block.get("resource", block).get("uri") or block.get("type") for block in attachments]
     turn.say("\n\n".join([text or "There is nothing to repeat.", *(f"Attached: `{name}`" for name in names)]))
 
 
-def _question(turn: Turn) -> None:
+def _question(turn: DemoTurn) -> None:
     form = {"mode": "form", "message": "Which editor do you use?", "requestedSchema": FORM}
     answer = turn.ask("elicitation/create", form)
     if answer.get("action") == "accept":
@@ -74,7 +74,7 @@ def _question(turn: Turn) -> None:
         turn.say("You did not answer, which is fine.")
 
 
-def _tour(turn: Turn) -> None:
+def _tour(turn: DemoTurn) -> None:
     turn.think("There is no model here to think with. A real agent's reasoning would show in this place.")
     turn.say(GREETING)
     _plan(turn, done=0)
@@ -86,13 +86,13 @@ def _tour(turn: Turn) -> None:
     _plan(turn, done=len(STEPS))
 
 
-def _plan(turn: Turn, done: int) -> None:
+def _plan(turn: DemoTurn, done: int) -> None:
     statuses = ["completed"] * done + ["in_progress"] + ["pending"] * len(STEPS)
     steps = zip(STEPS, statuses, strict=False)
     turn.update("plan", entries=[{"content": step, "priority": "medium", "status": status} for step, status in steps])
 
 
-def _pretend_to_edit(turn: Turn) -> bool:
+def _pretend_to_edit(turn: DemoTurn) -> bool:
     path = os.path.join(turn.session.cwd, "pretend.py")
     diff = {"type": "diff", "path": path, "oldText": BEFORE, "newText": AFTER}
     call = {"toolCallId": "edit", "title": "Pretend to edit pretend.py", "kind": "edit", "content": [diff]}
@@ -105,7 +105,7 @@ def _pretend_to_edit(turn: Turn) -> bool:
     return allowed
 
 
-def _permitted(turn: Turn, call: Json) -> bool:
+def _permitted(turn: DemoTurn, call: Json) -> bool:
     options = [
         {"optionId": "allow", "name": "Allow", "kind": "allow_once"},
         {"optionId": "reject", "name": "Reject", "kind": "reject_once"},

@@ -5,7 +5,7 @@ import threading
 from dataclasses import dataclass, field
 from typing import Any
 
-from threadhost.demo.link import Json, Link
+from threadhost.demo.link import DemoPeer, Json
 
 MODES = {"ask": "Ask before the pretend edit", "auto": "Make the pretend edit without asking"}
 SECONDS_PER_WORD = {"talking": 0.03, "instant": 0.0}
@@ -16,12 +16,12 @@ class Cancelled(Exception):
 
 
 @dataclass
-class Session:
+class DemoSession:
     id: str
     cwd: str
     mode: str = "ask"
     pace: str = "talking"
-    turn: "Turn | None" = None
+    turn: "DemoTurn | None" = None
 
     def settings(self) -> Json:
         modes = [{"id": mode, "name": mode.title(), "description": text} for mode, text in MODES.items()]
@@ -34,9 +34,9 @@ class Session:
 
 
 @dataclass
-class Turn:
-    link: Link
-    session: Session
+class DemoTurn:
+    link: DemoPeer
+    session: DemoSession
     _cancelled: bool = False
     _changed: threading.Condition = field(default_factory=threading.Condition)
 

@@ -3,11 +3,11 @@
 import os
 import traceback
 
-from threadhost.host.claim import claim
-from threadhost.problems import Problem
+from threadhost.errors import HostError
+from threadhost.platform.lock import lock_and_listen
 
 
-def _release_starter() -> None:
+def _signal_ready() -> None:
     os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
 
 
@@ -16,11 +16,11 @@ def main() -> None:
     if os.fork():
         os._exit(0)
     try:
-        if listener := claim():
+        if listener := lock_and_listen():
             from threadhost.host.process import run_host
 
-            run_host(listener, on_ready=_release_starter)
-    except Problem as problem:
+            run_host(listener, on_ready=_signal_ready)
+    except HostError as problem:
         print(problem.message)
     except Exception:
         print("The host could not start.", traceback.format_exc(), sep="\n")

@@ -11,11 +11,11 @@ from collections.abc import Callable
 
 from threadhost import __version__, paths
 from threadhost.codec import WIRE
-from threadhost.dial import PATIENCE, NoHost, dial
-from threadhost.host.claim import claim
+from threadhost.errors import HostError
 from threadhost.host.serve_request import ServeRequest
-from threadhost.problems import Problem
-from threadhost.threads.model import Json
+from threadhost.model.thread import Json
+from threadhost.platform.connect import PATIENCE, NoHost, connect_to_host
+from threadhost.platform.lock import lock_and_listen
 
 GOODBYE_SECONDS = 8.0
 
@@ -26,12 +26,12 @@ def run(request: ServeRequest, tell: Callable[[str], None]) -> None:
         signal.signal(number, lambda *_: sys.exit(0))
     options, cwd = WIRE.dump(request), os.getcwd()
     deadline = time.monotonic() + PATIENCE
-    while not (listener := claim()):
+    while not (listener := lock_and_listen()):
         try:
-            connection = dial("serve", start=False, options=options).socket
+            connection = connect_to_host("serve", start=False, options=options).socket
         except NoHost:  # the one that holds the lock is starting or stopping
             if time.monotonic() > deadline:
-                raise Problem(
+                raise HostError(
                     "refused", f"A host holds the lock and does not answer. See {paths.log_file()}."
                 ) from None
             time.sleep(0.1)
@@ -40,7 +40,7 @@ def run(request: ServeRequest, tell: Callable[[str], None]) -> None:
         _follow(connection, tell)
         deadline = time.monotonic() + PATIENCE
         time.sleep(0.1)
-    _be_the_host(listener, options, cwd, tell)
+    _run_as_host(listener, options, cwd, tell)
 
 
 def _follow(connection: socket.socket, tell: Callable[[str], None]) -> None:
@@ -51,7 +51,7 @@ def _follow(connection: socket.socket, tell: Callable[[str], None]) -> None:
                     break
                 news = json.loads(line)
                 if "error" in news:
-                    raise Problem("refused", news["error"])
+                    raise HostError("refused", news["error"])
                 tell(news["note"])
         except SystemExit:
             # Leave only once the host has let go of the port and the link, so that a successor can have them.
@@ -62,7 +62,7 @@ def _follow(connection: socket.socket, tell: Callable[[str], None]) -> None:
             raise
 
 
-def _be_the_host(listener: socket.socket, options: Json, cwd: str, tell: Callable[[str], None]) -> None:
+def _run_as_host(listener: socket.socket, options: Json, cwd: str, tell: Callable[[str], None]) -> None:
     # Slow to import, and not needed beside another host.
     from threadhost.host.process import run_host
     from threadhost.host.serving import provide

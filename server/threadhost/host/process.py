@@ -14,9 +14,9 @@ from pathlib import Path
 import uvloop
 
 from threadhost import __version__, paths
-from threadhost.agents.descendants import MARK
-from threadhost.host.door import HELLO_BYTES, Door
+from threadhost.host.socket_server import HELLO_BYTES, SocketServer
 from threadhost.host.wiring import assemble
+from threadhost.platform.descendants import MARK
 from threadhost.services import Services
 from threadhost.store.database import Database
 
@@ -33,7 +33,7 @@ def run_host(
 ) -> None:
     """Serve until stopped, by a signal or a client. With `alongside` the host is in the foreground, and ends with it.
 
-    Raises Problem if the store cannot be opened, and whatever `alongside` raises.
+    Raises HostError if the store cannot be opened, and whatever `alongside` raises.
     """
     # A host that an agent's shell started must not pass that agent's mark on to what it runs.
     os.environ.pop(MARK, None)
@@ -54,23 +54,23 @@ async def _serve(
     alongside: Callable[[Services], Awaitable[None]] | None,
 ) -> None:
     services = assemble(database)
-    door = Door(services, foreground=alongside is not None)
+    socket_server = SocketServer(services, foreground=alongside is not None)
     for number in (signal.SIGTERM, signal.SIGINT, signal.SIGHUP):
-        asyncio.get_running_loop().add_signal_handler(number, door.stopping.set)
-    server = await asyncio.start_unix_server(door.admit, sock=listener, limit=HELLO_BYTES, backlog=256)
+        asyncio.get_running_loop().add_signal_handler(number, socket_server.stopping.set)
+    server = await asyncio.start_unix_server(socket_server.admit, sock=listener, limit=HELLO_BYTES, backlog=256)
     log.info("threadhost %s is ready, as pid %s", __version__, os.getpid())
     gc.freeze()  # the imported types are most of the heap, and scanning them would pause every stream
     on_ready()
-    companion = asyncio.ensure_future(alongside(services) if alongside else door.stopping.wait())
-    companion.add_done_callback(lambda _: door.stopping.set())
+    companion = asyncio.ensure_future(alongside(services) if alongside else socket_server.stopping.wait())
+    companion.add_done_callback(lambda _: socket_server.stopping.set())
     try:
-        await door.stopping.wait()
+        await socket_server.stopping.wait()
     finally:
         # Threads first, so that clients still hear how their turns ended.
         await services.threads.close()
         companion.cancel()
         server.close()
-        await door.close()
+        await socket_server.close()
     with contextlib.suppress(asyncio.CancelledError):
         await companion
 

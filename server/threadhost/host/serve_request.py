@@ -2,9 +2,9 @@
 
 from attrs import frozen
 
-from threadhost.faces.sync.settings import SyncSettings
+from threadhost.frontends.helix.settings import SyncSettings
+from threadhost.model.thread import Approve
 from threadhost.remote.settings import ListenSettings
-from threadhost.threads.model import Approve
 
 
 @frozen(kw_only=True)

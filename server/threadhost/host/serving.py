@@ -10,32 +10,32 @@ from attrs import evolve
 
 from threadhost import jsontext
 from threadhost.codec import WIRE
-from threadhost.faces.sync.bridge import Bridge
+from threadhost.errors import HostError
+from threadhost.frontends.helix.bridge import Bridge
 from threadhost.host.serve_request import ServeRequest
-from threadhost.host.wiring import FACES
-from threadhost.problems import Problem
-from threadhost.remote import wire
+from threadhost.host.wiring import FRONTENDS
+from threadhost.model.thread import Json
+from threadhost.remote import websocket
 from threadhost.remote.listener import listening
-from threadhost.rpc.link import Link
+from threadhost.rpc.stream import BufferedStream
 from threadhost.services import Hello, Services
-from threadhost.threads.model import Json
 
 log = logging.getLogger(__name__)
 
 
-async def serve(link: Link, hello: Hello, services: Services) -> None:
-    """The face. It lasts as long as the connection, on which it sends lines of `{note}` and at most one `{error}`."""
+async def serve(stream: BufferedStream, hello: Hello, services: Services) -> None:
+    """The `serve` frontend. While its connection lasts, it sends lines of `{note}` and at most one `{error}`."""
 
     async def until_gone() -> None:
-        while await link.read():
+        while await stream.read():
             pass
 
     def send(**line: str) -> None:
-        link.write(jsontext.dumps(line) + b"\n")
+        stream.write(jsontext.dumps(line) + b"\n")
 
     try:
-        await wire.race(provide(hello, services, lambda note: send(note=note)), until_gone())
-    except Problem as problem:
+        await websocket.race(provide(hello, services, lambda note: send(note=note)), until_gone())
+    except HostError as problem:
         send(error=problem.message)
 
 
@@ -47,10 +47,10 @@ async def provide(hello: Hello, services: Services, tell: Callable[[str], None])
         log.info("%s", note)
         tell(note)
 
-    async def attach(face: str, options: Json, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
-        remote = evolve(hello, face=face, options=options, env=None)
+    async def attach(frontend: str, options: Json, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
+        remote = evolve(hello, face=frontend, options=options, env=None)
         try:
-            await FACES[face](Link(reader, writer), remote, services)
+            await FRONTENDS[frontend](BufferedStream(reader, writer), remote, services)
         except Exception:
             log.exception("A remote connection failed")
 
@@ -58,7 +58,7 @@ async def provide(hello: Hello, services: Services, tell: Callable[[str], None])
 
         def occupy(name: str, read: Callable[[], Any]) -> None:
             if name in services.status:
-                raise Problem("refused", f"Another `threadhost serve` has set up {name} on this host already.")
+                raise HostError("refused", f"Another `threadhost serve` has set up {name} on this host already.")
             services.status[name] = read
             stack.callback(services.status.pop, name)
 

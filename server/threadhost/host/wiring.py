@@ -5,34 +5,34 @@ from collections.abc import Awaitable, Callable
 from pathlib import Path
 
 from threadhost import paths
-from threadhost.agents.launcher import Launcher
+from threadhost.acp.launcher import Launcher
 from threadhost.config import ConfigFile
-from threadhost.faces.lsp import face as lsp
-from threadhost.forks.feature import Forks
-from threadhost.live.ledger import Ledger
-from threadhost.live.thread import Context
-from threadhost.live.threads import Threads
-from threadhost.review.feature import Review
-from threadhost.rpc.link import Link
-from threadhost.search.feature import Search
+from threadhost.features.forks.feature import Forks
+from threadhost.features.review.feature import Review
+from threadhost.features.search.feature import Search
+from threadhost.features.tools.feature import ClientTools
+from threadhost.features.transcripts.feature import Transcripts
+from threadhost.features.workspace.feature import Workspace
+from threadhost.frontends.lsp import connection as lsp
+from threadhost.rpc.stream import BufferedStream
+from threadhost.runtime.actor import Context
+from threadhost.runtime.committer import Committer
+from threadhost.runtime.registry import ThreadRegistry
 from threadhost.services import Hello, Services
 from threadhost.store.database import Database
-from threadhost.tools.feature import ClientTools
-from threadhost.transcripts.feature import Transcripts
-from threadhost.workspace.feature import Workspace
 
-Face = Callable[[Link, Hello, Services], Awaitable[None]]
+Frontend = Callable[[BufferedStream, Hello, Services], Awaitable[None]]
 
 
-def _later(module: str) -> Face:
+def _later(module: str) -> Frontend:
     """Imported at first use: most hosts never need it, and would pay for it in memory."""
-    return lambda link, hello, services: importlib.import_module(module).serve(link, hello, services)
+    return lambda stream, hello, services: importlib.import_module(module).serve(stream, hello, services)
 
 
-FACES: dict[str, Face] = {
+FRONTENDS: dict[str, Frontend] = {
     "lsp": lsp.serve,
-    "acp": _later("threadhost.faces.acp.face"),
-    "mcp": _later("threadhost.faces.mcp.face"),
+    "acp": _later("threadhost.frontends.acp.connection"),
+    "mcp": _later("threadhost.frontends.mcp.connection"),
     "serve": _later("threadhost.host.serving"),
 }
 
@@ -41,8 +41,8 @@ def assemble(database: Database) -> Services:
     folder = Path(paths.state_dir())
     launcher = Launcher(folder)
     launcher.kill_leftovers()
-    context = Context(Ledger(database), ConfigFile(paths.config_file()), launcher)
-    services = Services(Threads(context), folder)
+    context = Context(Committer(database), ConfigFile(paths.config_file()), launcher)
+    services = Services(ThreadRegistry(context), folder)
     if database.set_aside:
         services.warnings.append(f"The store was damaged. It is kept as {database.set_aside}, and a new one was begun.")
     # Hooks run in this order: outside turns are caught up with before a checkpoint is taken.

@@ -13,18 +13,20 @@ from urllib.parse import urlencode
 from websockets.asyncio.client import ClientConnection, connect
 from websockets.exceptions import ConnectionClosed, ConnectionClosedOK, WebSocketException
 
-from threadhost.problems import Problem
-from threadhost.remote import tokens, wire
+from threadhost.errors import HostError
+from threadhost.remote import tokens, websocket
 from threadhost.remote.urls import websocket_url
 
 Copy = Callable[[socket.socket], None]
 
 
-def run(url: str, face: str, options: dict[str, Any], token_file: str | None, ca_file: str | None, copy: Copy) -> int:
+def run(
+    url: str, frontend: str, options: dict[str, Any], token_file: str | None, ca_file: str | None, copy: Copy
+) -> int:
     """`copy` joins stdio to a socket until that ends. Returns the exit status."""
     try:
-        asyncio.run(_relay(url, face, options, _token(token_file), ca_file, copy))
-    except Problem as problem:
+        asyncio.run(_relay(url, frontend, options, _token(token_file), ca_file, copy))
+    except HostError as problem:
         print(f"threadhost: {problem.message}", file=sys.stderr)
         return 1
     except KeyboardInterrupt:
@@ -37,20 +39,20 @@ def _token(token_file: str | None) -> str:
         return tokens.read(os.path.expanduser(token_file))
     if token := os.environ.get("THREADHOST_TOKEN"):
         return tokens.checked(token, "THREADHOST_TOKEN")
-    raise Problem("badConfig", "--connect needs the listener's token: set THREADHOST_TOKEN, or give --token-file")
+    raise HostError("badConfig", "--connect needs the listener's token: set THREADHOST_TOKEN, or give --token-file")
 
 
-async def _relay(url: str, face: str, options: dict[str, Any], token: str, ca_file: str | None, copy: Copy) -> None:
-    link = await _dial(url, face, options, token, ca_file)
+async def _relay(url: str, frontend: str, options: dict[str, Any], token: str, ca_file: str | None, copy: Copy) -> None:
+    link = await _open_websocket(url, frontend, options, token, ca_file)
     ours, stdio = socket.socketpair()
     reader, writer = await asyncio.open_connection(sock=ours)
     copying = asyncio.create_task(asyncio.to_thread(_copy_and_close, copy, stdio))
     try:
-        await wire.carry(link, reader, writer)
+        await websocket.carry(link, reader, writer)
     except ConnectionClosedOK:
         pass
     except (ConnectionClosed, TimeoutError) as error:
-        raise Problem("refused", f"Lost the link to {url}: {wire.explain(error)}") from None
+        raise HostError("refused", f"Lost the link to {url}: {websocket.explain(error)}") from None
     finally:
         await copying
 
@@ -61,12 +63,14 @@ def _copy_and_close(copy: Copy, stdio: socket.socket) -> None:
         stdio.shutdown(socket.SHUT_RDWR)
 
 
-async def _dial(url: str, face: str, options: dict[str, Any], token: str, ca_file: str | None) -> ClientConnection:
+async def _open_websocket(
+    url: str, frontend: str, options: dict[str, Any], token: str, ca_file: str | None
+) -> ClientConnection:
     base = websocket_url(url, "--connect")
     query = urlencode({"options": json.dumps(options)}) if options else ""
-    address = base._replace(path=f"{base.path.rstrip('/')}/{face}", query=query).geturl()
-    tls = wire.client_tls(ca_file) if base.scheme == "wss" else None
+    address = base._replace(path=f"{base.path.rstrip('/')}/{frontend}", query=query).geturl()
+    tls = websocket.client_tls(ca_file) if base.scheme == "wss" else None
     try:
-        return await connect(address, **wire.dial_options(token, tls))
+        return await connect(address, **websocket.connect_options(token, tls))
     except (OSError, ValueError, WebSocketException) as error:
-        raise Problem("refused", f"Cannot connect to {url}: {wire.explain(error)}") from None
+        raise HostError("refused", f"Cannot connect to {url}: {websocket.explain(error)}") from None

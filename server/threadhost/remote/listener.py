@@ -1,4 +1,4 @@
-"""`threadhost serve --listen`: the LSP and ACP faces over websockets, for those who hold the token."""
+"""`threadhost serve --listen`: the LSP and ACP frontends over websockets, for those who hold the token."""
 
 import asyncio
 import contextlib
@@ -17,19 +17,19 @@ from websockets.http11 import Request, Response
 from websockets.typing import Subprotocol
 
 from threadhost import jsontext
-from threadhost.problems import Problem
-from threadhost.remote import wire
+from threadhost.errors import HostError
+from threadhost.model.thread import Json
+from threadhost.remote import websocket
 from threadhost.remote.path_map import PathMap
 from threadhost.remote.settings import ListenSettings
 from threadhost.rpc.framing import MAX_HEADER, MAX_MESSAGE
-from threadhost.threads.model import Json
 
 log = logging.getLogger(__name__)
 
-# Serves one client: the face's name, its options, and the stream.
+# Serves one client: the frontend's name, its options, and the stream.
 Attach = Callable[[str, Json, asyncio.StreamReader, asyncio.StreamWriter], Coroutine[None, None, None]]
 
-FACES = ("lsp", "acp")
+FRONTENDS = ("lsp", "acp")
 # A page cannot set headers, so it offers these two subprotocols: ours, and the prefix with the token after it.
 _SUBPROTOCOL = Subprotocol("threadhost")
 _BEARER = "bearer."
@@ -38,7 +38,7 @@ _BEARER = "bearer."
 @contextlib.asynccontextmanager
 async def listening(settings: ListenSettings, attach: Attach) -> AsyncIterator[str]:
     """Yields the listener's URL once it accepts connections."""
-    gate = _Gate(settings, attach)
+    gate = _Listener(settings, attach)
     tls = _tls(settings)
     try:
         address = await _address(settings)
@@ -55,16 +55,16 @@ async def listening(settings: ListenSettings, attach: Attach) -> AsyncIterator[s
             max_size=MAX_MESSAGE + MAX_HEADER,
             max_queue=4,
             server_header=None,
-            logger=wire.library_log,
+            logger=websocket.library_log,
         )
     except (OSError, UnicodeError) as error:
-        raise Problem("refused", f"Cannot listen on {settings.host}:{settings.port}: {error}") from None
+        raise HostError("refused", f"Cannot listen on {settings.host}:{settings.port}: {error}") from None
     port = next(iter(server.sockets)).getsockname()[1]
     try:
         yield f"{'wss' if tls else 'ws'}://{f'[{address}]' if ':' in address else address}:{port}"
     finally:
         server.close(close_connections=False)
-        await asyncio.gather(*map(wire.hang_up, server.connections))
+        await asyncio.gather(*map(websocket.hang_up, server.connections))
         with contextlib.suppress(TimeoutError):
             await asyncio.wait_for(server.wait_closed(), 2)
 
@@ -75,7 +75,7 @@ async def _address(settings: ListenSettings) -> str:
     address = str(min(found)[4][0])
     if not ipaddress.ip_address(address).is_loopback and not settings.tls_cert:
         if not settings.allow_plaintext:
-            raise Problem(
+            raise HostError(
                 "refused",
                 f"{settings.host} is beyond loopback, where the token and all text could be read on the way. "
                 "Give --tls-cert and --tls-key, or --allow-plaintext if the network is private.",
@@ -92,7 +92,7 @@ def _tls(settings: ListenSettings) -> ssl.SSLContext | None:
         # With no password given, OpenSSL would stop the host to ask for one.
         context.load_cert_chain(settings.tls_cert, settings.tls_key, password="")
     except OSError as error:
-        raise Problem("badConfig", f"Cannot use {settings.tls_cert} and its unencrypted key: {error}") from None
+        raise HostError("badConfig", f"Cannot use {settings.tls_cert} and its unencrypted key: {error}") from None
     return context
 
 
@@ -101,19 +101,19 @@ def _subprotocol(_: ServerConnection, offered: Sequence[Subprotocol]) -> Subprot
 
 
 def _target(request: Request) -> tuple[str, Json]:
-    """The face and its options. Raises ValueError. Nothing else about a remote client is believed."""
+    """The frontend and its options. Raises ValueError. Nothing else about a remote client is believed."""
     url = urlsplit(request.path)
-    face = url.path.rpartition("/")[2]
-    if face not in FACES:
+    frontend = url.path.rpartition("/")[2]
+    if frontend not in FRONTENDS:
         raise ValueError("the path must end in /lsp or /acp")
     options = jsontext.loads(parse_qs(url.query).get("options", ["{}"])[0])
     if not isinstance(options, dict) or not isinstance(options.get("agent", ""), str):
         raise ValueError("options must be an object, and its agent a string")
     PathMap.from_json(options.get("pathMap", []))
-    return face, {key: options[key] for key in ("agent", "pathMap") if key in options}
+    return frontend, {key: options[key] for key in ("agent", "pathMap") if key in options}
 
 
-class _Gate:
+class _Listener:
     def __init__(self, settings: ListenSettings, attach: Attach) -> None:
         self._settings = settings
         self._attach = attach
@@ -142,14 +142,14 @@ class _Gate:
 
     async def serve(self, link: ServerConnection) -> None:
         assert link.request is not None
-        face, options = _target(link.request)
+        frontend, options = _target(link.request)
         near, far = socket.socketpair()
         ours, theirs = await asyncio.open_connection(sock=near), await asyncio.open_connection(sock=far)
         async with asyncio.TaskGroup() as group:
-            group.create_task(self._attach(face, options, *theirs)).add_done_callback(lambda _: theirs[1].close())
+            group.create_task(self._attach(frontend, options, *theirs)).add_done_callback(lambda _: theirs[1].close())
             try:
-                await wire.carry(link, *ours)
+                await websocket.carry(link, *ours)
             except (ConnectionClosed, TimeoutError) as error:
-                log.info("A remote %s client has gone: %s", face, wire.explain(error))
+                log.info("A remote %s client has gone: %s", frontend, websocket.explain(error))
             finally:
                 ours[1].transport.abort()

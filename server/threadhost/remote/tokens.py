@@ -6,7 +6,7 @@ import re
 import secrets
 from pathlib import Path
 
-from threadhost.problems import Problem
+from threadhost.errors import HostError
 
 MIN_LENGTH = 16
 _MAX_LENGTH = 8192
@@ -15,7 +15,7 @@ _MAX_LENGTH = 8192
 def checked(token: str, source: str) -> str:
     token = token.strip()
     if not re.fullmatch(rf"[!-~]{{1,{_MAX_LENGTH}}}", token):
-        raise Problem("badConfig", f"{source} must hold one token: printable ASCII, with no spaces")
+        raise HostError("badConfig", f"{source} must hold one token: printable ASCII, with no spaces")
     return token
 
 
@@ -24,7 +24,7 @@ def read(path: str) -> str:
         with open(path, encoding="utf-8-sig", errors="replace") as file:
             return checked(file.read(2 * _MAX_LENGTH), path)
     except OSError as error:
-        raise Problem("badConfig", f"Cannot read the token in {path}: {error.strerror}") from None
+        raise HostError("badConfig", f"Cannot read the token in {path}: {error.strerror}") from None
 
 
 def read_or_generate(path: str) -> str:
@@ -34,9 +34,11 @@ def read_or_generate(path: str) -> str:
         with contextlib.suppress(FileExistsError), open(path, "x", opener=_private) as file:
             file.write(secrets.token_urlsafe(32) + "\n")
     except OSError as error:
-        raise Problem("badConfig", f"Cannot write a token to {path}: {error.strerror}") from None
+        raise HostError("badConfig", f"Cannot write a token to {path}: {error.strerror}") from None
     if len(token := read(path)) < MIN_LENGTH:
-        raise Problem("badConfig", f"The token in {path} is under {MIN_LENGTH} characters. Delete it to get a new one.")
+        raise HostError(
+            "badConfig", f"The token in {path} is under {MIN_LENGTH} characters. Delete it to get a new one."
+        )
     return token
 
 

@@ -2,7 +2,7 @@
 
 from urllib.parse import SplitResult, urlsplit
 
-from threadhost.problems import Problem
+from threadhost.errors import HostError
 
 
 def websocket_url(url: str, source: str) -> SplitResult:
@@ -12,7 +12,7 @@ def websocket_url(url: str, source: str) -> SplitResult:
         if parts.scheme in ("ws", "wss") and (parts.hostname or "").encode("idna") and parts.port != 0:
             if parts.username is None:
                 return parts._replace(fragment="")
-            raise Problem("badConfig", f"{source} must not hold a user name or a password")
+            raise HostError("badConfig", f"{source} must not hold a user name or a password")
     except ValueError:
         pass
-    raise Problem("badConfig", f"{source} must be an address like ws://HOST:PORT or wss://HOST:PORT")
+    raise HostError("badConfig", f"{source} must be an address like ws://HOST:PORT or wss://HOST:PORT")

@@ -1,1 +1,1 @@
-"""JSON-RPC plumbing, shared by the ACP client and the faces. Knows nothing of threads."""
+"""JSON-RPC plumbing, shared by the ACP client and the frontends. Knows nothing of threads."""

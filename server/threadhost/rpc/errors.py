@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from threadhost.problems import Problem, as_problem
+from threadhost.errors import HostError, as_host_error
 
 PARSE_ERROR = -32700
 INVALID_REQUEST = -32600
@@ -35,7 +35,7 @@ class RpcError(Exception):
         """What an ACP or MCP peer is told of a failed request."""
         if isinstance(error, RpcError):
             return error
-        problem = as_problem(error)
+        problem = as_host_error(error)
         return cls(_ACP_CODES.get(problem.code, INTERNAL_ERROR), problem.message, {"code": problem.code})
 
     @classmethod
@@ -47,7 +47,7 @@ class RpcError(Exception):
         return {"code": self.code, "message": self.message} | ({} if self.data is None else {"data": self.data})
 
 
-class PeerGone(Problem):
+class PeerGone(HostError):
     """The connection ended before the answer came."""
 
     def __init__(self) -> None:

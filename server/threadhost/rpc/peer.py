@@ -20,7 +20,7 @@ from threadhost.rpc.errors import (
     RpcError,
 )
 from threadhost.rpc.framing import LineFramer, Oversized
-from threadhost.rpc.link import Link
+from threadhost.rpc.stream import BufferedStream
 
 log = logging.getLogger(__name__)
 
@@ -47,16 +47,16 @@ class Reply:
 class Peer:
     """Both handlers are called in wire order, before the next message is read.
 
-    `on_request` returns the result or an awaitable of it, and may raise RpcError or Problem.
+    `on_request` returns the result or an awaitable of it, and may raise RpcError or HostError.
     """
 
     def __init__(
         self,
-        link: Link,
+        stream: BufferedStream,
         on_request: Callable[[Request], Any],
         on_notification: Callable[[str, dict[str, Any]], None],
     ) -> None:
-        self.link = link
+        self.stream = stream
         self.closed = False
         self._on_request = on_request
         self._on_notification = on_notification
@@ -68,7 +68,7 @@ class Peer:
     async def run(self) -> None:
         """Read until the stream ends."""
         try:
-            while data := await self.link.read():
+            while data := await self.stream.read():
                 self.feed(data)
         finally:
             self.hang_up()
@@ -200,4 +200,4 @@ class Peer:
         self._send({"jsonrpc": "2.0", "id": request_id, "error": error.body})
 
     def _send(self, message: dict[str, Any]) -> None:
-        self.link.write(jsontext.dumps(message) + b"\n")
+        self.stream.write(jsontext.dumps(message) + b"\n")

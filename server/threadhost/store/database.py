@@ -10,7 +10,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
-from threadhost.problems import Problem
+from threadhost.errors import HostError
 from threadhost.store.migrations import MIGRATIONS
 
 log = logging.getLogger(__name__)
@@ -29,7 +29,7 @@ def connect_read_only(path: Path) -> sqlite3.Connection:
 
 
 class Database:
-    """Turns every SQLite error into a Problem. `set_aside` is where a damaged file was moved at this start."""
+    """Turns every SQLite error into a HostError. `set_aside` is where a damaged file was moved at this start."""
 
     def __init__(self, folder: Path, migrations: Sequence[str] = MIGRATIONS) -> None:
         self.path = folder / FILE_NAME
@@ -39,7 +39,7 @@ class Database:
         try:
             version = self._stored_version()
             if version > len(migrations):
-                raise Problem(
+                raise HostError(
                     "storeFailed",
                     f"{self.path} was written by a newer threadhost (format {version}; this one knows "
                     f"{len(migrations)}). It is untouched. Upgrade threadhost.",
@@ -53,9 +53,9 @@ class Database:
                 with self.connection:  # rolls a failed step back
                     self.connection.executescript(f"BEGIN; {step}; PRAGMA user_version = {number}; COMMIT;")
         except (sqlite3.Error, OSError) as error:
-            raise Problem("storeFailed", f"Cannot open {self.path}: {error}") from None
+            raise HostError("storeFailed", f"Cannot open {self.path}: {error}") from None
         self._reserved = False
-        with contextlib.suppress(Problem):
+        with contextlib.suppress(HostError):
             self.require_room()
 
     def _stored_version(self) -> int:
@@ -98,7 +98,7 @@ class Database:
             self._make_room()
             raise self._problem("write", error) from None
         except ValueError as error:
-            raise Problem("storeFailed", f"Cannot store a value: {error}") from None
+            raise HostError("storeFailed", f"Cannot store a value: {error}") from None
 
     def require_room(self) -> None:
         """Hold a little disk space, to be given up when the disk fills so that the failure can be recorded."""
@@ -109,7 +109,7 @@ class Database:
                 self._reserve.write_bytes(os.urandom(RESERVE_BYTES))
         except OSError as error:
             self._make_room()
-            raise Problem("storeFailed", f"Cannot write in {self.path.parent}: {error.strerror}") from None
+            raise HostError("storeFailed", f"Cannot write in {self.path.parent}: {error.strerror}") from None
         self._reserved = True
 
     def _make_room(self) -> None:
@@ -119,14 +119,14 @@ class Database:
         with contextlib.suppress(OSError):
             self._reserve.unlink()
 
-    def _problem(self, verb: str, error: sqlite3.Error) -> Problem:
+    def _problem(self, verb: str, error: sqlite3.Error) -> HostError:
         message = f"Cannot {verb} {self.path}: {error}"
         log.error("%s", message)
         if _is_damage(error):
             with contextlib.suppress(OSError):
                 self._suspect.touch()
             message += ". Run `threadhost stop`: the next start keeps the damaged file aside and begins a new one."
-        return Problem("storeFailed", message)
+        return HostError("storeFailed", message)
 
     def close(self) -> None:
         self.connection.close()

@@ -7,9 +7,9 @@ from attrs import fields
 
 from threadhost import jsontext
 from threadhost.codec import WIRE
-from threadhost.problems import Problem
-from threadhost.threads.events import Page, Unfinished
-from threadhost.threads.model import Entry, Json, Text, Thread, Turn
+from threadhost.errors import HostError
+from threadhost.model.events import Page, StoredState
+from threadhost.model.thread import Entry, Json, Text, Thread, Turn
 
 PAGE = 50
 _ENTRY_TYPES: dict[str, Any] = {kind: cls for cls in get_args(Entry) for kind in get_args(fields(cls).kind.type)}
@@ -30,14 +30,14 @@ class Reader:
     def thread(self, thread_id: str) -> Thread:
         if thread := self.find(thread_id):
             return thread
-        raise Problem("notFound", f"No thread has the id {thread_id!r}")
+        raise HostError("notFound", f"No thread has the id {thread_id!r}")
 
     def by_prefix(self, prefix: str) -> Thread:
         found = self._threads("id >= ? AND id < ? ORDER BY id LIMIT 5", prefix, prefix + _PAST_ANY_TEXT)
         if not found or not prefix:
-            raise Problem("notFound", f"No thread has an id that starts with {prefix!r}")
+            raise HostError("notFound", f"No thread has an id that starts with {prefix!r}")
         if len(found) > 1:
-            raise Problem("invalidParams", f"{prefix!r} fits several threads: {', '.join(t.id for t in found)}")
+            raise HostError("invalidParams", f"{prefix!r} fits several threads: {', '.join(t.id for t in found)}")
         return found[0]
 
     def threads(
@@ -52,7 +52,7 @@ class Reader:
         try:
             moment = float(before)
         except ValueError:
-            raise Problem("invalidParams", f"cursor {cursor!r} did not come from thread/list") from None
+            raise HostError("invalidParams", f"cursor {cursor!r} did not come from thread/list") from None
         prefix = folder.rstrip("/") + "/" if folder else ""
         # The plus keeps SQLite from walking the index by time when it has been given the ids.
         only = "" if among is None else "id IN (SELECT value FROM json_each(?5)) AND +"
@@ -138,9 +138,9 @@ class Reader:
             if turn := self.turn_at(thread_id, position):
                 yield turn, self.entries(thread_id, turn.id)
 
-    def unfinished(self, thread_id: str) -> Unfinished:
+    def unfinished(self, thread_id: str) -> StoredState:
         memos = self._query("SELECT key, value FROM memos WHERE thread = ?", (thread_id,))
-        return Unfinished(
+        return StoredState(
             thread=self.thread(thread_id),
             seq=self.seq(thread_id),
             turns=self.unfinished_turns(thread_id),

@@ -6,8 +6,8 @@ from sqlite3 import Connection
 
 from threadhost import jsontext
 from threadhost.codec import WIRE
-from threadhost.threads.events import Append, Change, EntryEvent, Marks, Memo, ThreadEvent, TurnEvent
-from threadhost.threads.model import Ask, Entry, Text, Thread, ToolCall, Turn, entry_index
+from threadhost.model.events import Append, Change, EntryEvent, Marks, Memo, ThreadEvent, TurnEvent
+from threadhost.model.thread import Ask, Entry, Text, Thread, ToolCall, Turn, entry_index
 
 # A growing text is rewritten only up to this size, which keeps a long answer's cost linear and fills a page well.
 TAIL_BYTES = 3500

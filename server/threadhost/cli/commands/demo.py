@@ -11,15 +11,15 @@ import time
 import click
 
 from threadhost.cli.client import Client
-from threadhost.cli.live.follower import Follower, Left
 from threadhost.cli.live.keyboard import Keyboard
-from threadhost.cli.live.narrator import Narrator
+from threadhost.cli.live.loop import Left, TerminalLoop
+from threadhost.cli.live.printer import ThreadPrinter
 from threadhost.cli.live.screen import Screen, open_screen
 from threadhost.cli.lookup import subscribe
 from threadhost.cli.output import Failure, Json, bold, dim, say
 from threadhost.cli.turns import exit_status
 from threadhost.cli.view import View
-from threadhost.dial import DialError
+from threadhost.platform.connect import ConnectError
 
 PROMPT = "Show me around"
 DROP_AFTER = "nothing is lost"  # words of the demo agent's last message
@@ -45,7 +45,7 @@ def demo() -> None:
             status = 0
         finally:
             # On a new connection, because the tour may have ended while it had dropped its own.
-            with contextlib.suppress(DialError, Failure):
+            with contextlib.suppress(ConnectError, Failure):
                 Client(start=False).call("thread/delete", threadId=thread["id"])
     if status == 0:
         say(f"\nThat was the tour, and its thread is deleted again. {bold('Next:')}")
@@ -57,33 +57,33 @@ def demo() -> None:
 
 def _tour(client: Client, keyboard: Keyboard | None, thread: Json) -> int:
     view, screen, turn_id = subscribe(client, thread), open_screen(sys.stdout), os.urandom(16).hex()
-    narrator = Narrator(view, screen, lambda turn: True, prompts=True)
+    printer = ThreadPrinter(view, screen, lambda turn: True, prompts=True)
 
     def is_over() -> bool:
         return view.has_ended(turn_id)
 
-    with Follower(client, narrator, keyboard, cancels=lambda: turn_id) as follower:
+    with TerminalLoop(client, printer, keyboard, cancels=lambda: turn_id) as loop:
         _guide(screen, "This is a real thread in the real host. Only the agent is pretend: it has no model.")
         client.call("turn/start", threadId=thread["id"], turnId=turn_id, prompt=[{"type": "text", "text": PROMPT}])
         if keyboard is None:
-            follower.follow(until=lambda: is_over() or view.unfinished("permission") or DROP_AFTER in _said(view))
+            loop.follow(until=lambda: is_over() or view.unfinished("permission") or DROP_AFTER in _said(view))
             for permission in view.unfinished("permission"):
-                narrator.put_to_person(permission)
+                printer.put_to_person(permission)
                 _guide(screen, "The agent asks before it edits. There is no keyboard here, so the tour allows it.")
                 client.call("permission/respond", threadId=thread["id"], entryId=permission["id"], optionId="allow")
-        follower.follow(until=lambda: is_over() or DROP_AFTER in _said(view))
-        if DROP_AFTER in _said(view) and not follower.interrupted:
-            _drop_and_return(client, follower, view, screen)
-        follower.follow(until=is_over)
+        loop.follow(until=lambda: is_over() or DROP_AFTER in _said(view))
+        if DROP_AFTER in _said(view) and not loop.interrupted:
+            _drop_and_return(client, loop, view, screen)
+        loop.follow(until=is_over)
     return exit_status(view.turns[turn_id])
 
 
-def _drop_and_return(client: Client, follower: Follower, view: View, screen: Screen) -> None:
+def _drop_and_return(client: Client, loop: TerminalLoop, view: View, screen: Screen) -> None:
     before = len(_said(view))
     client.socket.close()
     _guide(screen, "The tour now drops its connection in mid-turn, as a closed editor would.")
     time.sleep(SECONDS_AWAY)
-    follower.reconnect()
+    loop.reconnect()
     _guide(
         screen, f"Connected again. The agent wrote {len(_said(view)) - before} characters meanwhile, and here they are."
     )

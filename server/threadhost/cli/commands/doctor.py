@@ -16,8 +16,8 @@ from threadhost.cli.client import Client, Refused
 from threadhost.cli.lookup import json_option
 from threadhost.cli.output import FAILED, Json, count, dim, inert, one_line, passing_note, say, say_json
 from threadhost.config import load_config
-from threadhost.dial import DialError, dial
-from threadhost.problems import Problem
+from threadhost.errors import HostError
+from threadhost.platform.connect import ConnectError, connect_to_host
 
 Level = Literal["ok", "warning", "error"]
 MARKS = {
@@ -67,8 +67,8 @@ def _examine(named: tuple[str, ...]) -> Iterator[Finding]:
     yield _program("node", "The built-in agents need it, unless they are installed in another way.")
     try:
         client = Client()
-        host = dial("status", start=False).reply["status"]
-    except (DialError, Refused) as error:
+        host = connect_to_host("status", start=False).reply["status"]
+    except (ConnectError, Refused) as error:
         yield Finding("host", "error", str(error))
         return
     yield from _host(host)
@@ -79,7 +79,7 @@ def _examine(named: tuple[str, ...]) -> Iterator[Finding]:
 def _config() -> Finding:
     try:
         load_config()
-    except Problem as problem:
+    except HostError as problem:
         return Finding("config", "error", f"{problem.message}\nNo agent is checked until that is mended.")
     path = paths.config_file()
     return Finding("config", "ok", path if os.path.exists(path) else f"{path} (not there, so the defaults apply)")

@@ -9,7 +9,7 @@ import click
 from threadhost import paths
 from threadhost.cli.lookup import json_option
 from threadhost.cli.output import FAILED, Failure, ago, dim, one_line, say, say_json
-from threadhost.dial import PATIENCE, NoHost, dial
+from threadhost.platform.connect import PATIENCE, NoHost, connect_to_host
 
 
 @click.command()
@@ -17,7 +17,7 @@ from threadhost.dial import PATIENCE, NoHost, dial
 def status(as_json: bool) -> None:
     """Say whether the host runs, and what it is doing. Exit status 1 if it does not."""
     try:
-        facts = dial("status", start=False).reply["status"]
+        facts = connect_to_host("status", start=False).reply["status"]
     except NoHost:
         if as_json:
             say_json({"pid": None, "home": paths.state_dir(), "log": paths.log_file()})
@@ -37,7 +37,7 @@ def status(as_json: bool) -> None:
 def stop() -> None:
     """Stop the host and its agents. Running turns are interrupted."""
     try:
-        connection = dial("stop", start=False).socket
+        connection = connect_to_host("stop", start=False).socket
     except NoHost:
         say("No host is running.")
         return

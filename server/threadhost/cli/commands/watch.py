@@ -7,9 +7,9 @@ import sys
 import click
 
 from threadhost.cli.client import Client
-from threadhost.cli.live.follower import Follower, Left
 from threadhost.cli.live.keyboard import Keyboard
-from threadhost.cli.live.narrator import Narrator
+from threadhost.cli.live.loop import Left, TerminalLoop
+from threadhost.cli.live.printer import ThreadPrinter
 from threadhost.cli.live.screen import Screen, open_screen
 from threadhost.cli.lookup import (
     TURN_NUMBER,
@@ -42,9 +42,9 @@ def show(thread_id: str | None, number: int | None, as_json: bool) -> None:
         return
     screen = open_screen(sys.stdout)
     _introduce(screen, view.thread)
-    narrator = Narrator(view, screen, lambda turn: turn["id"] in wanted, prompts=True)
-    narrator.tell()
-    narrator.tell_unfinished()
+    printer = ThreadPrinter(view, screen, lambda turn: turn["id"] in wanted, prompts=True)
+    printer.tell()
+    printer.tell_unfinished()
     screen.refresh([])
 
 
@@ -75,22 +75,22 @@ def watch(thread_id: str | None, follow: bool, as_json: bool) -> None:
         return running["id"] if running and keyboard else None
 
     def is_over() -> bool:
-        if follower.cancelled in view.turns:
-            return ended(view.turns[follower.cancelled])
+        if loop.cancelled in view.turns:
+            return ended(view.turns[loop.cancelled])
         return not follow and all(map(ended, view.turns.values()))
 
-    follower = Follower(
-        client, Narrator(view, screen, lambda it: it["index"] >= first, prompts=True), keyboard, cancels
+    loop = TerminalLoop(
+        client, ThreadPrinter(view, screen, lambda it: it["index"] >= first, prompts=True), keyboard, cancels
     )
     if as_json:
-        follower.on_batch = lambda batch: say(json.dumps(batch))
+        loop.on_batch = lambda batch: say(json.dumps(batch))
     was_idle = all(map(ended, turns))
     try:
-        with follower:
-            follower.follow(until=is_over)
+        with loop:
+            loop.follow(until=is_over)
     except Left:
         return
-    if follower.interrupted:
+    if loop.interrupted:
         sys.exit(INTERRUPTED)
     if was_idle and not as_json:
         note(dim("The thread is idle. With --follow, this would wait for its next turn."))

@@ -1,0 +1,154 @@
+"""One agent process, spoken to in ACP v1."""
+
+import asyncio
+import logging
+import shlex
+from collections.abc import Callable, Mapping
+from typing import Any
+
+from threadhost import __version__
+from threadhost.acp import failures
+from threadhost.acp.catalog import Agent
+from threadhost.acp.profiles import Profile, profile_for
+from threadhost.acp.shapes import a_string, an_object, objects
+from threadhost.errors import HostError
+from threadhost.model.thread import Json
+from threadhost.platform.process import SECRET_NAME, Process
+from threadhost.rpc.errors import PeerGone, RpcError
+from threadhost.rpc.framing import Oversized
+from threadhost.rpc.peer import Peer, Request
+
+log = logging.getLogger(__name__)
+
+Take = Callable[[Json], None]
+
+PROTOCOL_VERSION = 1
+MAX_ERROR = 4000
+CAPABILITIES = {
+    "auth": {"terminal": True},
+    "elicitation": {"form": {}, "url": {}},
+    "session": {"notices": {}, "configOptions": {"boolean": {}}},
+}
+
+
+async def wait_for_first(*futures: asyncio.Future[Any] | None) -> None:
+    """Wait for one of them, and cancel none."""
+    await asyncio.wait(filter(None, futures), return_when=asyncio.FIRST_COMPLETED)
+
+
+def refuse(request: Request) -> Any:
+    raise RpcError.unknown_method(request.method)
+
+
+class AgentConnection(Peer):
+    """`ended` is done once the process and all its descendants are gone, whoever ended it."""
+
+    def __init__(
+        self,
+        agent: Agent,
+        command: list[str],
+        env: Mapping[str, str],
+        process: Process,
+        on_request: Callable[[Request], Any],
+        on_notification: Callable[[str, Json], None],
+    ) -> None:
+        super().__init__(process.stream, on_request, on_notification)
+        self.agent = agent
+        self.process = process
+        self.profile = Profile()
+        self.info: Json = {}
+        self.capabilities: Json = {}
+        self._command = command
+        self._env = env
+        self._auth_methods: list[Json] = []
+        self._fault: HostError | None = None
+        self._end_gently: asyncio.Future[bool] = asyncio.get_running_loop().create_future()
+        self.ended = asyncio.create_task(self._supervise())
+
+    @property
+    def alive(self) -> bool:
+        return not (self.closed or self._end_gently.done() or self.process.exited.is_set())
+
+    async def initialize(self, capabilities: Json) -> None:
+        hello = {
+            "protocolVersion": PROTOCOL_VERSION,
+            "clientCapabilities": CAPABILITIES | capabilities,
+            "clientInfo": {"name": "threadhost", "version": __version__},
+        }
+        reply = await self.call("initialize", hello)
+        if (version := reply.get("protocolVersion")) != PROTOCOL_VERSION:
+            raise HostError("agentError", f"{self.agent.name} speaks ACP version {version}; threadhost speaks 1.")
+        self.info = an_object(reply.get("agentInfo"))
+        self.capabilities = an_object(reply.get("agentCapabilities"))
+        self.profile = profile_for(a_string(self.info.get("name")) or "")
+        self._auth_methods = objects(reply.get("authMethods"), "id")
+
+    def offers(self, group: str, name: str) -> bool:
+        """Whether the agent advertised, for example, ("sessionCapabilities", "resume")."""
+        return an_object(self.capabilities.get(group)).get(name) not in (None, False)
+
+    async def call(self, method: str, params: Json, take: Take = lambda _: None) -> Json:
+        """Raises RpcError if the agent refuses, and HostError if it has died. `take` gets the reply in wire order."""
+        return await self.answer(self.request(method, params, on_result=lambda result: take(an_object(result))))
+
+    async def answer(self, reply: asyncio.Future[Any]) -> Json:
+        try:
+            return an_object(await reply)
+        except PeerGone:
+            await asyncio.shield(self.ended)
+            raise self._fault or HostError("agentExited", f"{self.agent.name} {self.process.describe_exit()}") from None
+
+    async def call_logged_in(self, method: str, params: Json, take: Take = lambda _: None) -> Json:
+        try:
+            return await self.call(method, params, take)
+        except RpcError as error:
+            if not (failures.needs_login(error) and (way := self.profile.automatic_login(self._env))):
+                raise
+        await self.call("authenticate", {"methodId": way})
+        return await self.call(method, params, take)
+
+    def problem(self, error: RpcError) -> HostError:
+        name, said = self.agent.name, self.process.redacted(failures.describe(error))[:MAX_ERROR]
+        if failures.has_other_writer(error):
+            return HostError("sessionBusy", f"Another {name} process has this session open. Close it, and try again.")
+        if not failures.needs_login(error):
+            return HostError("agentError", said)
+        login = self.login_command()
+        advice = f"Run `{shlex.join(login)}` in a terminal" if login else "Log in with the agent's own program"
+        return HostError("authRequired", f"{name} needs a login ({said}). {advice}, and try again.", login)
+
+    def login_command(self) -> list[str] | None:
+        if any(word.startswith("-") and SECRET_NAME.search(word) for word in self._command):
+            return None  # it would be stored with the turn, key and all
+        for method in self._auth_methods:
+            if method.get("type") == "terminal":
+                return [*self._command, *map(str, method.get("args") or [])]
+        return self.profile.login(self._command)
+
+    def end(self, gently: bool = False) -> asyncio.Future[None]:
+        if not self._end_gently.done():
+            self._end_gently.set_result(gently)
+        return asyncio.shield(self.ended)
+
+    def on_garbage(self, error: RpcError) -> None:
+        """Agents print banners on stdout. Answering those would only confuse them."""
+        if self.info:
+            log.warning("Ignored a line from %s: %s", self.agent.name, error.message)
+
+    def on_oversized(self, message: Oversized) -> None:
+        # It may have been the answer that we wait for, so this conversation cannot go on.
+        self._fault = HostError("tooLarge", f"{message.reason}, so {self.agent.name} was stopped.")
+        self.hang_up()
+        self.end()
+
+    async def _supervise(self) -> None:
+        reading = asyncio.create_task(self.run())
+        await asyncio.sleep(0)  # what it has said so far comes first
+        self.process.divert_output(self.feed)
+        exited = asyncio.create_task(self.process.exited.wait())
+        await wait_for_first(reading, exited, self._end_gently)
+        # Unasked, it is most likely exiting, and a moment's wait yields its true status.
+        await self.process.end(gently=not self._end_gently.done() or self._end_gently.result())
+        exited.cancel()
+        await reading
+        log.info("Agent %s (pid %s) ended with status %s", self.agent.name, self.process.pid, self.process.status)

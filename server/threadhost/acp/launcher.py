@@ -1,0 +1,99 @@
+"""From an agent's name to its running process, by way of npx if need be."""
+
+import asyncio
+import os.path
+import re
+from collections import defaultdict
+from collections.abc import Callable, Mapping
+from pathlib import Path
+
+from threadhost.acp.catalog import Agent, Package, find_program
+from threadhost.acp.crashes import Crashes
+from threadhost.errors import HostError
+from threadhost.platform.descendants import kill_group_of, kill_marked
+from threadhost.platform.process import Process
+
+INSTALL_SECONDS = 900
+NODE_SECONDS = 30
+
+
+class Launcher:
+    def __init__(self, state_dir: Path) -> None:
+        self.crashes = Crashes()
+        self._registry = state_dir / "agents"
+        self._registry.mkdir(exist_ok=True)
+        self._installed = state_dir / "installed"  # a link to each program in npx's cache
+        self._installing: dict[Package, asyncio.Lock] = defaultdict(asyncio.Lock)
+
+    def kill_leftovers(self) -> None:
+        """End the agents of a host that was killed, before any of them can share a session with ours."""
+        if records := list(self._registry.iterdir()):
+            kill_marked({record.name for record in records})
+        for record in records:
+            kill_group_of(record.read_text())
+            record.unlink()
+
+    @property
+    def running(self) -> int:
+        return sum(1 for _ in self._registry.iterdir())
+
+    async def why_unavailable(self, agent: Agent, client_env: Mapping[str, str]) -> str | None:
+        env = agent.environment(client_env)
+        if reason := agent.why_unavailable(env):
+            return reason
+        return await self.node_fault(agent.package, env) if agent.package and not agent.program(env) else None
+
+    async def command(self, agent: Agent, env: Mapping[str, str], on_install: Callable[[], None]) -> list[str]:
+        if reason := await self.why_unavailable(agent, env):
+            raise HostError("agentUnavailable", reason)
+        program = agent.program(env)
+        if program is None:
+            assert agent.package
+            program = await self._install(agent, agent.package, env, on_install)
+        return [program, *agent.command[1:]]
+
+    async def spawn(self, command: list[str], cwd: str, env: Mapping[str, str]) -> Process:
+        if not os.path.isdir(cwd):
+            raise HostError("agentUnavailable", f"The thread's folder no longer exists: {cwd}")
+        return await Process.spawn(command, cwd, env, self._registry)
+
+    async def node_fault(self, package: Package, env: Mapping[str, str]) -> str | None:
+        """Why this Node cannot run the package, if it cannot."""
+        needed = f"{package.name} needs Node.js {package.node} or later"
+        node = find_program("node", env)
+        if node is None:
+            return f"{needed}, and there is no node on PATH."
+        version = await self._output([node, "--version"], env, NODE_SECONDS)
+        major = re.match(r"v(\d+)", version)
+        return f"{needed}, and {node} is {version}." if major and int(major[1]) < package.node else None
+
+    async def _install(
+        self, agent: Agent, package: Package, env: Mapping[str, str], on_install: Callable[[], None]
+    ) -> str:
+        """Have npx fill its cache and name the program there, which then runs with no npm in between."""
+        link = self._installed / f"{agent.command[0]}@{package.version}"
+        if not link.exists():
+            on_install()
+        async with self._installing[package]:
+            if not link.exists():
+                npx = [find_program("npx", env) or "npx", "--yes", "--prefer-offline", f"--package={package.pinned}"]
+                output = await self._output([*npx, "-c", f"command -v {agent.command[0]}"], env, INSTALL_SECONDS)
+                self._installed.mkdir(exist_ok=True)
+                link.unlink(missing_ok=True)
+                link.symlink_to(output.rpartition("\n")[2])
+            return os.readlink(link)
+
+    async def _output(self, command: list[str], env: Mapping[str, str], seconds: float) -> str:
+        # Not in the thread's folder, whose .npmrc or node_modules would then choose the program.
+        process = await Process.spawn(command, str(self._registry), env, self._registry)
+        try:
+            async with asyncio.timeout(seconds):
+                output = await process.stream.reader.read()
+                await process.exited.wait()
+        except TimeoutError:
+            raise HostError("agentUnavailable", f"`{' '.join(command)}` took over {seconds} s.") from None
+        finally:
+            await asyncio.shield(process.end(gently=False))
+        if process.status:
+            raise HostError("agentUnavailable", f"`{' '.join(command)}` {process.describe_exit()}")
+        return output.decode(errors="replace").strip()

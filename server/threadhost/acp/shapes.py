@@ -1,0 +1,19 @@
+"""Taking values out of an agent's JSON, which may hold anything."""
+
+from typing import Any
+
+from threadhost.model.thread import Json
+
+
+def an_object(value: Any) -> Json:
+    return value if isinstance(value, dict) else {}
+
+
+def a_string(value: Any) -> str | None:
+    return value if isinstance(value, str) else None
+
+
+def objects(value: Any, *named: str) -> list[Json]:
+    """The objects in a list that have a string under each of the `named` keys."""
+    items = value if isinstance(value, list) else []
+    return [item for item in items if isinstance(item, dict) and all(a_string(item.get(k)) is not None for k in named)]

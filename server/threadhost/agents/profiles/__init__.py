@@ -1,6 +1,0 @@
-"""All that differs between agents. A profile is chosen by the name that the agent reports."""
-
-from threadhost.agents.profiles.base import Profile
-from threadhost.agents.profiles.known import profile_for
-
-__all__ = ["Profile", "profile_for"]

@@ -1,1 +1,0 @@
-"""Protocols, each a translation to and from live threads. Faces never import each other."""

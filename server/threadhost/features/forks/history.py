@@ -1,0 +1,51 @@
+"""The part of a thread that a fork keeps."""
+
+from attrs import evolve, frozen
+
+from threadhost.errors import HostError
+from threadhost.features.review.changes import turn_named
+from threadhost.model.state import ThreadState
+from threadhost.model.thread import Entry, Permission, Turn
+from threadhost.store.reading import Reader
+
+
+@frozen
+class ForkHistory:
+    history: list[tuple[Turn, list[Entry]]]
+    total: int  # how many turns the thread had
+
+    @property
+    def is_all(self) -> bool:
+        return len(self.history) == self.total
+
+    @property
+    def indexes(self) -> list[int]:
+        return [turn.index for turn, _ in self.history]
+
+
+def read_fork_history(reader: Reader, thread_id: str, turn_id: str | None, before_turn_id: str | None) -> ForkHistory:
+    """A turn that has not ended is never kept."""
+    end = total = reader.turn_count(thread_id)
+    if turn_id is not None and before_turn_id is not None:
+        raise HostError("invalidParams", "Give turnId or beforeTurnId, not both")
+    if before_turn_id is not None:
+        end = turn_named(reader, thread_id, before_turn_id).index
+    elif turn_id is not None:
+        last = turn_named(reader, thread_id, turn_id)
+        if not last.ended:
+            raise HostError("refused", "That turn has not ended. Wait for it, cancel it, or fork before it.")
+        end = last.index + 1
+    turns = (reader.turn_at(thread_id, index) for index in range(end))
+    return ForkHistory([(turn, reader.entries(thread_id, turn.id)) for turn in turns if turn and turn.ended], total)
+
+
+def copy_into(state: ThreadState, kept: ForkHistory) -> None:
+    new_ids: dict[str, str] = {}
+    for turn, entries in kept.history:
+        state.add_turn(turn)
+        for entry in entries:
+            if isinstance(entry, Permission):
+                entry = evolve(entry, tool_call_id=new_ids.get(entry.tool_call_id, entry.tool_call_id))
+            new_ids[entry.id] = state.add(turn.id, entry).id  # type: ignore[type-var]
+    state.close_entries()
+    state.forget_settled_entries()

@@ -1,0 +1,162 @@
+"""Checkpoints of a work tree. Each is a commit in the shadow repository, whose message holds what a git tree cannot."""
+
+import contextlib
+import os
+import stat
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+from attrs import asdict, define, field, frozen
+
+from threadhost.features.review.git import GitFailed, joined, split
+from threadhost.features.review.ignores import Ignores, folders_above
+from threadhost.features.review.scan import MAX_FILE_BYTES, Scan
+from threadhost.features.review.shadow_repository import LATEST, ShadowRepository
+from threadhost.features.review.versions import LINK, Change, Version
+
+_PACK_FROM = 300
+
+
+@define
+class Checkpoint:
+    tree: str = ""
+    usual: int = 0o644
+    permissions: dict[str, int] = field(factory=dict)  # of the files that do not have the usual ones
+    ignored: list[str] = field(factory=list)
+    skipped: dict[str, str] = field(factory=dict)
+    empty: list[str] = field(factory=list)
+
+    def usual_for(self, mode: int) -> int:
+        return self.usual | (self.usual & 0o444) >> 2 if mode & stat.S_IXUSR else self.usual
+
+    def version(self, path: str, git_mode: int, id: str) -> Version | None:
+        if stat.S_ISREG(git_mode):
+            return Version(stat.S_IFREG | self.permissions.get(path, self.usual_for(git_mode)), id)
+        return Version(LINK, id) if git_mode else None
+
+
+@frozen
+class Difference:
+    changes: list[Change]
+    skipped: list[str]
+    folders: list[str]  # were there beforehand, and so stay when a revert empties them
+
+
+class Checkpoints:
+    """Every method blocks, and only one may run at a time."""
+
+    def __init__(self, home: Path, root: str) -> None:
+        self.shadow = ShadowRepository(home, root)
+        self._private = os.path.realpath(home)
+        self._ignores = Ignores(root)
+        self._latest: tuple[str, Checkpoint] | None = None
+        self._recent: list[str] = []
+        self._trusted = False
+
+    def take(self, thread_id: str) -> str:
+        """Record the disk as it is, for as long as the thread lives."""
+        # First suppose that a file changed while git read it, and then that the index is damaged.
+        for _ in range(2):
+            with contextlib.suppress(GitFailed):
+                return self._take(thread_id, afresh=False)
+        return self._take(thread_id, afresh=True)
+
+    def release(self, thread_id: str) -> None:
+        self.shadow.release(thread_id)
+        if not self.shadow.exists():
+            self._latest, self._recent, self._ignores = None, [], Ignores(self.shadow.root)
+
+    def leaves_out(self, folder: str) -> bool:
+        """Whether the newest checkpoint ignores all of this folder."""
+        inside = os.path.relpath(os.path.realpath(folder), self.shadow.root) + "/."
+        return self._latest is not None and not set(folders_above(inside)).isdisjoint(self._latest[1].ignored)
+
+    def load(self, *ids: str) -> list[Checkpoint]:
+        return [Checkpoint(**note) for note in self.shadow.notes(ids)]
+
+    def between(self, before_id: str, after_id: str) -> Difference:
+        if before_id == after_id:
+            return Difference([], [], [])
+        before, after = self.load(before_id, after_id)
+        fields = split(self.shadow.git("diff-tree", "-r", "-z", before.tree, after.tree))
+        sides = {path: row[1:].split()[:4] for row, path in zip(fields[::2], fields[1::2], strict=True)}
+        if chmodded := {path for path, _ in before.permissions.items() ^ after.permissions.items()} - sides.keys():
+            sides |= self._unchanged(after, chmodded)
+        unseen_before, unseen_after = ({*side.ignored, *side.skipped} for side in (before, after))
+        changes = []
+        for path, (old_mode, new_mode, old_id, new_id) in sorted(sides.items()):
+            old, new = before.version(path, int(old_mode, 8), old_id), after.version(path, int(new_mode, 8), new_id)
+            # A file that a checkpoint passed over may well have been there: it was neither added nor deleted.
+            unseen = unseen_before if old is None else unseen_after if new is None else set()
+            if old != new and unseen.isdisjoint([path, *folders_above(path)]):
+                changes.append(Change(path, old, new))
+        skipped = {path for path, _ in before.skipped.items() ^ after.skipped.items()}
+        return Difference(changes, sorted(skipped), before.empty)
+
+    def _unchanged(self, checkpoint: Checkpoint, paths: set[str]) -> dict[str, list[str]]:
+        rows = (row.partition("\t") for row in split(self.shadow.git("ls-tree", "-r", "-z", checkpoint.tree)))
+        found = {path: about.split() for about, _, path in rows if path in paths}
+        return {path: [mode, mode, id, id] for path, (mode, _, id) in found.items()}
+
+    def _take(self, thread_id: str, afresh: bool) -> str:
+        if afresh or not self._trusted or not self.shadow.exists():
+            self._open(afresh)
+        self._trusted = False
+        scan = Scan(self.shadow.root, self._ignores, self._private)
+        scan.run(self.shadow.work_git, self._recent)
+        scan.note_emptied_folders()
+        id, last = self._latest or ("", None)
+        checkpoint = _described(scan, last)
+        if not last or scan.changed or scan.missing or scan.displaced:
+            checkpoint.tree = self._record(scan)
+        if checkpoint != last:
+            id = self.shadow.commit(checkpoint.tree, asdict(checkpoint, recurse=False))
+        self.shadow.hold(thread_id, [id], latest=id)
+        self._latest, self._recent, self._trusted = (id, checkpoint), scan.recent, True
+        return id
+
+    def _open(self, afresh: bool) -> None:
+        """Go on from the newest checkpoint only if the index is known to equal it."""
+        self._latest, self._recent = None, []
+        self.shadow.create()
+        self.shadow.clear_locks()
+        if not afresh and (id := self.shadow.git.line("rev-parse", "--quiet", "--verify", LATEST, allow=[1])):
+            (latest,) = self.load(id)
+            if latest.tree == self.shadow.git.line("write-tree"):
+                self._latest = id, latest
+                return
+        (self.shadow.folder / "index").unlink(missing_ok=True)
+
+    def _record(self, scan: Scan) -> str:
+        git = self.shadow.work_git
+        if scan.displaced:
+            git("update-index", "--force-remove", "-z", "--stdin", feed=joined(scan.displaced))
+        paths = sorted([*scan.missing, *scan.changed])
+        if len(fresh := sorted(scan.changed.keys() - set(self._recent))) >= _PACK_FROM:
+            self.shadow.write(self._contents(path for path in fresh if stat.S_ISREG(scan.changed[path])))
+        # A newer index also spares git from reading again the files that are as new as the old one.
+        git(
+            "update-index", "--add", "--remove", "--replace", "--force-write-index", "-z", "--stdin", feed=joined(paths)
+        )
+        return git.line("write-tree")
+
+    def _contents(self, paths: Iterable[str]) -> Iterator[bytes]:
+        for path in paths:
+            with contextlib.suppress(FileNotFoundError), open(os.path.join(self.shadow.root, path), "rb") as file:
+                yield file.read(min(os.fstat(file.fileno()).st_size, MAX_FILE_BYTES))
+
+
+def _described(scan: Scan, last: Checkpoint | None) -> Checkpoint:
+    if last is None:
+        counts = Counter(mode & 0o666 for mode in scan.changed.values() if stat.S_ISREG(mode))
+        last = Checkpoint(usual=max(counts, key=counts.__getitem__, default=0o644))
+    permissions = {
+        path: bits
+        for path, bits in last.permissions.items()
+        if path not in scan.changed and path not in scan.missing and path not in scan.displaced
+    }
+    for path, mode in scan.changed.items():
+        if stat.S_ISREG(mode) and stat.S_IMODE(mode) != last.usual_for(mode):
+            permissions[path] = stat.S_IMODE(mode)
+    return Checkpoint(last.tree, last.usual, permissions, sorted(scan.ignored), scan.skipped, sorted(scan.empty))

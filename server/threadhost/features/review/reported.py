@@ -1,0 +1,64 @@
+"""Where there are no checkpoints: the diffs that the agent reported in its tool calls."""
+
+import difflib
+import io
+import os
+from collections.abc import Iterable, Iterator
+
+from attrs import define
+
+from threadhost.acp.shapes import a_string
+from threadhost.features.review.diffs import MAX_DIFF_BYTES, FileDiff, labels
+from threadhost.model.thread import Entry, ToolCall
+
+_MAX_COMPARED_LINES = 10_000  # difflib is quadratic at worst
+
+
+@define
+class Edit:
+    """The texts may be the whole file, or only the part that changed. None is no file."""
+
+    old: str | None
+    new: str
+
+
+def reported_edits(entries: Iterable[Entry], root: str) -> dict[str, list[Edit]]:
+    """By path, which is relative if it is under `root`. Edits that follow on from each other become one."""
+    edits: dict[str, list[Edit]] = {}
+    for path, edit in _edits(entries):
+        whole = os.path.normpath(os.path.join(root, path))
+        own = edits.setdefault(whole.removeprefix(root.rstrip("/") + "/"), [])
+        if own and edit.old == own[-1].new:
+            own[-1].new = edit.new
+        elif own and edit.old and own[-1].new.count(edit.old) == 1:
+            own[-1].new = own[-1].new.replace(edit.old, edit.new)
+        else:
+            own.append(edit)
+    return {path: own for path, own in sorted(edits.items()) if any(edit.old != edit.new for edit in own)}
+
+
+def _edits(entries: Iterable[Entry]) -> Iterator[tuple[str, Edit]]:
+    for entry in entries:
+        if isinstance(entry, ToolCall) and entry.status == "completed":
+            for item in entry.content:
+                match item:
+                    case {"type": "diff", "path": str(path), "newText": str(new)}:
+                        yield path, Edit(a_string(item.get("oldText")), new)
+
+
+def reported_diff(path: str, edits: list[Edit]) -> FileDiff:
+    status = "added" if edits[0].old is None else "modified"
+    hunks = "" if too_long(edits) else "".join(line for edit in edits for line in _hunk_lines(edit))
+    old, new = labels(path, status)
+    return FileDiff(path=path, status=status, diff=f"--- {old}\n+++ {new}\n{hunks}")
+
+
+def too_long(edits: list[Edit]) -> bool:
+    texts = [text or "" for edit in edits for text in (edit.old, edit.new)]
+    return sum(map(len, texts)) > MAX_DIFF_BYTES or sum(text.count("\n") for text in texts) > _MAX_COMPARED_LINES
+
+
+def _hunk_lines(edit: Edit) -> Iterator[str]:
+    old, new = (io.StringIO(text or "", newline="\n").readlines() for text in (edit.old, edit.new))
+    for line in list(difflib.unified_diff(old, new))[2:]:
+        yield line if line.endswith("\n") else line + "\n"

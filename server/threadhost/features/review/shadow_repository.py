@@ -1,0 +1,138 @@
+"""A git repository of the host's own, which holds the checkpoints of one work tree.
+
+It shares nothing with the user's: no objects that their `git gc` could take away, no configuration, and no
+attributes, so the bytes stored are the bytes on the disk.
+"""
+
+import hashlib
+import json
+import os
+import shutil
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import Any
+
+from threadhost.errors import HostError
+from threadhost.features.review.git import Git
+
+_ATTRIBUTES = "* -text -crlf -filter -ident !eol !working-tree-encoding !diff !merge\n"
+_CONFIG = """\
+[core]
+    repositoryFormatVersion = 0
+    fileMode = true
+    ignoreCase = {ignore_case}
+    protectNTFS = false
+    logAllRefUpdates = false
+    compression = 1
+    splitIndex = true
+[splitIndex]
+    sharedIndexExpire = now
+[index]
+    version = 4
+[pack]
+    window = 0
+[gc]
+    auto = 0
+    writeCommitGraph = false
+[user]
+    name = threadhost
+    email = threadhost@localhost
+"""
+LATEST = "refs/latest"
+
+
+def blob_id(content: bytes) -> str:
+    digest = hashlib.sha1(b"blob %d\0" % len(content), usedforsecurity=False)
+    digest.update(content)
+    return digest.hexdigest()
+
+
+class ShadowRepository:
+    """Every method blocks, and only one may run at a time."""
+
+    def __init__(self, home: Path, root: str) -> None:
+        self.root = root
+        self.folder = home / "checkpoints" / hashlib.sha256(os.fsencode(root)).hexdigest()[:20]
+        self.git = Git(
+            str(self.folder),
+            {
+                "PATH": os.environ.get("PATH", os.defpath),
+                "GIT_DIR": str(self.folder),
+                "GIT_CONFIG_NOSYSTEM": "1",
+                "GIT_ATTR_NOSYSTEM": "1",
+                "GIT_FLUSH": "0",
+            },
+        )
+        self.work_git = Git(root, self.git.environment).with_variables(GIT_WORK_TREE=root)
+
+    def exists(self) -> bool:
+        return (self.folder / "HEAD").exists()
+
+    def create(self) -> None:
+        self.folder.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+        for name in ("objects/pack", "refs", "info"):
+            (self.folder / name).mkdir(parents=True, exist_ok=True)
+        ignore_case = os.path.lexists(os.path.join(self.root, ".GIT"))
+        (self.folder / "config").write_text(_CONFIG.format(ignore_case=ignore_case))
+        (self.folder / "info" / "attributes").write_text(_ATTRIBUTES)
+        (self.folder / "HEAD").write_text("ref: refs/heads/unused\n")
+
+    def clear_locks(self) -> None:
+        """Left by a git that was killed."""
+        for lock in [*self.folder.glob("*.lock"), *self.folder.glob("refs/**/*.lock"), self.folder / "gc.pid"]:
+            lock.unlink(missing_ok=True)
+
+    # Contents
+
+    def read(self, ids: Iterable[str]) -> Iterator[bytes]:
+        """The content of each object, one at a time."""
+        ids = list(ids)
+        with self.git.start("cat-file", "--batch", "--buffer", feed=(f"{id}\n".encode() for id in ids)) as output:
+            stream = output()
+            for _ in ids:
+                size = stream.readline().split()[-1]
+                if not size.isdigit():
+                    raise HostError("notFound", f"A checkpoint is missing from {self.folder}")
+                yield stream.read(int(size))
+                stream.read(1)
+
+    def write(self, contents: Iterable[bytes]) -> None:
+        """Store each under its `blob_id`. Many go in one pack, where `update-index` would make a file of each."""
+        feed = (part for content in contents for part in (b"blob\ndata %d\n" % len(content), content))
+        self.git("fast-import", "--quiet", "--depth=0", feed=feed)
+
+    def tree(self, blobs: Iterable[tuple[int, str]]) -> str:
+        """A tree that names each blob by its number."""
+        return self.git.line("mktree", feed=(f"100644 blob {id}\t{number}\n".encode() for number, id in blobs))
+
+    def commit(self, tree: str, note: object) -> str:
+        """A tree together with a JSON value."""
+        return self.git.line("commit-tree", tree, feed=[json.dumps(note).encode()])
+
+    def notes(self, commits: Iterable[str]) -> list[Any]:
+        return [json.loads(commit.partition(b"\n\n")[2]) for commit in self.read(commits)]
+
+    def copy_from(self, other: "ShadowRepository", commits: Iterable[str], present: str) -> None:
+        """Everything in these commits but what the commit `present` holds already."""
+        reaching = self.git.with_variables(GIT_ALTERNATE_OBJECT_DIRECTORIES=f"../{other.folder.name}/objects")
+        wanted = (f"{name}\n".encode() for name in (*commits, f"^{present}^{{tree}}"))
+        reaching("pack-objects", "--quiet", "--revs", "objects/pack/pack", feed=wanted)
+
+    # Lifetimes: an object lives while some thread holds it.
+
+    def hold(self, thread_id: str, ids: Iterable[str], latest: str | None = None) -> None:
+        refs = {f"refs/threads/{thread_id}/{id}": id for id in ids} | ({LATEST: latest} if latest else {})
+        self.git("update-ref", "--stdin", feed=(f"update {ref} {id}\n".encode() for ref, id in refs.items()))
+
+    def release(self, thread_id: str) -> None:
+        if not self.exists():
+            return
+        self.clear_locks()
+        refs = self.git.line("for-each-ref", "--format=%(refname)", "refs/threads").split()
+        own = [ref for ref in refs if ref.startswith(f"refs/threads/{thread_id}/")]
+        if len(own) == len(refs):
+            (self.folder / "HEAD").unlink()
+            shutil.rmtree(self.folder)
+        elif own:
+            self.git("update-ref", "--stdin", feed=(f"delete {ref}\n".encode() for ref in own))
+            self.git("gc", "--quiet", "--prune=now")

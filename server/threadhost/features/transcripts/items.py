@@ -1,0 +1,48 @@
+"""What a transcript says, in terms that are the same for every agent."""
+
+from attrs import field, frozen
+
+from threadhost.model.thread import CallStatus, Json, Notice, Plan, Text, ToolCall, TurnError, TurnStatus
+
+
+@frozen
+class BaseItem:
+    """`id` is the same in every copy of the record. `acp_id` is what ACP calls the item, where that differs."""
+
+    id: str
+    at: float | None
+    acp_id: str = field(default="", kw_only=True)
+
+
+@frozen
+class Prompt(BaseItem):
+    blocks: list[Json]
+
+
+@frozen
+class Output(BaseItem):
+    entry: Text | ToolCall | Plan | Notice
+
+
+@frozen
+class Result(BaseItem):
+    """The outcome of the earlier Output whose id is `call_id`."""
+
+    call_id: str
+    status: CallStatus
+    content: list[Json]
+
+
+@frozen
+class End(BaseItem):
+    status: TurnStatus = "completed"
+    error: TurnError | None = None
+
+
+Item = Prompt | Output | Result | End
+
+COMPACTED = Notice(code="compacted", text="The agent replaced its earlier history with a summary.")
+
+
+def failure(item_id: str, at: float | None, message: str, acp_id: str = "") -> End:
+    return End(item_id, at, "failed", TurnError(code="agentError", message=message), acp_id=acp_id)

@@ -1,0 +1,185 @@
+"""Bringing a thread up to date with its session's files."""
+
+import contextlib
+import time
+from collections.abc import Callable, Iterator
+from functools import partial
+from pathlib import Path
+
+from threadhost.acp.supervisor import SESSION
+from threadhost.codec import WIRE
+from threadhost.errors import HostError, as_host_error
+from threadhost.features.transcripts.cursor import MEMO, TranscriptCursor
+from threadhost.features.transcripts.directory import SessionDirectory, Writer, is_plain, modified_at
+from threadhost.features.transcripts.disk import Disk, Postponed
+from threadhost.features.transcripts.formats import FORMATS
+from threadhost.features.transcripts.lineage import RelatedSessions, SessionRelation, branch_mark
+from threadhost.features.transcripts.lines import Position
+from threadhost.features.transcripts.recorder import Recorder
+from threadhost.features.transcripts.session_files import Source, find_session_files, inherited
+from threadhost.runtime.actor import ThreadActor
+
+# For a version of an agent that does not say who has a session open: how long an unfinished turn may be silent.
+SILENCE_SECONDS = 60
+# A process says that it is idle in another file than the transcript, so the two can briefly disagree.
+IDLE_SECONDS = 1
+# The time of a scan is stored only this often, so that a change in a neighbour's file costs no write.
+SURVEY_SECONDS = 60
+LOST = "transcriptLost"
+
+OnProgress = Callable[[int], None]
+
+
+class TranscriptSync:
+    """A prompt can start one reading in the middle of another, so no edit of the cursor spans a step."""
+
+    def __init__(self, thread: ThreadActor) -> None:
+        self.thread = thread
+        self._store = thread.context.committer.reader
+        self._relatives = RelatedSessions(partial(self._store.is_marked, thread.id))
+
+    @property
+    def cursor(self) -> TranscriptCursor:
+        return WIRE.load(
+            self.thread.state.memo[MEMO], TranscriptCursor, "storeFailed", "A transcript's cursor cannot be read"
+        )
+
+    @property
+    def directory(self) -> SessionDirectory:
+        return FORMATS[self.cursor.program](Path(self.cursor.root))
+
+    @property
+    def outside_turn_runs(self) -> bool:
+        turns = self.thread.state.turns.values()
+        return any(turn.origin == "transcript" for turn in turns) or bool(self.cursor.calls)
+
+    @contextlib.contextmanager
+    def editing(self) -> Iterator[TranscriptCursor]:
+        self.thread.commit()
+        yield (cursor := self.cursor)
+        self.thread.state.remember(MEMO, WIRE.dump(cursor))
+        self.thread.commit()
+
+    async def catch_up(self, disk: Disk, on_progress: OnProgress = lambda _: None) -> None:
+        """`on_progress` gets a percentage."""
+        session_id = self.thread.state.memo.get(SESSION)
+        if session_id and is_plain(session_id):
+            try:
+                while await self._read_session(disk, on_progress):
+                    pass
+            except OSError as error:
+                self.report(LOST, f"The agent's transcript cannot be read, and is not followed: {error}")
+            except (HostError, Postponed):
+                raise
+            except Exception as error:  # A bug in a reader must not keep the thread from taking prompts.
+                self.report(LOST, f"The agent's transcript is not followed. {as_host_error(error).message}")
+
+    async def writers(self, disk: Disk) -> list[Writer]:
+        """Every process that has the session open, the thread's own agent included."""
+        cursor = self.cursor
+        writers = await disk(partial(self.directory.writers, cursor.session_id)) if cursor.session_id else []
+        if writers is None:
+            return [Writer()] if self.outside_turn_runs and await self._silence(disk) < SILENCE_SECONDS else []
+        return writers
+
+    async def _silence(self, disk: Disk) -> float:
+        paths = map(Path, self.cursor.files)
+        return time.time() - await disk(lambda: max(map(modified_at, paths), default=0))
+
+    async def _is_abandoned(self, disk: Disk) -> bool:
+        writers = list(filter(self.is_foreign, await self.writers(disk)))
+        return not writers or (all(one.idle for one in writers) and await self._silence(disk) > IDLE_SECONDS)
+
+    def report(self, code: str, text: str) -> None:
+        """Say that following has stopped, unless the thread says so already."""
+        with self.editing() as cursor:
+            if cursor.trouble not in (code, LOST):
+                cursor.trouble = code
+                self._notice(code, text)
+
+    def _notice(self, code: str, text: str) -> None:
+        if newest := next(self._store.history(self.thread.id, newest_first=True), None):
+            self.thread.state.notice(newest[0].id, code, text)
+        else:
+            self.thread.context.warn(text)
+
+    async def _read_session(self, disk: Disk, on_progress: OnProgress) -> bool:
+        """True if there is more to read: the session went on under another id."""
+        session_id = self.thread.state.memo[SESSION]
+        with self.editing() as cursor:
+            if cursor.session_id != session_id:
+                cursor.session_id, cursor.files, cursor.surveyed_at, cursor.trouble = session_id, {}, None, None
+        began = time.time()
+        found = await find_session_files(self.directory, cursor, self.thread.state.thread.cwd, disk)
+        sources = [Source(file) for file in found.own]
+        if found.own and cursor.imported and not cursor.files:
+            sources[:0] = await disk(partial(inherited, self.directory, found.own[0]))
+        await self._read_sources(disk, sources, on_progress)
+
+        if self.outside_turn_runs and await self._is_abandoned(disk):
+            # The writer may have added its last words since they were looked for.
+            await self._read_sources(disk, sources[-1:], lambda _: None)
+            with self.editing() as cursor:
+                Recorder(self.thread.state, self._store, cursor).close()
+        relatives = await self._relatives.among(found.others, self.cursor, disk)
+        if relatives and self._follow_successor(relatives):
+            return True
+        with self.editing() as cursor:
+            if cursor.session_id != session_id:
+                return True
+            if found.own:
+                cursor.files = {path: at for path, at in cursor.files.items() if path not in found.lost}
+            if began - (cursor.surveyed_at or 0) > SURVEY_SECONDS:
+                cursor.surveyed_at = began
+        if found.lost and not found.own:
+            self.report(
+                LOST,
+                f"The agent's transcript {max(found.lost)} is gone, unreadable, or holds another session. "
+                "Turns that are added elsewhere will not appear here.",
+            )
+        return False
+
+    def is_foreign(self, writer: Writer) -> bool:
+        """An agent that does not name the process lets only one have the session, so it is ours if ours runs."""
+        return not writer.is_ours if writer.pid else not self.thread.agent.session
+
+    async def _read_sources(self, disk: Disk, sources: list[Source], on_progress: OnProgress) -> None:
+        sizes = await disk(lambda: [source.limit or source.file.path.stat().st_size for source in sources])
+        for number, source in enumerate(sources):
+            path, is_own = source.file.path, source.limit is None
+            position, last = Position(), False
+            while not last:
+                start = self.cursor.files.get(str(path), position)
+                if (piece := await disk(partial(source.read, self.directory, start))) is None:
+                    break  # the next scan will report it
+                with self.editing() as cursor:
+                    if cursor.files.get(str(path), position) != start:
+                        continue  # another reading got there first
+                    position, last = piece.position, piece.last
+                    if is_own:
+                        cursor.files[str(path)] = position
+                    if cursor.trouble == LOST:
+                        cursor.trouble = None
+                    recorder = Recorder(self.thread.state, self._store, cursor)
+                    recorder.record(piece.items)
+                if recorder.found_outside_work:
+                    self.thread.agent.release()  # what it holds in memory is out of date
+                on_progress(min(100, 100 * (sum(sizes[:number]) + position.offset) // max(1, sum(sizes))))
+
+    def _follow_successor(self, relatives: dict[str, SessionRelation]) -> bool:
+        state = self.thread.state
+        session_id, taken = state.memo[SESSION], set(self._store.memos(SESSION).values())
+        free = {session: relation for session, relation in relatives.items() if session not in taken}
+        if list(free.values()) == [SessionRelation.SUCCESSOR]:
+            (successor,) = free
+            self._notice("sessionContinued", f"Session {session_id} went on as {successor}, which this thread follows.")
+            state.remember(SESSION, successor)
+            return True
+        state.mark([branch_mark(session) for session in relatives if session != session_id])
+        if free:
+            self._notice(
+                "sessionBranched",
+                f"This conversation also goes on in {' and '.join(free)}. The thread stays with session {session_id}; "
+                "`threadhost import` makes a thread of another.",
+            )
+        return False

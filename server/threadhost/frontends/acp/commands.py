@@ -1,0 +1,128 @@
+"""The host's own slash commands. They start no turn, and their answers are not part of the thread."""
+
+import os.path
+import re
+import shlex
+from collections.abc import Awaitable, Callable
+from urllib.parse import unquote, urlsplit
+
+from attrs import frozen
+
+from threadhost.errors import HostError
+from threadhost.features.forks.feature import Forks
+from threadhost.features.search.feature import Search
+from threadhost.frontends.acp import reviewing
+from threadhost.frontends.acp.session import ClientSession
+from threadhost.model.export import Format, export, plain
+from threadhost.model.prompts import check_prompt
+from threadhost.model.thread import Json, Thread
+from threadhost.store.reading import Reader
+from threadhost.store.worker_reads import read_in_worker
+
+MOST_MATCHES = 20
+
+
+@frozen
+class Command:
+    """`run` gets what was typed after the name, and returns Markdown."""
+
+    run: Callable[[ClientSession, str], Awaitable[str]]
+    description: str
+    hint: str | None = None
+
+
+async def stop(session: ClientSession, _: str) -> str:
+    if not (run := session.thread.run):
+        return "Nothing is running."
+    session.thread.cancel(run.turn.id)
+    return "Stopping."
+
+
+async def fork(session: ClientSession, argument: str) -> str:
+    """A session is one thread for good, so the client has to open the fork itself."""
+    named = argument.split()
+    numbers = [word for word in named if reviewing.TURN_NUMBER.fullmatch(word)]
+    agents = [word for word in named if word not in (*numbers, "worktree")]
+    if numbers[1:] or agents[1:]:
+        raise HostError("invalidParams", "/fork takes at most an agent, a turn's number, and: worktree")
+    made = await session.services.threads.feature(Forks).fork(
+        session.client.identity,
+        session.thread.id,
+        turn_id=reviewing.numbered_turn(session, numbers[0]).id if numbers else None,
+        agent=next(iter(agents), None),
+        worktree="worktree" in named,
+    )
+    thread = made.state.thread
+    where = f" on the branch {plain(thread.worktree.branch)}, in {plain(thread.cwd)}" if thread.worktree else ""
+    return f"Forked as {_name(thread)}{where}. It is the newest thread in the history; open it there to go on."
+
+
+async def search(session: ClientSession, argument: str) -> str:
+    if not argument:
+        raise HostError("invalidParams", "/search takes the words to look for.")
+    found = await session.services.threads.feature(Search).search(argument, limit=MOST_MATCHES)
+    lines = [f"- {_name(one)}: {plain(match.snippet)}" for one, match in zip(found.threads, found.matches, strict=True)]
+    more = f"\n\nThese are the newest {MOST_MATCHES}. More words find fewer." if found.next_cursor else ""
+    return "\n".join(lines) + more if lines else "No thread has those words."
+
+
+async def export_thread(session: ClientSession, argument: str) -> str:
+    thread = session.thread.state.thread
+    name = " ".join(reviewing.words(argument)) or f"thread-{thread.id[:8]}.md"
+    path = os.path.join(thread.cwd, os.path.expanduser(name))
+    kind: Format = "json" if path.lower().endswith(".json") else "markdown"
+
+    def write(reader: Reader) -> None:
+        text = export(reader.thread(thread.id), reader.history(thread.id), kind)
+        try:
+            with open(path, "x", encoding="utf-8") as file:
+                file.write(text)
+        except (OSError, ValueError) as error:
+            raise HostError("refused", f"Nothing was exported: {error}") from None
+
+    await read_in_worker(session.thread.context.committer.database.path, write)
+    return f"Exported to {plain(name)}."
+
+
+def _name(thread: Thread) -> str:
+    return f"**{plain(thread.title) or 'Untitled'}** ({plain(thread.agent)}, `{thread.id[:8]}`)"
+
+
+COMMANDS = {
+    "stop": Command(stop, "Stop the running turn, wherever it was started"),
+    "diff": Command(reviewing.diff, "Show what a turn changed", "[turn number | all]"),
+    "revert": Command(reviewing.revert, "Take back what a turn changed", "[turn number] [file or hunk ...]"),
+    "undo": Command(reviewing.undo, "Bring back what the last /revert took away"),
+    "fork": Command(fork, "Copy this thread, or hand it to another agent", "[agent] [turn number] [worktree]"),
+    "search": Command(search, "Search all threads", "words"),
+    "export": Command(export_thread, "Write this thread to a new file", "[name.md | name.json]"),
+}
+OFFERED = [
+    {"name": name, "description": command.description} | ({"input": {"hint": command.hint}} if command.hint else {})
+    for name, command in COMMANDS.items()
+]
+_TYPED = re.compile(rf"\s*/({'|'.join(COMMANDS)})(?!\S)")
+
+
+def find(prompt: list[Json]) -> tuple[Command, str] | None:
+    """The command that a prompt begins with, and the rest of the prompt as text."""
+    check_prompt(prompt)
+    if prompt[0]["type"] != "text" or not (typed := _TYPED.match(prompt[0]["text"])):
+        return None
+    return COMMANDS[typed[1]], " ".join(map(_as_text, prompt))[typed.end() :].strip()
+
+
+def _as_text(block: Json) -> str:
+    """A mentioned file is its path. No block is dropped, or `/revert @file` would revert every file."""
+    if block["type"] == "text":
+        return str(block["text"])
+    uri = block["resource"]["uri"] if block["type"] == "resource" else str(block.get("uri") or block["type"])
+    return shlex.quote(unquote(urlsplit(uri).path) if uri.startswith("file:") else uri)
+
+
+async def run(session: ClientSession, command: Command, argument: str) -> Json:
+    try:
+        session.say(await command.run(session, argument) + "\n\n")
+    except HostError as problem:
+        session.remark(problem.message)
+    return {"stopReason": "end_turn"}

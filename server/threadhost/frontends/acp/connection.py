@@ -1,0 +1,244 @@
+"""One ACP connection: each of its methods, in terms of threads."""
+
+import asyncio
+import contextlib
+import os.path
+from collections.abc import Awaitable, Callable
+from typing import Any
+
+from threadhost import __version__
+from threadhost.codec import WIRE
+from threadhost.errors import HostError
+from threadhost.frontends.acp import commands, login, params, shapes
+from threadhost.frontends.acp.client import AcpClient
+from threadhost.frontends.acp.session import ClientSession
+from threadhost.model.thread import Json, Turn
+from threadhost.rpc.errors import RpcError
+from threadhost.rpc.peer import Reply, Request
+from threadhost.rpc.stream import BufferedStream
+from threadhost.runtime.actor import ThreadActor
+from threadhost.services import Hello, Services
+
+FEWEST_LISTED = 20
+CAPABILITIES = {
+    "loadSession": True,
+    # A thread's agent is not known yet. Whatever it cannot take is converted or left out on the way to it.
+    "promptCapabilities": {"image": True, "audio": True, "embeddedContext": True},
+    "mcpCapabilities": {"http": True, "sse": True},
+    "sessionCapabilities": {"list": {}, "resume": {}, "close": {}, "delete": {}},
+}
+
+
+async def serve(stream: BufferedStream, hello: Hello, services: Services) -> None:
+    await AcpConnection(stream, hello, services).run()
+
+
+class AcpConnection:
+    """Plain handlers act in wire order. One that also has to wait returns an awaitable for the rest."""
+
+    def __init__(self, stream: BufferedStream, hello: Hello, services: Services) -> None:
+        self._client = AcpClient(stream, hello, self._on_request, self._on_notification)
+        self._login = login.Login(self._client)
+        self._services = services
+        self._threads = services.threads
+        self._agent_option: str | None = hello.options.get("agent")
+        self._sessions: dict[str, ClientSession] = {}
+        self._is_zed = False
+        self._made: list[str] = []
+        self._warnings = list(services.warnings)
+        self._methods: dict[str, tuple[type, Callable[[Any], Any]]] = {
+            "initialize": (params.Initialize, self._initialize),
+            "authenticate": (params.Authenticate, self._authenticate),
+            "session/new": (params.NewSession, self._new),
+            "session/list": (params.ListSessions, self._list),
+            "session/load": (params.OpenSession, self._load),
+            "session/resume": (params.OpenSession, self._resume),
+            "session/close": (params.SessionRef, self._close),
+            "session/delete": (params.SessionRef, self._delete),
+            "session/prompt": (params.Prompt, self._prompt),
+            "session/set_mode": (params.SetMode, self._set_mode),
+            "session/set_config_option": (params.SetOption, self._set_option),
+        }
+
+    async def run(self) -> None:
+        self._client.identity.warn = self._warn
+        self._threads.clients.append(self._client.identity)
+        self._threads.on_deleted.append(self._on_deleted)
+        try:
+            await self._client.run()
+        finally:
+            self._threads.clients.remove(self._client.identity)
+            self._threads.on_deleted.remove(self._on_deleted)
+            for session in self._sessions.values():
+                session.close()
+        await asyncio.gather(*(session.dialogs.close() for session in self._sessions.values()))
+        if self._is_zed:
+            await self._delete_unused()
+
+    async def _delete_unused(self) -> None:
+        """Zed makes a thread each time its panel opens. Other clients make one on purpose, and may come back for it."""
+        for thread_id in self._made:
+            with contextlib.suppress(HostError):  # it is gone already, or the host is stopping
+                thread = self._threads.get(thread_id)
+                if not (thread.state.turn_count or thread.state.thread.title or thread.subscriptions):
+                    await self._threads.delete(thread_id)
+
+    def _on_request(self, request: Request) -> Any:
+        for session in self._sessions.values():
+            session.repeat_commands()  # Zed asks for the list of sessions as soon as it has drawn one
+        if request.method not in self._methods:
+            raise RpcError.unknown_method(request.method)
+        kind, handler = self._methods[request.method]
+        return handler(WIRE.load(self._client.path_map.to_host(request.params), kind))
+
+    def _on_notification(self, method: str, fields: Json) -> None:
+        if method == "session/cancel" and (session := self._sessions.get(str(fields.get("sessionId")))):
+            session.cancel()
+
+    def _on_deleted(self, thread_id: str) -> None:
+        if session := self._sessions.get(thread_id):
+            session.remark("This thread has been deleted.")
+            self._drop(thread_id)
+
+    def _warn(self, message: str) -> None:
+        for session in self._sessions.values():
+            session.remark(message)
+
+    # The connection
+
+    def _initialize(self, request: params.Initialize) -> Json:
+        client, info, config = self._client, request.client_info or {}, self._threads.config.latest()
+        client.capabilities = request.client_capabilities or {}
+        client.identity.name = next((name for key in ("title", "name") if isinstance(name := info.get(key), str)), None)
+        self._is_zed = info.get("name") == "zed"
+        return {
+            "protocolVersion": 1,
+            "agentInfo": {"name": "threadhost", "version": __version__},
+            "agentCapabilities": CAPABILITIES,
+            "authMethods": self._login.methods(self._agent_option or config.default_agent, config),
+        }
+
+    def _authenticate(self, request: params.Authenticate) -> Json:
+        """The login itself happened in a terminal, and the agent's next start reads it."""
+        if request.method_id != login.METHOD:
+            raise HostError("invalidParams", f"methodId {request.method_id!r} is not one of the authMethods")
+        return {}
+
+    # Opening and closing
+
+    async def _new(self, request: params.NewSession) -> Reply:
+        """Waits for the agent, because clients take the lists of modes and options from this reply alone."""
+        thread = self._threads.create(self._agent_option, request.cwd)
+        thread.mcp_servers = request.mcp_servers
+        self._made.append(thread.id)
+        try:
+            await thread.prepared(self._client.identity)
+        except (HostError, asyncio.CancelledError) as error:
+            if not thread.state.turn_count and not thread.buffer.closed:
+                await self._threads.delete(thread.id)  # the client never learned of it
+            if isinstance(error, HostError):
+                raise self._login.failure(error, thread.state.thread.agent) from None
+            raise
+        return await self._replayed(self._open(thread, request.mcp_servers), sessionId=thread.id)
+
+    def _load(self, request: params.OpenSession) -> Awaitable[Reply]:
+        return self._replayed(self._open(self._threads.get(request.session_id), request.mcp_servers))
+
+    async def _replayed(self, session: ClientSession, **fields: str) -> Reply:
+        try:
+            await session.replay()
+            await session.learn_settings()
+            return self._opened(session, **fields)
+        except BaseException:
+            if self._sessions.get(session.thread.id) is session:
+                self._drop(session.thread.id)
+            raise
+
+    def _resume(self, request: params.OpenSession) -> Reply:
+        session = self._open(self._threads.get(request.session_id), request.mcp_servers)
+        session.skip_history()
+        return self._opened(session)
+
+    def _open(self, thread: ThreadActor, mcp_servers: list[Json]) -> ClientSession:
+        self._drop(thread.id)
+        if mcp_servers and mcp_servers != thread.mcp_servers:
+            thread.mcp_servers = mcp_servers
+            if not thread.state.turns:
+                thread.agent.release()  # an agent takes its servers as its session starts
+        session = self._sessions[thread.id] = ClientSession(self._client, self._services, thread, commands.OFFERED)
+        self._client.identity.shown_thread = thread.id
+        return session
+
+    def _opened(self, session: ClientSession, **fields: str) -> Reply:
+        def follow() -> None:
+            session.follow()
+            while self._warnings:
+                session.remark(self._warnings.pop(0))
+
+        thread = self._threads.reader.thread(session.thread.id)
+        return Reply(fields | shapes.settings(thread, self._client.shows_booleans), follow)
+
+    def _list(self, request: params.ListSessions) -> Json:
+        """Zed makes a thread each time its panel opens, so those that were never used are left out."""
+        folder, cursor = request.cwd and os.path.realpath(request.cwd), request.cursor
+        sessions: list[Json] = []
+        while len(sessions) < FEWEST_LISTED:
+            threads, cursor = self._threads.reader.threads(folder, cursor)
+            sessions += [shapes.session_info(thread) for thread in threads if thread.title]
+            if cursor is None:
+                break
+        return {"sessions": sessions, "nextCursor": cursor}
+
+    def _close(self, request: params.SessionRef) -> Json:
+        self._drop(request.session_id)
+        return {}
+
+    async def _delete(self, request: params.SessionRef) -> Json:
+        self._drop(request.session_id)
+        if self._threads.reader.find(request.session_id):
+            await self._threads.delete(request.session_id)
+        return {}
+
+    def _drop(self, session_id: str) -> None:
+        if session := self._sessions.pop(session_id, None):
+            session.close()
+        if self._client.identity.shown_thread == session_id:
+            self._client.identity.shown_thread = next(reversed(self._sessions), None)
+
+    def _session(self, request: params.SessionRef) -> ClientSession:
+        if session := self._sessions.get(request.session_id):
+            return session
+        raise HostError("notFound", f"Session {request.session_id!r} is not open; load or resume it first")
+
+    # Working
+
+    def _prompt(self, request: params.Prompt) -> Awaitable[Json]:
+        session = self._session(request)
+        self._client.identity.shown_thread = request.session_id
+        if command := commands.find(request.prompt):
+            return commands.run(session, *command)
+        ended = session.start_turn(request.prompt)
+        session.dialogs.repeat_dismissed()  # or this prompt would wait behind something that nobody can see
+        return self._outcome(session, ended)
+
+    async def _outcome(self, session: ClientSession, ended: Awaitable[Turn | None]) -> Json:
+        turn = await ended
+        if turn and (error := turn.error):
+            raise self._login.failure(HostError(error.code, error.message), session.thread.state.thread.agent)
+        return {"stopReason": shapes.stop_reason(turn) if turn else "cancelled"}
+
+    def _set_mode(self, request: params.SetMode) -> Awaitable[Json]:
+        return self._configure(self._session(request).thread, request.mode_id, {})
+
+    def _set_option(self, request: params.SetOption) -> Awaitable[Json]:
+        return self._configure(self._session(request).thread, None, {request.config_id: request.value})
+
+    def _configure(self, thread: ThreadActor, mode: str | None, options: Json) -> Awaitable[Json]:
+        thread.choose(mode, options)
+
+        async def applied() -> Json:
+            await thread.apply_choices()
+            now = shapes.config_options(thread.state.thread, self._client.shows_booleans)
+            return {"configOptions": now} if options else {}
+
+        return applied()

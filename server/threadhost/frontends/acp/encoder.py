@@ -1,0 +1,109 @@
+"""Turns a thread's events into `session/update`s. No I/O.
+
+ACP can only add to what a client shows, while a catch-up brings whole entries. So this remembers what it has told.
+"""
+
+from collections.abc import Iterable
+
+from threadhost.frontends.acp import shapes
+from threadhost.model.events import Append, EntryEvent, Event, ThreadEvent, TurnEvent
+from threadhost.model.thread import Entry, Json, Media, Notice, Permission, Plan, Text, Thread, ToolCall, Turn
+
+
+class UpdateEncoder:
+    def __init__(self, own_commands: list[Json], booleans: bool) -> None:
+        # The client shows its own prompts, and learns of their ends from the response.
+        self.own_turns: set[str] = set()
+        self._own_commands = own_commands
+        self._booleans = booleans
+        self._thread: dict[str, Json] = {}
+        self._begun: set[str] = set()
+        self._ended: set[str] = set()
+        self._texts: dict[str, tuple[str, int]] = {}  # the kind of chunk, and how many characters went out
+        self._calls: dict[str, Json] = {}  # an open call's fields; a finished one's are not worth their memory
+        self._asked: dict[str, str] = {}  # the call of each pending permission
+        self._told: set[str] = set()
+
+    def tell(self, events: list[Event]) -> list[Json]:
+        updates: list[Json] = []
+        turns = {event.turn.id: event.turn for event in events if isinstance(event, TurnEvent)}
+        for event in events:
+            if isinstance(event, Append):
+                updates += self._append(event.entry_id, event.text)
+            elif isinstance(event, EntryEvent):
+                if turn := turns.get(event.entry.turn_id):
+                    updates += self._begin(turn)
+                updates += self._entry(event.entry)
+            elif isinstance(event, ThreadEvent):
+                updates += self.thread(event.thread)
+            else:
+                updates += [*self._begin(event.turn), *self._end(event.turn)]
+        return updates
+
+    def thread(self, thread: Thread) -> list[Json]:
+        before, self._thread = self._thread, shapes.thread_updates(thread, self._own_commands, self._booleans)
+        return [{"sessionUpdate": kind} | fields for kind, fields in self._thread.items() if fields != before.get(kind)]
+
+    def commands(self) -> Json:
+        """The list that `thread` last told, once more."""
+        return {"sessionUpdate": "available_commands_update"} | self._thread["available_commands_update"]
+
+    def _begin(self, turn: Turn) -> Iterable[Json]:
+        """A queued prompt would cut into the answer before it, so it is shown when its turn starts."""
+        withdrawn = turn.status == "cancelled" and turn.started_at is None
+        if turn.id in self._begun or turn.id in self.own_turns or turn.status == "queued" or withdrawn:
+            return ()
+        self._begun.add(turn.id)
+        return [shapes.chunk("user_message_chunk", turn.id, block) for block in turn.prompt]
+
+    def _end(self, turn: Turn) -> Iterable[Json]:
+        if not turn.ended or turn.id not in self._begun or turn.id in self._ended:
+            return ()
+        self._ended.add(turn.id)
+        return [shapes.host_message(f"{turn.id}-end", text)] if (text := shapes.ending(turn)) else ()
+
+    def _append(self, entry_id: str, text: str) -> Iterable[Json]:
+        if not text or entry_id not in self._texts:
+            return ()
+        kind, sent = self._texts[entry_id]
+        self._texts[entry_id] = kind, sent + len(text)
+        return (shapes.text_chunk(kind, entry_id, text),)
+
+    def _entry(self, entry: Entry) -> Iterable[Json]:
+        if isinstance(entry, Text):
+            _, sent = self._texts.setdefault(entry.id, (shapes.CHUNK_KINDS[entry.kind], 0))
+            return self._append(entry.id, entry.text[sent:])
+        if isinstance(entry, ToolCall):
+            return self._call(entry)
+        if isinstance(entry, Permission):
+            return self._permission(entry)
+        if isinstance(entry, Plan):
+            return (shapes.plan(entry),)
+        if not isinstance(entry, Media | Notice) or entry.id in self._told:
+            return ()
+        self._told.add(entry.id)
+        if isinstance(entry, Notice):
+            return (shapes.host_message(entry.id, entry.text),)
+        return (shapes.chunk("agent_message_chunk", entry.id, entry.content),)
+
+    def _call(self, call: ToolCall) -> Iterable[Json]:
+        fields = shapes.call_fields(call)
+        before = self._calls.get(call.id)
+        if call.open and before and call.id in self._asked.values():
+            fields["status"] = before["status"]  # any new status takes Zed's buttons away
+        self._calls[call.id] = fields if call.open else {}
+        if before is None:
+            return ({"sessionUpdate": "tool_call", "toolCallId": call.id} | fields,)
+        changed = {key: value for key, value in fields.items() if value != before.get(key)}
+        return ({"sessionUpdate": "tool_call_update", "toolCallId": call.id} | changed,) if changed else ()
+
+    def _permission(self, entry: Permission) -> Iterable[Json]:
+        """Once it is settled, wherever that was, a new status for its call is what withdraws the request in Zed."""
+        if entry.status == "pending":
+            self._asked[entry.id] = entry.tool_call_id
+            return ()
+        call_id = self._asked.pop(entry.id, "")
+        if not (fields := self._calls.get(call_id)) or call_id in self._asked.values():
+            return ()
+        fields["status"] = "in_progress" if shapes.allowed(entry) else "failed"
+        return ({"sessionUpdate": "tool_call_update", "toolCallId": call_id, "status": fields["status"]},)

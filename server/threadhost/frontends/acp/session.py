@@ -1,0 +1,146 @@
+"""One thread, as one ACP client has it open: a cursor over the store."""
+
+import asyncio
+import contextlib
+import uuid
+from pathlib import Path
+
+from threadhost.acp.supervisor import SESSION
+from threadhost.errors import HostError
+from threadhost.frontends.acp import shapes
+from threadhost.frontends.acp.asking import ask_permission, ask_question
+from threadhost.frontends.acp.client import AcpClient
+from threadhost.frontends.acp.encoder import UpdateEncoder
+from threadhost.frontends.dialogs import Dialogs
+from threadhost.model.events import Batch, EntryEvent, Event, ThreadEvent, TurnEvent
+from threadhost.model.thread import Ask, Json, Permission, ToolCall, Turn
+from threadhost.rpc.errors import PeerGone, RpcError
+from threadhost.runtime.actor import ThreadActor
+from threadhost.runtime.subscription import Subscription
+from threadhost.services import Services
+
+
+class ClientSession:
+    """Call `replay` or `skip_history` before the reply that opens it, and `follow` after."""
+
+    def __init__(self, client: AcpClient, services: Services, thread: ThreadActor, commands: list[Json]) -> None:
+        self.client = client
+        self.services = services
+        self.thread = thread
+        self.dialogs = Dialogs(self._ask, self.remark)
+        self._reader = services.threads.reader
+        self._encoder = UpdateEncoder(commands, client.shows_booleans)
+        self._seq = self._reader.seq(thread.id)
+        self._cursor: Subscription | None = None
+        self._prompts: dict[str, asyncio.Future[Turn | None]] = {}
+        self._commands_repeated = False
+        self._closed = False
+
+    async def replay(self) -> None:
+        """A turn at a time, so that a long thread neither holds the loop nor floods the stream."""
+        settled = True
+        for turn, entries in self._reader.history(self.thread.id):
+            self._send(self._encoder.tell([*map(EntryEvent, entries), TurnEvent(turn)]))
+            # After a turn that can still grow, a pause would let the next one overtake its end.
+            if settled := settled and turn.ended:
+                await self._let_others_run()
+
+    async def learn_settings(self) -> None:
+        """Start an agent that has never run, as after a hand-over, so that the client can offer its modes."""
+        state = self.thread.state
+        if not (state.thread.modes or state.thread.options or SESSION in state.memo):
+            with contextlib.suppress(HostError):  # the history is worth showing all the same, and a prompt says why
+                await self.thread.prepared(self.client.identity)
+
+    def skip_history(self) -> None:
+        """Count as told whatever could still be added to, except the open calls, which `follow` announces."""
+        for turn, entries in self._reader.history(self.thread.id, newest_first=True):
+            closed = [entry for entry in entries if not (isinstance(entry, ToolCall) and entry.open)]
+            self._encoder.tell([*map(EntryEvent, closed), TurnEvent(turn)])
+            if turn.ended and turn.started_at:
+                return
+
+    def follow(self) -> None:
+        if self._closed:
+            return
+        self._cursor = self.thread.follow(self._seq, self.client.identity, self._deliver, self.client.stream)
+        self._cursor.catch_up()
+        stored = self._reader.unfinished(self.thread.id)
+        self._tell([*map(EntryEvent, stored.entries), ThreadEvent(stored.thread)])
+        if self.client.can("fs", "readTextFile"):
+            self.services.buffers.add_reader(self.thread.id, self._read_file)
+
+    def repeat_commands(self) -> None:
+        """Zed misses a list that comes right behind the reply which opened the session, and then refuses /stop."""
+        if self._cursor and not self._commands_repeated:
+            self._commands_repeated = True
+            self._send([self._encoder.commands()])
+
+    def close(self) -> None:
+        """The turns go on. That is the point of the host, although ACP would have them cancelled."""
+        self._closed = True
+        if self._cursor:
+            self._cursor.close()
+        self.services.buffers.remove_reader(self.thread.id, self._read_file)
+        self.dialogs.withdraw()
+        for ended in self._prompts.values():
+            if not ended.done():
+                ended.set_result(None)
+
+    def start_turn(self, prompt: list[Json]) -> asyncio.Future[Turn | None]:
+        """Resolves to the ended turn once all of it has been sent, or to None if the session is closed first."""
+        turn_id = str(uuid.uuid4())
+        self._encoder.own_turns.add(turn_id)
+        self.thread.start_turn(self.client.identity, prompt, turn_id)
+        ended = self._prompts[turn_id] = asyncio.get_running_loop().create_future()
+        return ended
+
+    def cancel(self) -> None:
+        """This client's own prompts; with none, whatever runs."""
+        running = [self.thread.run.turn.id] if self.thread.run else []
+        for turn_id in list(self._prompts) or running:
+            self.thread.cancel(turn_id)
+
+    def say(self, text: str) -> None:
+        """Show Markdown to this client alone. It is not part of the thread."""
+        self._send([shapes.text_chunk("agent_message_chunk", str(uuid.uuid4()), text)])
+
+    def remark(self, text: str) -> None:
+        self._send([shapes.host_message(str(uuid.uuid4()), text)])
+
+    def _deliver(self, batch: Batch) -> None:
+        self._tell(batch.events)
+
+    def _tell(self, events: list[Event]) -> None:
+        self._send(self._encoder.tell(events))
+        for event in events:
+            if isinstance(event, EntryEvent) and isinstance(event.entry, Ask):
+                self.dialogs.update(event.entry)
+            elif isinstance(event, TurnEvent) and event.turn.ended:
+                ended = self._prompts.pop(event.turn.id, None)
+                if ended and not ended.done():
+                    ended.set_result(event.turn)
+
+    def _send(self, updates: list[Json]) -> None:
+        for update in () if self._closed else updates:
+            self.client.notify("session/update", {"sessionId": self.thread.id, "update": update})
+
+    async def _ask(self, entry: Ask) -> None:
+        if isinstance(entry, Permission):
+            await ask_permission(self.client, self.thread, entry)
+        else:
+            await ask_question(self.client, self.thread, entry)
+
+    async def _read_file(self, path: Path) -> str | None:
+        params = {"sessionId": self.thread.id, "path": str(path)}
+        try:
+            reply = await self.client.request("fs/read_text_file", params, withdraw=True)
+        except (RpcError, PeerGone):
+            return None
+        content = reply.get("content") if isinstance(reply, dict) else None
+        return content if isinstance(content, str) else None
+
+    async def _let_others_run(self) -> None:
+        drained = asyncio.Event()
+        self.client.stream.when_drained(drained.set)
+        await drained.wait()

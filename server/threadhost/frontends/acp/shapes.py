@@ -1,0 +1,107 @@
+"""What each of our values looks like in ACP v1."""
+
+from datetime import UTC, datetime
+
+from threadhost.model.thread import Json, Permission, Plan, Thread, ToolCall, Turn
+
+TOOL_KINDS = {"read", "edit", "delete", "move", "search", "execute", "think", "fetch", "switch_mode"}
+STOP_REASONS = {"max_tokens", "max_turn_requests", "refusal"}
+CALL_STATUSES = {"running": "in_progress", "cancelled": "failed"}
+CHUNK_KINDS = {"message": "agent_message_chunk", "thought": "agent_thought_chunk"}
+
+
+def chunk(kind: str, message_id: str, content: Json) -> Json:
+    return {"sessionUpdate": kind, "messageId": message_id, "content": content}
+
+
+def text_chunk(kind: str, message_id: str, text: str) -> Json:
+    return {"sessionUpdate": kind, "messageId": message_id, "content": {"type": "text", "text": text}}
+
+
+def host_message(message_id: str, text: str) -> Json:
+    """The host's own words, as a quotation: older clients join it to the agent's text."""
+    quoted = "\n".join(f"> {line}" for line in text.splitlines())
+    return text_chunk("agent_message_chunk", message_id, f"\n\n{quoted}\n\n")
+
+
+def showable(content: list[Json]) -> list[Json]:
+    """Terminals and subagents are named by ids that mean nothing to our client."""
+    return [item for item in content if item.get("type") in ("content", "diff")]
+
+
+def call_fields(call: ToolCall) -> Json:
+    fields = {
+        "title": call.title,
+        "name": call.name,
+        "kind": call.tool_kind if call.tool_kind in TOOL_KINDS else "other",
+        "status": CALL_STATUSES.get(call.status, call.status),
+        "content": showable(call.content),
+        "locations": call.locations,
+        "rawInput": call.input,
+        "rawOutput": call.output,
+    }
+    return {key: value for key, value in fields.items() if value is not None}
+
+
+def plan(entry: Plan) -> Json:
+    items = [{"content": "", "priority": "medium", "status": "pending"} | item for item in entry.items]
+    return {"sessionUpdate": "plan", "entries": items}
+
+
+def permission_request(entry: Permission) -> Json:
+    call: Json = {"toolCallId": entry.tool_call_id, "title": entry.title}
+    if content := showable(entry.content):
+        call["content"] = content
+    return {"toolCall": call, "options": entry.options}
+
+
+def allowed(entry: Permission) -> bool:
+    return any(o["optionId"] == entry.option_id and o["kind"].startswith("allow") for o in entry.options)
+
+
+def stop_reason(turn: Turn) -> str:
+    if turn.status == "cancelled":
+        return "cancelled"
+    return turn.stop_reason if turn.stop_reason in STOP_REASONS else "end_turn"
+
+
+def ending(turn: Turn) -> str | None:
+    """What to say about a turn whose end no prompt response will report."""
+    if turn.error:
+        return f"The turn {'failed' if turn.status == 'failed' else 'was interrupted'}: {turn.error.message}"
+    return "The turn was stopped." if turn.status == "cancelled" else None
+
+
+def config_options(thread: Thread, booleans: bool) -> list[Json]:
+    return [option for option in thread.options if booleans or option.get("type") != "boolean"]
+
+
+def settings(thread: Thread, booleans: bool) -> Json:
+    """The part that the replies to session/new, load and resume share."""
+    reply: Json = {}
+    if thread.modes and thread.mode:
+        reply["modes"] = {"currentModeId": thread.mode, "availableModes": thread.modes}
+    if options := config_options(thread, booleans):
+        reply["configOptions"] = options
+    return reply
+
+
+def session_info(thread: Thread) -> Json:
+    updated = datetime.fromtimestamp(thread.updated_at, UTC).isoformat(timespec="milliseconds")
+    return {"sessionId": thread.id, "cwd": thread.cwd, "title": thread.title or None, "updatedAt": updated}
+
+
+def thread_updates(thread: Thread, own_commands: list[Json], booleans: bool) -> dict[str, Json]:
+    """The fields of each kind of update that describes a thread. Our commands hide the agent's of the same name."""
+    taken = {command["name"] for command in own_commands}
+    commands = [{"description": ""} | command for command in thread.commands if command["name"] not in taken]
+    updates: dict[str, Json] = {"available_commands_update": {"availableCommands": own_commands + commands}}
+    if thread.mode:
+        updates["current_mode_update"] = {"currentModeId": thread.mode}
+    if options := config_options(thread, booleans):
+        updates["config_option_update"] = {"configOptions": options}
+    if thread.title:
+        updates["session_info_update"] = {"title": thread.title}
+    if thread.usage and {"used", "size"} <= thread.usage.keys():
+        updates["usage_update"] = thread.usage
+    return updates

@@ -1,0 +1,99 @@
+"""The bridge's threads, and how much of each Helix has confirmed. This outlives every link."""
+
+import contextlib
+import os.path
+from pathlib import PurePath
+
+from threadhost.codec import WIRE
+from threadhost.errors import HostError
+from threadhost.frontends.helix.feed import DeliveryProgress, from_helix, is_for_helix
+from threadhost.model.events import Batch, Memo, ThreadEvent, TurnEvent
+from threadhost.model.thread import Thread, Turn
+from threadhost.runtime.registry import ThreadRegistry
+from threadhost.store import writing
+
+MEMO = "sync"
+
+
+def home_of(thread: Thread) -> PurePath:
+    """Its folder, or for a thread in a worktree the same folder in the main one."""
+    if thread.worktree is None:
+        return PurePath(thread.cwd)
+    return PurePath(thread.worktree.repository, os.path.relpath(thread.cwd, thread.worktree.path))
+
+
+class Cursors:
+    """`orphans` are requests that lost their thread before their ending was sent."""
+
+    def __init__(self, threads: ThreadRegistry, folder: str) -> None:
+        self.folder = folder
+        self.confirmed: dict[str, DeliveryProgress] = {}
+        self.orphans: set[str] = set()
+        self._reader = threads.reader
+        self._database = threads.context.committer.database
+        self._unended: dict[str, dict[int, str]] = {}
+        stored, page = self._reader.memos(MEMO), None
+        while True:
+            found, page = self._reader.threads(folder, page)
+            self.confirmed |= {thread.id: WIRE.load(stored.get(thread.id, {}), DeliveryProgress) for thread in found}
+            if page is None:
+                break
+        # Oldest first, which is the order in which Helix should hear of them.
+        self.confirmed = dict(reversed(self.confirmed.items()))
+        for thread_id, turn in self.active_turns():
+            self._unended.setdefault(thread_id, {})[turn.index] = turn.id
+
+    def note(self, batch: Batch) -> bool:
+        """Whether the batch is about one of our threads."""
+        for event in batch.events:
+            if isinstance(event, ThreadEvent) and self._holds(event.thread):
+                self.confirmed.setdefault(batch.thread_id, DeliveryProgress())
+        if batch.thread_id not in self.confirmed:
+            return False
+        for event in batch.events:
+            if isinstance(event, TurnEvent) and not event.turn.ended and _known_to_helix(event.turn):
+                self._unended.setdefault(batch.thread_id, {})[event.turn.index] = event.turn.id
+        return True
+
+    def _holds(self, thread: Thread) -> bool:
+        return PurePath(thread.cwd).is_relative_to(self.folder) or home_of(thread).is_relative_to(self.folder)
+
+    def forget(self, thread_id: str, sent: DeliveryProgress | None) -> None:
+        """The thread was deleted."""
+        if confirmed := self.confirmed.pop(thread_id, None):
+            closed = (sent or confirmed).closed
+            self.orphans |= {turn_id for index, turn_id in self._unended.pop(thread_id, {}).items() if index >= closed}
+
+    def confirm(self, delivered: dict[str, DeliveryProgress]) -> None:
+        delivered = {thread_id: progress for thread_id, progress in delivered.items() if thread_id in self.confirmed}
+        self.confirmed |= delivered
+        for thread_id, progress in delivered.items():
+            if unended := {i: turn for i, turn in self._unended.pop(thread_id, {}).items() if i >= progress.closed}:
+                self._unended[thread_id] = unended
+        # The store has logged its failure, and a cursor that lags only repeats some frames.
+        with contextlib.suppress(HostError), self._database.transaction() as db:
+            for thread_id, progress in delivered.items():
+                writing.put_memo(db, thread_id, Memo(MEMO, WIRE.dump(progress)))
+
+    def active_turns(self) -> list[tuple[str, Turn]]:
+        """The queued and running turns that Helix waits for, each with its thread's id."""
+        return [
+            (thread_id, turn)
+            for thread_id in self.confirmed
+            for turn in self._reader.unfinished_turns(thread_id)
+            if _known_to_helix(turn)
+        ]
+
+    def backlog(self) -> int:
+        """How many turns have ended without Helix confirming it."""
+        count = len(self.orphans)
+        for thread_id, progress in self.confirmed.items():
+            if indexes := range(progress.closed, self._reader.turn_count(thread_id)):
+                thread = self._reader.thread(thread_id)
+                turns = (self._reader.turn_at(thread_id, index) for index in indexes)
+                count += sum(turn.ended and is_for_helix(thread, turn) for turn in turns if turn)
+        return count
+
+
+def _known_to_helix(turn: Turn) -> bool:
+    return from_helix(turn) or (turn.status == "running" and turn.origin != "transcript")

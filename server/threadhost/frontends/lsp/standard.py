@@ -1,0 +1,145 @@
+"""Code actions, for an editor with no plugin of ours. A client with `threadUi` is not even told of them."""
+
+import os.path
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from attrs import field, frozen, validators
+from lsprotocol import types
+from pygls.uris import to_fs_path
+
+from threadhost.codec import WIRE
+from threadhost.errors import HostError
+from threadhost.features.workspace.text import split_lines
+from threadhost.frontends.lsp.messages import Messages
+from threadhost.frontends.lsp.methods import Methods
+from threadhost.frontends.lsp.server import EditorServer
+from threadhost.frontends.lsp.turns import TurnRef
+from threadhost.model.prompts import text_block, title_from
+from threadhost.model.thread import Json
+from threadhost.runtime.actor import ThreadActor
+
+METHODS = Methods()
+ASK, FIX, STOP, ANSWER = (f"threadhost.action.{name}" for name in ("ask", "fix", "stop", "answer"))
+MOST_FIXES = 5
+LINES_AROUND = 5
+
+
+@frozen(kw_only=True)
+class Place:
+    """Lines count from 1, and include the last."""
+
+    uri: str
+    line: int = field(validator=validators.ge(1))
+    end_line: int = field(validator=validators.ge(1))
+
+
+@frozen(kw_only=True)
+class Fault(Place):
+    message: str
+
+
+class Actions:
+    def __init__(self, ls: EditorServer) -> None:
+        self._ls = ls
+        self._messages = ls.part(Messages)
+        self._own_threads: dict[str, str] = {}  # by folder
+
+    def register(self) -> None:
+        self._ls.feature(types.TEXT_DOCUMENT_CODE_ACTION)(lambda params: self._offer(params))
+        self._command(ASK, Place, self._ask)
+        self._command(FIX, Fault, self._fix)
+        self._command(STOP, TurnRef, self._stop)
+        self._command(ANSWER, TurnRef, self._answer)
+
+    def _command(self, name: str, kind: type, run: Callable[[Any], None]) -> None:
+        self._ls.command(name)(lambda *arguments: run(WIRE.load(next(iter(arguments), None), kind)))
+
+    def _offer(self, params: types.CodeActionParams) -> list[types.CodeAction | types.Command]:
+        self._messages.refresh()  # nothing else tells us that the client which was showing an approval has left
+        uri, actions = params.text_document.uri, []
+        if uri.startswith("file:"):
+            for diagnostic in params.context.diagnostics[:MOST_FIXES]:
+                message = f"{diagnostic.message} ({diagnostic.source})" if diagnostic.source else diagnostic.message
+                fault = Fault(uri=uri, message=message, **_lines(diagnostic.range))
+                actions.append(_action(f"fix “{title_from([text_block(diagnostic.message)])}”", FIX, fault))
+                actions[-1].kind, actions[-1].diagnostics = types.CodeActionKind.QuickFix, [diagnostic]
+            if params.range.start != params.range.end:
+                actions.append(_action("ask about this selection", ASK, Place(uri=uri, **_lines(params.range))))
+        for thread in self._messages.busy():
+            if thread.run:
+                turn, title = TurnRef(thread_id=thread.id, turn_id=thread.run.turn.id), thread.state.thread.title
+                if (dialogs := self._messages.dialogs(thread.id)) and dialogs.dismissed:
+                    actions.append(_action(f"answer “{title}”", ANSWER, turn))
+                actions.append(_action(f"stop “{title}”", STOP, turn))
+        if (only := params.context.only) and types.CodeActionKind.Empty not in only:  # Zed asks for the empty kind
+            actions = [action for action in actions if action.kind in only]
+        documents = self._ls.client_capabilities.text_document
+        literals = documents and documents.code_action and documents.code_action.code_action_literal_support
+        return [action if literals or not action.command else action.command for action in actions]
+
+    def _ask(self, place: Place) -> None:
+        self._send(place, "Explain {where}, and point out anything wrong there. Change nothing.", around=0)
+
+    def _fix(self, fault: Fault) -> None:
+        self._send(fault, "Fix this in {where}: " + fault.message, around=LINES_AROUND)
+
+    def _stop(self, turn: TurnRef) -> None:
+        self._ls.threads.get(turn.thread_id).cancel(turn.turn_id)
+
+    def _answer(self, turn: TurnRef) -> None:
+        if dialogs := self._messages.dialogs(turn.thread_id):
+            dialogs.repeat_dismissed()
+
+    def _send(self, place: Place, wording: str, around: int) -> None:
+        ls = self._ls
+        document = next(iter(ls.services.buffers.holding(to_fs_path(place.uri) or "")), None)
+        if document is None:
+            raise HostError("notFound", f"{place.uri} is not open in the editor")
+        thread = self._thread_for(document.path)
+        lines = f"{place.line}" if place.line == place.end_line else f"{place.line}-{place.end_line}"
+        text = wording.replace("{where}", f"{os.path.relpath(document.path, thread.state.thread.cwd)}:{lines}", 1)
+        if document.modified:
+            text += "\nThe file has unsaved changes. The attached lines are the editor's."
+        every_line = split_lines(document.text)
+        first, last = max(1, place.line - around), min(len(every_line), place.end_line + around)
+        excerpt = {"uri": f"{place.uri}#L{first}:{last}", "text": "".join(every_line[first - 1 : last])}
+        prompt: list[Json] = [text_block(text + "\n"), {"type": "resource", "resource": excerpt}]
+        self._messages.report_end_of(thread, thread.start_turn(ls.client, prompt))
+
+    def _thread_for(self, file: Path) -> ThreadActor:
+        """The one in the editor's agent panel, where the answer can be seen; else one of our own for the folder."""
+        ls = self._ls
+        folder = max(filter(file.is_relative_to, ls.client.folders), key=len, default=str(file.parent))
+        panels = [client.shown_thread for client in reversed(ls.threads.clients) if self._messages.is_panel(client)]
+        for thread_id in [*panels, self._own_threads.get(folder)]:
+            if thread_id and (found := ls.threads.reader.find(thread_id)) and file.is_relative_to(found.cwd):
+                return ls.threads.get(thread_id)
+        thread = ls.threads.create(None, folder)
+        self._own_threads[folder] = thread.id
+        return thread
+
+
+def _lines(span: types.Range) -> dict[str, int]:
+    """A range that ends at the start of a line leaves that line out."""
+    last = span.end.line + (1 if span.end.character else 0)
+    return {"line": span.start.line + 1, "end_line": max(span.start.line + 1, last)}
+
+
+def _action(wording: str, name: str, argument: object) -> types.CodeAction:
+    title = f"threadhost: {wording}"
+    return types.CodeAction(title, command=types.Command(title=title, command=name, arguments=[WIRE.dump(argument)]))
+
+
+@METHODS.on_initialize
+def offer(ls: EditorServer) -> None:
+    if not ls.options.thread_ui:
+        ls.part(Actions).register()
+
+
+@METHODS.on_join
+def join(ls: EditorServer) -> None:
+    if not ls.options.thread_ui:
+        ls.part(Messages).join()
+        ls.part(Messages).refresh()

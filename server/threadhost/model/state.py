@@ -1,0 +1,183 @@
+"""Every transition of a thread. Each one is handed to `emit`, and nothing here waits or does I/O."""
+
+import time
+from collections.abc import Callable
+from typing import Any, Literal, TypeVar
+
+from attrs import evolve
+
+from threadhost.model.events import Append, Change, EntryEvent, Marks, Memo, StoredState, ThreadEvent, TurnEvent
+from threadhost.model.handover import echoes_hand_over
+from threadhost.model.prompts import title_from
+from threadhost.model.thread import (
+    Ask,
+    Entry,
+    Media,
+    Notice,
+    Permission,
+    Plan,
+    Question,
+    Text,
+    TextKind,
+    ThreadStatus,
+    ToolCall,
+    Turn,
+    TurnError,
+    TurnStatus,
+    entry_id,
+)
+
+E = TypeVar("E", Text, Media, ToolCall, Permission, Question, Plan, Notice)
+
+ACTIVITY_RESOLUTION = 1.0
+HOST_STOPPED = TurnError(code="hostStopped", message="The host ended during this turn. Send a prompt to go on.")
+
+
+def now() -> float:
+    return round(time.time(), 3)
+
+
+class ThreadState:
+    """Holds only what can still change: unfinished turns, and the calls, asks and plan of the newest."""
+
+    def __init__(self, state: StoredState, emit: Callable[[Change], None]) -> None:
+        self._emit = emit
+        self.reset(state)
+
+    def reset(self, state: StoredState) -> None:
+        """Start again from what is stored, as after a write that failed."""
+        self.thread = state.thread
+        self.turns = {turn.id: turn for turn in state.turns}
+        self.entries = {entry.id: entry for entry in state.entries}
+        self.memo = dict(state.memo)
+        self.turn_count = state.next_turn
+        self._entry_count = state.next_entry
+        self._asking = {entry.id for entry in state.entries if isinstance(entry, Ask) and entry.open}
+        self._growing: tuple[tuple[str, str, str | None], str] | None = None
+
+    # The thread
+
+    def update_thread(self, **changes: Any) -> None:
+        if any(getattr(self.thread, name) != value for name, value in changes.items()):
+            self.thread = evolve(self.thread, **changes)
+            self._emit(ThreadEvent(self.thread))
+
+    def remember(self, key: str, value: Any) -> None:
+        """Keep a JSON value with the thread, out of clients' sight. Replace a value; never mutate it."""
+        if self.memo.get(key) != value:
+            if value is None:
+                del self.memo[key]
+            else:
+                self.memo[key] = value
+            self._emit(Memo(key, value))
+
+    def mark(self, names: list[str]) -> None:
+        self._emit(Marks(names))
+
+    def rename(self, title: str, by: Literal["user", "agent"]) -> None:
+        if by == "user":
+            self.remember("titledByUser", True if title else None)
+        elif self.memo.get("titledByUser") or echoes_hand_over(title):
+            return
+        self.update_thread(title=title)
+
+    def note_activity(self) -> None:
+        if time.time() - self.thread.last_activity_at >= ACTIVITY_RESOLUTION:
+            self.update_thread(last_activity_at=now())
+
+    def _refresh(self, **changes: Any) -> None:
+        status: ThreadStatus = "waiting" if self._asking else "running" if self.turns else "idle"
+        self.update_thread(status=status, **changes)
+
+    # Turns
+
+    def add_turn(self, turn: Turn) -> Turn:
+        """Gives the turn its index. One that has ended already is history, as from a fork or a transcript."""
+        turn = self.put_turn(evolve(turn, index=self.turn_count))
+        self.turn_count += 1
+        self._refresh(updated_at=now(), title=self.thread.title or title_from(turn.prompt))
+        return turn
+
+    def put_turn(self, turn: Turn) -> Turn:
+        if turn.ended:
+            self.turns.pop(turn.id, None)
+        else:
+            self.turns[turn.id] = turn
+        self._emit(TurnEvent(turn))
+        return turn
+
+    def update_turn(self, turn_id: str, **changes: Any) -> None:
+        """Change a turn that has not ended."""
+        if turn := self.turns.get(turn_id):
+            self.put_turn(evolve(turn, **changes))
+
+    def next_queued(self) -> Turn | None:
+        return next((turn for turn in self.turns.values() if turn.status == "queued"), None)
+
+    def start_turn(self, turn_id: str) -> Turn:
+        moment = now()
+        turn = self.put_turn(evolve(self.turns[turn_id], status="running", started_at=moment))
+        self._refresh(last_activity_at=moment)
+        return turn
+
+    def end_turn(self, turn_id: str, status: TurnStatus, **details: Any) -> Turn | None:
+        """Returns None, and does nothing, for a turn that has ended already."""
+        if turn_id not in self.turns:
+            return None
+        self.close_entries(turn_id)
+        moment = now()
+        details.setdefault("ended_at", moment)
+        turn = self.put_turn(evolve(self.turns[turn_id], status=status, **details))
+        self._refresh(updated_at=moment)
+        return turn
+
+    def interrupt(self) -> None:
+        """The host is ending, or did. Queued turns stay, and wait for the thread to be opened."""
+        for turn in list(self.turns.values()):
+            if turn.status == "running":
+                self.end_turn(turn.id, "interrupted", error=HOST_STOPPED)
+        self.close_entries()
+        self.update_thread(status="idle", activity=None)
+
+    # Entries
+
+    def add(self, turn_id: str, entry: E) -> E:
+        """Gives the entry its id and index."""
+        index = self._entry_count
+        self._entry_count += 1
+        self._growing = None
+        entry = evolve(entry, id=entry_id(index), turn_id=turn_id, index=index)
+        self.put(entry)
+        return entry
+
+    def put(self, entry: Entry) -> None:
+        """Replace an entry whole."""
+        if isinstance(entry, Ask | Plan | ToolCall):
+            self.entries[entry.id] = entry
+        self._emit(EntryEvent(entry))
+        if isinstance(entry, Ask):
+            (self._asking.add if entry.open else self._asking.discard)(entry.id)
+            self._refresh()
+
+    def say(self, turn_id: str, kind: TextKind, text: str, message_id: str | None = None) -> None:
+        """Extend the newest entry if it is the same message, and otherwise begin one."""
+        message = (turn_id, kind, message_id)
+        if self._growing and self._growing[0] == message:
+            self._emit(Append(self._growing[1], text))
+        else:
+            self._growing = message, self.add(turn_id, Text(kind=kind, text=text)).id
+            if message_id:
+                self.mark([message_id])
+
+    def notice(self, turn_id: str, code: str, text: str) -> None:
+        self.add(turn_id, Notice(code=code, text=text))
+
+    def close_entries(self, turn_id: str | None = None) -> None:
+        """Cancel the open calls and asks of one turn, or of all."""
+        for entry in list(self.entries.values()):
+            if isinstance(entry, ToolCall | Ask) and entry.open and turn_id in (None, entry.turn_id):
+                self.put(evolve(entry, status="cancelled"))
+
+    def forget_settled_entries(self) -> None:
+        """Free the memory of entries that nothing will change again."""
+        self.entries = {key: e for key, e in self.entries.items() if isinstance(e, ToolCall | Ask) and e.open}

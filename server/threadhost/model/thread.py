@@ -1,0 +1,181 @@
+"""Threads, turns and entries: frozen values, the same in the store and on every wire."""
+
+from typing import Any, Literal
+
+from attrs import field, frozen
+
+Json = dict[str, Any]
+
+ThreadStatus = Literal["idle", "running", "waiting"]
+Activity = Literal["installing", "starting"]
+TurnStatus = Literal["queued", "running", "completed", "cancelled", "failed", "interrupted"]
+Origin = Literal["editor", "cli", "sync", "transcript"]
+Approve = Literal["all", "reads", "none"]
+TextKind = Literal["message", "thought"]
+CallStatus = Literal["pending", "running", "completed", "failed", "cancelled"]
+AskStatus = Literal["pending", "answered", "cancelled"]
+QuestionAction = Literal["accept", "decline", "cancel"]
+
+
+@frozen(kw_only=True)
+class ForkPoint:
+    thread_id: str
+    turn_id: str | None = None
+
+
+@frozen(kw_only=True)
+class Worktree:
+    path: str
+    branch: str
+    repository: str
+
+
+@frozen(kw_only=True)
+class Thread:
+    id: str
+    agent: str
+    cwd: str
+    created_at: float
+    updated_at: float
+    last_activity_at: float
+    title: str = ""
+    status: ThreadStatus = "idle"
+    activity: Activity | None = None
+    mode: str | None = None
+    modes: list[Json] = field(factory=list)
+    options: list[Json] = field(factory=list)
+    commands: list[Json] = field(factory=list)
+    usage: Json | None = None
+    forked_from: ForkPoint | None = None
+    worktree: Worktree | None = None
+
+
+@frozen(kw_only=True)
+class TurnError:
+    code: str
+    message: str
+    login: list[str] | None = None
+
+
+@frozen(kw_only=True)
+class Turn:
+    id: str
+    index: int
+    prompt: list[Json]
+    origin: Origin
+    created_at: float
+    status: TurnStatus = "queued"
+    client_id: str | None = None
+    client_name: str | None = None
+    attended: bool = True
+    approve: Approve | None = None
+    started_at: float | None = None
+    ended_at: float | None = None
+    stop_reason: str | None = None
+    usage: Json | None = None
+    error: TurnError | None = None
+    changed_files: int | None = None
+
+    @property
+    def ended(self) -> bool:
+        return self.status not in ("queued", "running")
+
+
+@frozen(kw_only=True)
+class BaseEntry:
+    """The state fills these in when it adds the entry."""
+
+    id: str = ""
+    turn_id: str = ""
+    index: int = 0
+
+
+@frozen(kw_only=True)
+class Text(BaseEntry):
+    kind: TextKind = "message"
+    text: str
+
+
+@frozen(kw_only=True)
+class Media(BaseEntry):
+    kind: Literal["media"] = "media"
+    content: Json
+
+
+@frozen(kw_only=True)
+class EditorRun:
+    tool: str
+    eager: bool = False
+    ms: float | None = None
+
+
+@frozen(kw_only=True)
+class ToolCall(BaseEntry):
+    kind: Literal["toolCall"] = "toolCall"
+    title: str
+    name: str | None = None
+    tool_kind: str = "other"
+    status: CallStatus = "pending"
+    input: Any = None
+    output: Any = None
+    content: list[Json] = field(factory=list)
+    locations: list[Json] = field(factory=list)
+    editor: EditorRun | None = None
+
+    @property
+    def open(self) -> bool:
+        return self.status in ("pending", "running")
+
+
+@frozen(kw_only=True)
+class BaseAsk(BaseEntry):
+    status: AskStatus = "pending"
+
+    @property
+    def open(self) -> bool:
+        return self.status == "pending"
+
+
+@frozen(kw_only=True)
+class Permission(BaseAsk):
+    kind: Literal["permission"] = "permission"
+    title: str
+    tool_call_id: str
+    options: list[Json]
+    content: list[Json] = field(factory=list)
+    option_id: str | None = None
+
+
+@frozen(kw_only=True)
+class Question(BaseAsk):
+    kind: Literal["question"] = "question"
+    message: str
+    mode: Literal["form", "url"] = "form"
+    requested_schema: Json | None = None
+    url: str | None = None
+    action: QuestionAction | None = None
+
+
+@frozen(kw_only=True)
+class Plan(BaseEntry):
+    kind: Literal["plan"] = "plan"
+    items: list[Json]
+
+
+@frozen(kw_only=True)
+class Notice(BaseEntry):
+    kind: Literal["notice"] = "notice"
+    code: str
+    text: str
+
+
+Entry = Text | Media | ToolCall | Permission | Question | Plan | Notice
+Ask = Permission | Question
+
+
+def entry_id(index: int) -> str:
+    return f"e{index}"
+
+
+def entry_index(identifier: str) -> int:
+    return int(identifier[1:])

@@ -1,0 +1,1 @@
+"""Calls into the operating system: the lock, the socket, processes and stdio."""

@@ -1,0 +1,68 @@
+"""Using a relay's stdin and stdout in its place, which spares each message a trip through that process."""
+
+import asyncio
+import contextlib
+import os
+import socket
+import stat
+from collections.abc import AsyncIterator
+from io import FileIO
+
+from threadhost.platform.pipes import duplicate_for_loop
+from threadhost.rpc.stream import BufferedStream
+
+LEND_SECONDS = 30
+
+
+@contextlib.asynccontextmanager
+async def borrowed_stdio(relay: BufferedStream) -> AsyncIterator[BufferedStream]:
+    """Enter straight after the reply that asks for them. The stream and the relay end together."""
+    stdin, stdout = await _receive(relay)
+    with contextlib.ExitStack() as cleanup:
+        reader = asyncio.StreamReader()
+        with stdin, stdout:
+            incoming, _ = await asyncio.get_running_loop().connect_read_pipe(
+                lambda: asyncio.StreamReaderProtocol(reader), duplicate_for_loop(stdin)
+            )
+            cleanup.callback(incoming.close)
+            stream = BufferedStream(reader, await _writer(stdout))
+        cleanup.callback(stream.close)
+        endings = [asyncio.create_task(relay.read()), asyncio.create_task(stream.closed())]
+        for ending in endings:
+            ending.add_done_callback(lambda _: incoming.close())
+            cleanup.callback(ending.cancel)
+        yield stream
+        # The last words go first: an editor may stop reading once the relay has exited.
+        stream.close()
+        await asyncio.wait(endings, return_when=asyncio.FIRST_COMPLETED)
+
+
+async def _receive(relay: BufferedStream) -> list[FileIO]:
+    loop, readable = asyncio.get_running_loop(), asyncio.Event()
+    transport = relay.writer.transport
+    transport.pause_reading()  # type: ignore[attr-defined]  # a plain read would drop the descriptors
+    with transport.get_extra_info("socket").dup() as connection:
+        loop.add_reader(connection, readable.set)
+        try:
+            await asyncio.wait_for(readable.wait(), LEND_SECONDS)
+        finally:
+            loop.remove_reader(connection)
+        _, numbers, _, _ = socket.recv_fds(connection, 1, 2)
+    for number in numbers:
+        os.set_inheritable(number, False)
+    files = [FileIO(number, mode) for number, mode in zip(numbers, "rw", strict=False)]
+    if len(files) < 2:
+        raise ConnectionResetError
+    transport.resume_reading()  # type: ignore[attr-defined]
+    return files
+
+
+async def _writer(stdout: FileIO) -> asyncio.StreamWriter:
+    # Node and Bun give a child sockets. Bun shuts their unused direction, which a pipe's transport takes for the end.
+    if stat.S_ISSOCK(os.fstat(stdout.fileno()).st_mode):
+        return (await asyncio.open_connection(sock=socket.socket(fileno=os.dup(stdout.fileno()))))[1]
+    loop = asyncio.get_running_loop()
+    transport, protocol = await loop.connect_write_pipe(
+        lambda: asyncio.StreamReaderProtocol(asyncio.StreamReader()), duplicate_for_loop(stdout)
+    )
+    return asyncio.StreamWriter(transport, protocol, None, loop)
