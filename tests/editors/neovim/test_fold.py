@@ -20,7 +20,7 @@ FOLD = """
     end
     local entries = vim.tbl_values(state.entries)
     for _, entry in ipairs(entries) do
-      entry.text, entry.pieces = entry.text and State.text(entry), nil
+      entry.text, entry.chunks = entry.text and State.text(entry), nil
     end
     table.sort(entries, function(a, b) return a.index < b.index end)
     require('threadhost.ui.conversation').new(state, 'test')

@@ -1,7 +1,7 @@
 -- The subcommands of :Threadhost.
-require('threadhost.wiring')
-local asks = require('threadhost.actions.asks')
-local choosing = require('threadhost.actions.choosing')
+require('threadhost.bootstrap')
+local respond = require('threadhost.actions.respond')
+local open = require('threadhost.actions.open')
 local connection = require('threadhost.connection')
 local manage = require('threadhost.actions.manage')
 local panel = require('threadhost.ui.panel')
@@ -27,9 +27,7 @@ local COMPLETION_TIMEOUT = 3000
 local run = {}
 
 function run.open(call)
-  choosing.enter(
-    call.text and connection.request('thread/get', { threadId = call.text }).thread.id or choosing.default()
-  )
+  open.enter(call.text and connection.request('thread/get', { threadId = call.text }).thread.id or open.default())
 end
 
 function run.toggle(call)
@@ -41,26 +39,26 @@ function run.toggle(call)
 end
 
 function run.new(call)
-  choosing.enter(choosing.create(call.text))
+  open.enter(open.create(call.text))
 end
 
 function run.worktree(call)
-  choosing.enter(choosing.create(call.text, true))
+  open.enter(open.create(call.text, true))
 end
 
 function run.list(call)
-  choosing.pick(call.bang)
+  open.pick(call.bang)
 end
 
 function run.search(call)
-  choosing.pick(call.bang, call.text or task.input('Search threads:'))
+  open.pick(call.bang, call.text or task.input('Search threads:'))
 end
 
 function run.import(call)
-  choosing.import(call.bang, call.text)
+  open.import(call.bang, call.text)
 end
 
-run.add, run.send, run.answer, run.edit = turns.add, turns.send, asks.answer, manage.edit
+run.add, run.send, run.answer, run.edit = turns.add, turns.send, respond.answer, manage.edit
 run.export, run.delete = manage.export, manage.delete
 
 function run.interrupt(call)
@@ -72,11 +70,11 @@ function run.stop(call)
 end
 
 function run.allow()
-  asks.decide(true)
+  respond.decide(true)
 end
 
 function run.deny()
-  asks.decide(false)
+  respond.decide(false)
 end
 
 function run.mode(call)
@@ -122,8 +120,8 @@ end
 ---@return string[]
 local function agents()
   -- Names that are known already will do, and this list is then for the next time.
-  task.block(#choosing.agent_names > 0 and 0 or COMPLETION_TIMEOUT, choosing.agents)
-  return choosing.agent_names
+  task.block(#open.agent_names > 0 and 0 or COMPLETION_TIMEOUT, open.agents)
+  return open.agent_names
 end
 
 ---@return string[]

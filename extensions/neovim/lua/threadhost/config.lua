@@ -1,3 +1,4 @@
+-- The plugin's options: their defaults and validation.
 local M = {}
 
 ---@class threadhost.Options

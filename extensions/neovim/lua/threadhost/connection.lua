@@ -1,9 +1,9 @@
--- The one language client. It is attached to no buffer, and comes back by itself when the host restarts.
+-- The language client for the host. It is attached to no buffer, and reconnects when the host restarts.
 local config = require('threadhost.config')
 local task = require('threadhost.task')
 
 local START_TIMEOUT, REQUEST_TIMEOUT = 60000, 300000
-local FIRST_RETRY, LAST_RETRY = 250, 30000
+local MIN_RETRY_DELAY, MAX_RETRY_DELAY = 250, 30000
 
 local M = {}
 
@@ -17,20 +17,20 @@ M.folders = {}
 ---@class threadhost.Hooks
 ---@field handlers table<string, fun(params: table): any> By method
 ---@field connected fun()
----@field lost fun()
+---@field disconnected fun()
 ---@field folders fun(): string[]
----@field needed fun(): boolean Whether to reconnect unasked
+---@field should_reconnect fun(): boolean Whether to reconnect unasked
 
----Set by wiring.lua.
+---Set by bootstrap.lua.
 ---@type threadhost.Hooks
 M.hooks = nil
 
 local client ---@type vim.lsp.Client?
-local waiting = {} ---@type table<function, true> Told of a failure; while connecting, also of success
-local retry_delay, retry_timer = FIRST_RETRY, nil
+local waiting = {} ---@type table<function, true> Callbacks for a failure; while connecting, also for success
+local retry_delay, retry_timer = MIN_RETRY_DELAY, nil
 local client_id = ('neovim-%s-%d'):format(vim.uv.os_gethostname(), vim.uv.os_getpid())
 
----Agents may send `null` for any optional field. A tool's input is shown as it came.
+---Remove `null` fields, which agents may send for anything optional. A tool's input is kept as it came.
 ---@param value any
 ---@return any
 local function without_nulls(value)
@@ -47,32 +47,32 @@ local function without_nulls(value)
 end
 
 ---@param failure? { message: string, data: table }
-local function wake(failure)
-  local woken = waiting
+local function notify_waiters(failure)
+  local waiters = waiting
   waiting = {}
-  for done in pairs(woken) do
+  for done in pairs(waiters) do
     done(failure)
   end
 end
 
 ---@param message string
-local function lost(message)
+local function disconnected(message)
   client, M.status = nil, 'off'
   if vim.v.exiting ~= vim.NIL then
     return
   end
-  M.hooks.lost()
-  if M.hooks.needed() then
+  M.hooks.disconnected()
+  if M.hooks.should_reconnect() then
     retry_timer = vim.defer_fn(M.connect, retry_delay)
-    retry_delay = math.min(retry_delay * 2, LAST_RETRY)
+    retry_delay = math.min(retry_delay * 2, MAX_RETRY_DELAY)
   end
-  wake({ message = message, data = { code = 'disconnected' } })
+  notify_waiters({ message = message, data = { code = 'disconnected' } })
 end
 
 ---@param paths string[]
 ---@param except? string[]
 ---@return lsp.WorkspaceFolder[]
-local function named(paths, except)
+local function workspace_folders(paths, except)
   return vim
     .iter(paths)
     :map(function(path)
@@ -81,11 +81,11 @@ local function named(paths, except)
     :totable()
 end
 
----Start the process. vim.lsp is told that it ended well, or it would warn at every failed retry.
+---A `cmd` function that starts the process. It reports exit code 0 to vim.lsp, which would warn at every retry.
 ---@param cmd string[]
 ---@param ended fun(code: integer)
 ---@return fun(dispatchers: vim.lsp.rpc.Dispatchers): vim.lsp.rpc.PublicClient
-local function quietly(cmd, ended)
+local function rpc_starter(cmd, ended)
   return function(dispatchers)
     local function on_exit(code)
       dispatchers.on_exit(0, 0)
@@ -106,7 +106,7 @@ function M.connect()
   local cmd = config.values.cmd
   local shown = table.concat(cmd, ' ')
   if vim.fn.executable(cmd[1]) == 0 then
-    return lost(
+    return disconnected(
       ('`%s` was not found. Install it, or set the option `cmd`; see :help threadhost-install.'):format(cmd[1])
     )
   end
@@ -120,15 +120,19 @@ function M.connect()
   ---@param code integer
   local function ended(code)
     if client and client.id == id then
-      local never = ('`%s` ended with code %d. Its output is in %s.'):format(shown, code, vim.lsp.log.get_filename())
-      lost(M.status == 'ready' and 'The connection to the host was lost.' or never)
+      local start_failure = ('`%s` ended with code %d. Its output is in %s.'):format(
+        shown,
+        code,
+        vim.lsp.log.get_filename()
+      )
+      disconnected(M.status == 'ready' and 'The connection to the host was lost.' or start_failure)
     end
   end
   M.status, M.folders = 'connecting', M.hooks.folders()
   id = vim.lsp.start({
     name = 'threadhost',
-    cmd = quietly(cmd, ended),
-    workspace_folders = named(M.folders),
+    cmd = rpc_starter(cmd, ended),
+    workspace_folders = workspace_folders(M.folders),
     capabilities = {
       general = { positionEncodings = { 'utf-16' } },
       workspace = { workspaceEdit = { documentChanges = true } },
@@ -141,13 +145,13 @@ function M.connect()
     handlers = handlers,
     on_init = function(started)
       if started ~= client then
-        return started:stop(true) -- A twin from `:lsp restart`; this module has made its own.
+        return started:stop(true) -- A duplicate from `:lsp restart`; this module has made its own.
       end
-      M.status, retry_delay = 'ready', FIRST_RETRY
-      local early = waiting
+      M.status, retry_delay = 'ready', MIN_RETRY_DELAY
+      local waiters = waiting
       waiting = {}
       M.hooks.connected()
-      for done in pairs(early) do
+      for done in pairs(waiters) do
         done()
       end
     end,
@@ -160,12 +164,12 @@ function M.connect()
   })
   client = id and vim.lsp.get_client_by_id(id)
   if not client then
-    return lost(('`%s` could not be started.'):format(shown))
+    return disconnected(('`%s` could not be started.'):format(shown))
   end
   vim.defer_fn(function()
     if client and client.id == id and M.status == 'connecting' then
       client:stop(true)
-      lost(('`%s` did not answer within %d seconds.'):format(shown, START_TIMEOUT / 1000))
+      disconnected(('`%s` did not answer within %d seconds.'):format(shown, START_TIMEOUT / 1000))
     end
   end, START_TIMEOUT)
 end
@@ -208,7 +212,7 @@ end
 ---@param method string
 ---@param params table
 ---@return any
-function M.insist(method, params)
+function M.request_with_retry(method, params)
   for _ = 1, 2 do
     local failure, result = task.try(M.request, method, params)
     if not failure then
@@ -216,7 +220,7 @@ function M.insist(method, params)
     elseif failure.code ~= 'disconnected' then
       error(failure)
     end
-    task.sleep(FIRST_RETRY)
+    task.sleep(MIN_RETRY_DELAY)
   end
   return M.request(method, params)
 end
@@ -230,7 +234,7 @@ function M.notify(method, params)
   end
 end
 
----Tells one connection from the next.
+---The id of the current connection, which changes at each reconnect.
 ---@return integer?
 function M.id()
   return client and not client:is_stopped() and client.id or nil
@@ -239,7 +243,7 @@ end
 ---Tell the host if the workspace has changed.
 function M.update_folders()
   local new = M.hooks.folders()
-  local event = { added = named(new, M.folders), removed = named(M.folders, new) }
+  local event = { added = workspace_folders(new, M.folders), removed = workspace_folders(M.folders, new) }
   if M.status == 'ready' and #event.added + #event.removed > 0 then
     M.folders = new
     M.notify('workspace/didChangeWorkspaceFolders', { event = event })

@@ -1,4 +1,4 @@
--- Keeps the host's copy of the workspace's buffers equal to ours, so that agents see unsaved text.
+-- Document sync: sends the workspace's buffers to the host, so that agents see unsaved text.
 --
 -- This does not use vim.lsp.buf_attach_client: that would run the user's LspAttach setup, such as `gd`
 -- and format on save, in every buffer, for a server that offers none of it.
@@ -11,8 +11,8 @@ local M = {}
 ---@field uri string
 ---@field version integer
 ---@field line_count integer Of the host's copy
----@field irregular? boolean It holds a lone CR, which ends a line in LSP but not in Neovim
----@field kept? { head: integer, tail: integer } How many lines at each end are as the host has them
+---@field has_lone_cr? boolean It holds a lone CR, which ends a line in LSP but not in Neovim
+---@field unchanged? { head: integer, tail: integer } How many lines at each end are as the host has them
 
 local documents = {} ---@type table<integer, threadhost.Document>
 
@@ -27,7 +27,7 @@ end
 ---@return string
 local function whole_text(buf, document)
   local text = files.text(buf)
-  document.irregular = has_lone_cr(text)
+  document.has_lone_cr = has_lone_cr(text)
   return text
 end
 
@@ -35,9 +35,9 @@ end
 ---@param document threadhost.Document
 ---@return lsp.TextDocumentContentChangeEvent
 local function change_of(buf, document)
-  local head, tail = document.kept.head, document.kept.tail
+  local head, tail = document.unchanged.head, document.unchanged.tail
   -- The last line is special, as its line end may be missing.
-  if tail > 0 and not document.irregular then
+  if tail > 0 and not document.has_lone_cr then
     local lines = vim.api.nvim_buf_get_lines(buf, head, -1 - tail, true)
     local text = table.concat(vim.list_extend(lines, { '' }), files.line_end(buf))
     local last = vim.api.nvim_buf_get_lines(buf, -2, -1, true)[1]
@@ -53,12 +53,12 @@ end
 ---Send the changes that the host has not had yet.
 function M.flush()
   for buf, document in pairs(documents) do
-    if document.kept and vim.api.nvim_buf_is_loaded(buf) then
+    if document.unchanged and vim.api.nvim_buf_is_loaded(buf) then
       local change = change_of(buf, document)
-      document.kept, document.version = nil, document.version + 1
+      document.unchanged, document.version = nil, document.version + 1
       document.line_count = vim.api.nvim_buf_line_count(buf)
-      local named = { uri = document.uri, version = document.version }
-      connection.notify('textDocument/didChange', { textDocument = named, contentChanges = { change } })
+      local identifier = { uri = document.uri, version = document.version }
+      connection.notify('textDocument/didChange', { textDocument = identifier, contentChanges = { change } })
     end
   end
 end
@@ -66,13 +66,15 @@ end
 ---@param document threadhost.Document
 ---@param head integer
 ---@param tail integer
-local function changed(document, head, tail)
-  local kept = document.kept
-  if not kept then
+local function mark_changed(document, head, tail)
+  local unchanged = document.unchanged
+  if not unchanged then
     vim.schedule(M.flush)
   end
-  document.kept =
-    { head = math.min(head, kept and kept.head or head), tail = math.min(tail, kept and kept.tail or tail) }
+  document.unchanged = {
+    head = math.min(head, unchanged and unchanged.head or head),
+    tail = math.min(tail, unchanged and unchanged.tail or tail),
+  }
 end
 
 ---@param buf integer
@@ -93,11 +95,11 @@ local function open(buf, uri)
   connection.notify('textDocument/didOpen', { textDocument = item })
   vim.api.nvim_buf_attach(buf, false, {
     on_lines = function(_, _, _, first, _, new_last)
-      changed(document, first, vim.api.nvim_buf_line_count(buf) - new_last)
+      mark_changed(document, first, vim.api.nvim_buf_line_count(buf) - new_last)
       return documents[buf] ~= document
     end,
     on_reload = function()
-      changed(document, 0, 0)
+      mark_changed(document, 0, 0)
     end,
     on_detach = function()
       if documents[buf] == document then
@@ -109,7 +111,7 @@ end
 
 ---@param path string
 ---@return boolean
-local function shared(path)
+local function in_workspace(path)
   return vim.iter(connection.folders):any(function(folder)
     return files.below(path, folder) ~= nil
   end)
@@ -119,7 +121,7 @@ end
 ---@param buf integer
 function M.track(buf)
   local path = connection.status == 'ready' and files.path_of(buf)
-  local uri = path and shared(path) and not vim.bo[buf].binary and vim.uri_from_fname(path) or nil
+  local uri = path and in_workspace(path) and not vim.bo[buf].binary and vim.uri_from_fname(path) or nil
   if uri ~= (documents[buf] and documents[buf].uri) then
     close(buf)
     if uri then
@@ -140,7 +142,7 @@ end
 ---@param buf integer
 function M.resend(buf)
   if documents[buf] then
-    changed(documents[buf], 0, 0)
+    mark_changed(documents[buf], 0, 0)
   end
 end
 

@@ -27,7 +27,7 @@ function M.relative(path, folder)
   return M.below(path, folder) or path
 end
 
----For example `src/a.py:3`.
+---A path and lines for display, such as `src/a.py:3`.
 ---@param path string
 ---@param folder string
 ---@param lines? integer|string
@@ -77,9 +77,9 @@ end
 function M.load(path)
   local buf, shortmess = vim.fn.bufadd(path), vim.o.shortmess
   vim.o.shortmess = shortmess .. 'A' -- Another Neovim's swap file must not raise a dialog.
-  local ok, problem = pcall(vim.fn.bufload, buf)
+  local ok, err = pcall(vim.fn.bufload, buf)
   vim.o.shortmess = shortmess
-  assert(ok, problem)
+  assert(ok, err)
   return buf
 end
 
@@ -112,7 +112,7 @@ end
 
 ---@param win integer?
 ---@return boolean
-local function edits(win)
+local function is_editing_window(win)
   return win ~= nil
     and vim.api.nvim_win_is_valid(win)
     and vim.bo[vim.api.nvim_win_get_buf(win)].buftype == ''
@@ -126,7 +126,7 @@ end
 function M.window()
   local wins = vim.api.nvim_tabpage_list_wins(0)
   local last = vim.list_contains(wins, last_window) and last_window or vim.fn.win_getid(vim.fn.winnr('#'))
-  return vim.iter(vim.list_extend({ vim.api.nvim_get_current_win(), last }, wins)):find(edits)
+  return vim.iter(vim.list_extend({ vim.api.nvim_get_current_win(), last }, wins)):find(is_editing_window)
 end
 
 ---Show a buffer beside the panel. Does not move the focus.
@@ -136,7 +136,7 @@ end
 ---@return integer win
 function M.show(buf, line, win)
   vim.bo[buf].buflisted = true
-  win = win or edits(vim.fn.bufwinid(buf)) and vim.fn.bufwinid(buf) or M.window()
+  win = win or is_editing_window(vim.fn.bufwinid(buf)) and vim.fn.bufwinid(buf) or M.window()
   if win then
     vim.api.nvim_win_call(win, function()
       vim.cmd("normal! m'")

@@ -1,3 +1,4 @@
+-- The `:checkhealth threadhost` report.
 local M = {}
 
 local TIMEOUT = 30000
@@ -14,8 +15,8 @@ function M.check()
       ('path_map: %s%s is %s on the host'):format(pair.editor, report == health.ok and '' or ' (not found)', pair.host)
     )
   end
-  require('threadhost.wiring')
-  local failure, agents = require('threadhost.task').block(TIMEOUT, require('threadhost.actions.choosing').agents)
+  require('threadhost.bootstrap')
+  local failure, agents = require('threadhost.task').block(TIMEOUT, require('threadhost.actions.open').agents)
   if failure then
     return health.error(failure.message, 'Run `threadhost doctor` where the host is to run')
   end

@@ -1,3 +1,4 @@
+-- The plugin's public Lua API.
 local M = {}
 
 ---Change the defaults. The plugin works without this call.
@@ -7,8 +8,8 @@ function M.setup(options)
   config.set(options or {})
   if config.values.autostart then
     vim.schedule(function()
-      require('threadhost.wiring')
-      require('threadhost.task').run(require('threadhost.actions.choosing').agents)
+      require('threadhost.bootstrap')
+      require('threadhost.task').run(require('threadhost.actions.open').agents)
     end)
   end
 end
@@ -16,7 +17,7 @@ end
 ---A few words for the status line. Loads nothing, and is empty until the plugin is used.
 ---@return string
 function M.status()
-  return package.loaded['threadhost.wiring'] and require('threadhost.status').line() or ''
+  return package.loaded['threadhost.bootstrap'] and require('threadhost.status').line() or ''
 end
 
 return M

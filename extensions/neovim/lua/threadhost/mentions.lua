@@ -8,7 +8,7 @@ local M = {}
 ---@param first? integer
 ---@param last? integer
 ---@return string
-function M.write(path, cwd, first, last)
+function M.format(path, cwd, first, last)
   local name = files.relative(path, cwd)
   local lines = first and (first == last and ':' .. first or (':%d-%d'):format(first, last)) or ''
   return (name:find('%s') and '@"%s"%s' or '@%s%s'):format(name, lines)
@@ -16,7 +16,7 @@ end
 
 ---@param path string
 ---@return boolean
-local function known(path)
+local function exists(path)
   return vim.uv.fs_stat(path) ~= nil or files.buffer_of(path) ~= nil
 end
 
@@ -30,10 +30,10 @@ local function parse(rest, cwd)
     -- The name itself may end in punctuation, but more often the sentence does.
     local word = rest:match('^%S*')
     name, after = word:match('^(.-)(:%d.*)$')
-    name = name or (known(files.absolute(word, cwd)) and word) or word:gsub('[.,;:!?)]+$', '')
+    name = name or (exists(files.absolute(word, cwd)) and word) or word:gsub('[.,;:!?)]+$', '')
   end
   local path = name ~= '' and files.absolute(name, cwd)
-  if path and known(path) then
+  if path and exists(path) then
     return path, (after or ''):match('^:(%d+%-?%d*)')
   end
 end

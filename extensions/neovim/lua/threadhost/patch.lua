@@ -19,15 +19,15 @@ local function edited(old, edits)
     local start = starts[position.line + 1] or #old + 1
     return start + vim.str_byteindex(old:match('[^\r\n]*', start), 'utf-16', position.character, false)
   end
-  local pieces, taken = {}, 1
+  local chunks, taken = {}, 1
   for _, edit in ipairs(edits) do
-    vim.list_extend(pieces, { old:sub(taken, offset(edit.range.start) - 1), edit.newText })
+    vim.list_extend(chunks, { old:sub(taken, offset(edit.range.start) - 1), edit.newText })
     taken = offset(edit.range['end'])
   end
-  return table.concat(pieces) .. old:sub(taken)
+  return table.concat(chunks) .. old:sub(taken)
 end
 
----Only the lines that differ are touched, so marks and cursors stay.
+---Apply edits to a buffer. Only the lines that differ are touched, so marks and cursors stay.
 ---@param buf integer
 ---@param edits lsp.TextEdit[]
 function M.apply(buf, edits)

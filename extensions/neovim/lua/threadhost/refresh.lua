@@ -1,4 +1,4 @@
--- Brings an agent's edits into buffers, with no dialog and without losing unsaved text.
+-- Buffer reloading after an agent's edit, with no dialog and without losing unsaved text.
 local documents = require('threadhost.documents')
 local files = require('threadhost.files')
 local patch = require('threadhost.patch')
@@ -31,7 +31,7 @@ end
 
 local CONFLICT = 'changed on disk. Your unsaved text is kept.'
 
----Decide in place of Neovim's dialog. Returns no value, as a true one would delete the autocommand.
+---A FileChangedShell handler that replaces Neovim's dialog. Returns no value, as a true one would delete the autocommand.
 ---@param event { buf: integer }
 local function file_changed(event)
   if vim.v.fcs_reason == 'deleted' then
@@ -51,7 +51,7 @@ end
 
 ---Note whether a buffer has a file yet. Neovim always raises a dialog when one appears, so `:checktime` is no use then.
 ---@param buf integer
-function M.note_file(buf)
+function M.record_existence(buf)
   local path = files.path_of(buf)
   vim.b[buf].threadhost_new = path and not files.exists(path) and 'missing' or nil
 end
@@ -74,9 +74,9 @@ end
 ---@param buf integer
 function M.buffer(buf)
   local tick = vim.b[buf].changedtick
-  local guard = vim.api.nvim_create_autocmd('FileChangedShell', { buffer = buf, callback = file_changed })
+  local autocmd = vim.api.nvim_create_autocmd('FileChangedShell', { buffer = buf, callback = file_changed })
   checking = true
-  local ok, problem = pcall(function()
+  local ok, err = pcall(function()
     if vim.b[buf].threadhost_new then
       check_new(buf)
     else
@@ -84,9 +84,9 @@ function M.buffer(buf)
     end
   end)
   checking = false
-  vim.api.nvim_del_autocmd(guard)
+  vim.api.nvim_del_autocmd(autocmd)
   if not ok then
-    warn(buf, 'could not be reloaded: ' .. problem)
+    warn(buf, 'could not be reloaded: ' .. err)
   elseif vim.b[buf].changedtick ~= tick then
     staleness.expect(buf)
   end
@@ -116,11 +116,11 @@ function M.apply_edit(params)
     table.insert(changes, { textDocument = { uri = uri }, edits = edits })
   end
   for _, change in ipairs(changes) do
-    local named = change.textDocument
-    change.buf = named and files.buffer_of(vim.uri_to_fname(named.uri))
+    local identifier = change.textDocument
+    change.buf = identifier and files.buffer_of(vim.uri_to_fname(identifier.uri))
     if not change.buf or not vim.bo[change.buf].modifiable then
       return { applied = false, failureReason = 'The file is not open for editing.' }
-    elseif named.version and named.version ~= documents.version(change.buf) then
+    elseif identifier.version and identifier.version ~= documents.version(change.buf) then
       return { applied = false, failureReason = 'The buffer has changed since.' }
     end
   end

@@ -1,4 +1,4 @@
--- A thread's modes and options, by the names that the agent gives them for people.
+-- Display names for a thread's modes and options.
 local M = {}
 
 ---@param option threadhost.Option

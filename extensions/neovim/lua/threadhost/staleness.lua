@@ -1,17 +1,17 @@
 -- Which buffers have new text that their diagnostics do not describe yet.
 local M = {}
 
-local PATIENCE, QUIET = 3000, 400
+local TIMEOUT, DEBOUNCE = 3000, 400
 
 ---By buffer, when its new diagnostics are due at the latest, and when some last came.
----@type table<integer, { due: integer, heard?: integer }>
+---@type table<integer, { due: integer, received?: integer }>
 local expected = {}
 
 vim.api.nvim_create_autocmd('DiagnosticChanged', {
   group = vim.api.nvim_create_augroup('threadhost.diagnostics', {}),
   callback = function(event)
     if expected[event.buf] then
-      expected[event.buf].heard = vim.uv.now()
+      expected[event.buf].received = vim.uv.now()
     end
   end,
 })
@@ -19,7 +19,7 @@ vim.api.nvim_create_autocmd('DiagnosticChanged', {
 ---Note that a buffer's text is new, so that its diagnostics are not.
 ---@param buf integer
 function M.expect(buf)
-  expected[buf] = { due = vim.uv.now() + PATIENCE }
+  expected[buf] = { due = vim.uv.now() + TIMEOUT }
 end
 
 ---A reload closes and opens the document, so the first list to come is often an empty one, with the true one behind it.
@@ -27,7 +27,9 @@ end
 ---@return boolean
 function M.settled(buf)
   local wait, now = expected[buf], vim.uv.now()
-  if wait and (now >= wait.due or (wait.heard and now - wait.heard >= QUIET and #vim.diagnostic.get(buf) > 0)) then
+  if
+    wait and (now >= wait.due or (wait.received and now - wait.received >= DEBOUNCE and #vim.diagnostic.get(buf) > 0))
+  then
     expected[buf] = nil
   end
   return expected[buf] == nil

@@ -1,4 +1,4 @@
--- A client's picture of one thread: the fold of docs/protocol.md. No editor calls and no I/O.
+-- The client's copy of one thread, updated from events as in docs/protocol.md. No editor calls and no I/O.
 
 ---@class threadhost.State
 ---@field seq integer
@@ -6,7 +6,7 @@
 ---@field turns table<string, threadhost.Turn>
 ---@field entries table<string, threadhost.Entry>
 ---@field has_more boolean
----@field revision integer Moves at every change but an append
+---@field revision integer Increases at every change but an append
 ---@field private sorted? { turn: string, entries: string[] }[]
 local State = {}
 State.__index = State
@@ -39,21 +39,21 @@ function State:merge(page)
   end
 end
 
----Take the reply to a `thread/subscribe` with `afterSeq`.
+---Apply the reply to a `thread/subscribe` with `afterSeq`.
 ---@param snapshot threadhost.Snapshot
 function State:catch_up(snapshot)
   self.seq, self.thread = snapshot.seq, snapshot.thread
   self:merge(snapshot)
 end
 
----Take the reply to a `thread/history`.
+---Apply the reply to a `thread/history`.
 ---@param page threadhost.Page
 function State:add_history(page)
   self.has_more = page.hasMore
   self:merge(page)
 end
 
----Take one `thread/events` notification.
+---Apply one `thread/events` notification.
 ---@param batch { seq: integer, events: table[] }
 function State:apply(batch)
   for _, event in ipairs(batch.events) do
@@ -67,8 +67,8 @@ function State:apply(batch)
     elseif event.type == 'append' and self.entries[event.entryId] then
       -- Joining at every event would copy a long answer again and again.
       local entry = self.entries[event.entryId]
-      entry.pieces = entry.pieces or {}
-      table.insert(entry.pieces, event.text)
+      entry.chunks = entry.chunks or {}
+      table.insert(entry.chunks, event.text)
     end
   end
   self.seq = batch.seq
@@ -77,7 +77,7 @@ end
 ---@param entry threadhost.Entry
 ---@return string
 function State.text(entry)
-  return entry.text .. table.concat(entry.pieces or {})
+  return entry.text .. table.concat(entry.chunks or {})
 end
 
 ---@param objects table
@@ -128,14 +128,14 @@ end
 
 ---@param entry threadhost.Entry
 ---@return boolean
-function State.asks(entry)
+function State.is_pending_input(entry)
   return entry.status == 'pending' and (entry.kind == 'permission' or entry.kind == 'question')
 end
 
 ---The approvals and questions that wait for a person, oldest first.
 ---@return threadhost.Entry[]
 function State:pending()
-  return by_index(vim.tbl_filter(State.asks, self.entries))
+  return by_index(vim.tbl_filter(State.is_pending_input, self.entries))
 end
 
 return State

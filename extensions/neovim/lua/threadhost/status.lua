@@ -1,4 +1,4 @@
--- What the status line and the panel's bars say, and word of threads that need the user.
+-- The status line, the panel's window bars, and notifications about threads that need the user.
 local connection = require('threadhost.connection')
 local files = require('threadhost.files')
 local settings = require('threadhost.settings')
@@ -12,8 +12,8 @@ local QUIET_SECONDS = 15
 local GROUPS = { running = 'ThreadhostRunning', waiting = 'ThreadhostWaiting' }
 
 local statuses = {} ---@type table<string, string> Of this folder's threads, open or not
-local announced = {} ---@type table<string, string> By thread, the approval or question that the user has heard of
-local clock ---@type uv.uv_timer_t?
+local announced = {} ---@type table<string, string> By thread, the approval or question that was last announced
+local redraw_timer ---@type uv.uv_timer_t?
 
 ---@param state threadhost.State
 ---@return string
@@ -22,17 +22,17 @@ local function activity(state)
   if connection.status ~= 'ready' then
     return 'reconnecting'
   end
-  local words, queued = thread.activity or thread.status, 0
-  if words == 'running' and os.time() - math.max(thread.lastActivityAt, thread.updatedAt) >= QUIET_SECONDS then
-    words = 'running, quiet for ' .. text.since(thread.lastActivityAt)
+  local label, queued = thread.activity or thread.status, 0
+  if label == 'running' and os.time() - math.max(thread.lastActivityAt, thread.updatedAt) >= QUIET_SECONDS then
+    label = 'running, quiet for ' .. text.since(thread.lastActivityAt)
   end
   for _, turn in pairs(state.turns) do
     queued = queued + (turn.status == 'queued' and 1 or 0)
   end
-  return queued > 0 and ('%s, %d queued'):format(words, queued) or words
+  return queued > 0 and ('%s, %d queued'):format(label, queued) or label
 end
 
----For example `claude: running, 1 queued`.
+---The status line's text, such as `claude: running, 1 queued`.
 ---@return string
 function M.line()
   local view, parts, others = threads.current(), {}, 0
@@ -60,19 +60,19 @@ end
 
 ---@param thread threadhost.Thread
 ---@return string[]
-local function facts(thread)
-  local words = { settings.mode_name(thread) }
+local function details(thread)
+  local label = { settings.mode_name(thread) }
   for _, option in ipairs(thread.options) do
-    words[#words + 1] = option.category == 'model' and settings.value_name(option) or nil
+    label[#label + 1] = option.category == 'model' and settings.value_name(option) or nil
   end
   local usage = thread.usage
   if usage and usage.size > 0 then
-    table.insert(words, ('%d%% of context'):format(100 * usage.used / usage.size))
+    table.insert(label, ('%d%% of context'):format(100 * usage.used / usage.size))
   end
   if usage and usage.cost then
-    table.insert(words, ('%.2f %s'):format(usage.cost.amount, usage.cost.currency))
+    table.insert(label, ('%.2f %s'):format(usage.cost.amount, usage.cost.currency))
   end
-  return words
+  return label
 end
 
 ---@return string
@@ -81,21 +81,21 @@ function M.prompt_bar()
   if not view then
     return ''
   end
-  local thread, carried = view.state.thread, #view.prompt.carried
-  local ask = thread.status == 'waiting' and view.state:pending()[1]
-  local hint = ask and (ask.kind == 'question' and 'gA answer' or 'ga allow  gd deny  gA more')
+  local thread, attachments = view.state.thread, #view.prompt.attachments
+  local pending = thread.status == 'waiting' and view.state:pending()[1]
+  local hint = pending and (pending.kind == 'question' and 'gA answer' or 'ga allow  gd deny  gA more')
     or (thread.status == 'running' and '^C stop' or 'g? keys')
-  local words = vim.list_extend({ carried > 0 and text.count(carried, 'attachment') or nil }, facts(thread))
-  return text.bar(table.concat(words, ' · '), hint, ask and 'ThreadhostWaiting' or nil)
+  local label = vim.list_extend({ attachments > 0 and text.count(attachments, 'attachment') or nil }, details(thread))
+  return text.bar(table.concat(label, ' · '), hint, pending and 'ThreadhostWaiting' or nil)
 end
 
----Redraw the bars; and while the current thread runs, again each second, as its silence is shown.
+---Redraw the bars; and while the current thread runs, again each second, to update its quiet time.
 function M.redraw()
   vim.cmd('redrawstatus!')
   local view = threads.current()
-  if view and view.state.thread.status == 'running' and not clock then
-    clock = vim.defer_fn(function()
-      clock = nil
+  if view and view.state.thread.status == 'running' and not redraw_timer then
+    redraw_timer = vim.defer_fn(function()
+      redraw_timer = nil
       M.redraw()
     end, 1000)
   end
@@ -103,11 +103,11 @@ end
 
 ---@param view threadhost.View
 function M.drawn(view)
-  local ask = view.state.thread.status == 'waiting' and view.state:pending()[1]
-  if ask and announced[view.id] ~= ask.id then
-    announced[view.id] = ask.id
+  local pending = view.state.thread.status == 'waiting' and view.state:pending()[1]
+  if pending and announced[view.id] ~= pending.id then
+    announced[view.id] = pending.id
     if view ~= threads.visible() then
-      local what = text.brief(ask.title or ask.message or '', math.max(20, vim.v.echospace - 40))
+      local what = text.shorten(pending.title or pending.message or '', math.max(20, vim.v.echospace - 40))
       task.notify(('%s asks: %s (:Threadhost answer)'):format(view.state.thread.agent, what), vim.log.levels.WARN)
     end
   end
@@ -115,17 +115,17 @@ function M.drawn(view)
   vim.api.nvim_exec_autocmds('User', { pattern = 'ThreadhostChanged', modeline = false, data = view.state.thread })
 end
 
----Take a `thread/changed`.
+---Handle a `thread/changed`.
 ---@param id string
 ---@param thread? threadhost.Thread None if it was deleted
 ---@return boolean moved Whether a thread of this folder changed its status
 function M.changed(id, thread)
   local folder = thread and (thread.worktree and thread.worktree.repository or thread.cwd)
-  local ours = thread and (threads.views[id] or files.below(folder .. '/', vim.fn.getcwd()))
-  local old, new = statuses[id], thread and ours and thread.status ~= 'idle' and thread.status or nil
+  local in_workspace = thread and (threads.views[id] or files.below(folder .. '/', vim.fn.getcwd()))
+  local old, new = statuses[id], thread and in_workspace and thread.status ~= 'idle' and thread.status or nil
   statuses[id] = new
   if thread and old ~= new then
-    local title = text.brief(text.title(thread), 30)
+    local title = text.shorten(text.title(thread), 30)
     if new == 'waiting' and not threads.views[id] then
       task.notify(('"%s" is waiting (:Threadhost answer)'):format(title), vim.log.levels.WARN)
     elseif not new and threads.views[id] and threads.views[id] ~= threads.visible() then
@@ -144,7 +144,7 @@ function M.waiting()
   end))
 end
 
----Learn of the threads that were busy before this connection.
+---Load the statuses of threads that were busy before this connection.
 ---@async
 function M.load()
   local listed = connection.request('thread/list', { cwd = vim.fn.getcwd() }).threads

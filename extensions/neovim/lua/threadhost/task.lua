@@ -1,4 +1,4 @@
--- Straight-line code over callbacks. A function marked `@async` must run inside `task.run`.
+-- Coroutine helpers for asynchronous code. A function marked `@async` must run inside `task.run`.
 local text = require('threadhost.text')
 
 local M = {}

@@ -1,3 +1,4 @@
+-- String helpers for labels, bars and buffer lines.
 local M = {}
 
 ---@diagnostic disable-next-line: deprecated
@@ -34,7 +35,7 @@ end
 ---@param text string
 ---@param count integer
 ---@return string
-function M.brief(text, count)
+function M.shorten(text, count)
   text = M.one_line(text)
   return M.length(text) <= count and text or M.head(text, count - 1) .. '…'
 end
@@ -42,7 +43,7 @@ end
 ---Make text safe inside 'statusline' and 'winbar', where `%{...}` would run as code.
 ---@param text string
 ---@return string
-function M.for_bar(text)
+function M.escape_for_bar(text)
   return (M.one_line(text):gsub('%%', '%%%%'))
 end
 
@@ -53,7 +54,11 @@ end
 ---@return string
 function M.bar(left, right, group)
   local room = math.max(1, vim.api.nvim_win_get_width(0) - #right - 3)
-  return (' %%<%s%%= %s%s '):format(M.for_bar(M.brief(left, room)), group and ('%%#%s#'):format(group) or '', right)
+  return (' %%<%s%%= %s%s '):format(
+    M.escape_for_bar(M.shorten(left, room)),
+    group and ('%%#%s#'):format(group) or '',
+    right
+  )
 end
 
 ---@param count integer
@@ -73,7 +78,7 @@ end
 ---@param turn threadhost.Turn
 ---@return string
 function M.summary(turn)
-  return M.brief((turn.prompt[1] or {}).text or '(An attachment)', 70)
+  return M.shorten((turn.prompt[1] or {}).text or '(An attachment)', 70)
 end
 
 ---The time since a moment, in its largest unit.

@@ -19,7 +19,7 @@ local M = {}
 ---@type table<string, threadhost.View>
 M.views = {}
 
----Called after a view has been drawn. Set by wiring.lua.
+---Called after a view has been drawn. Set by bootstrap.lua.
 ---@type fun(view: threadhost.View)
 M.drawn = nil
 
@@ -93,7 +93,7 @@ end
 ---@return threadhost.View
 function M.open(id)
   if not M.views[id] then
-    local snapshot = connection.insist('thread/subscribe', { threadId = id })
+    local snapshot = connection.request_with_retry('thread/subscribe', { threadId = id })
     if M.views[id] then -- Opened twice at once; the events continue from this reply.
       M.views[id].state:catch_up(snapshot)
     end

@@ -44,7 +44,7 @@
 ---@field index integer
 ---@field kind string
 ---@field text? string
----@field pieces? string[] The plugin's own: text appended since the entry last came whole
+---@field chunks? string[] The plugin's own: text appended since the entry last came whole
 ---@field title? string
 ---@field status? string
 ---@field input? any

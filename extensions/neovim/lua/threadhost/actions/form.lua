@@ -1,4 +1,4 @@
--- Fills in an agent's form, one field at a time.
+-- The dialogs that fill in an agent's form, one field at a time.
 local task = require('threadhost.task')
 local text = require('threadhost.text')
 
@@ -55,7 +55,7 @@ end
 ---@param field table
 ---@param answer string
 ---@return any value
----@return string? problem
+---@return string? err
 local function parse(field, answer)
   if field.type == 'number' or field.type == 'integer' then
     local number = tonumber(answer)
@@ -89,11 +89,11 @@ local function ask(label, field, required)
     if answer == '' and not required then
       return nil
     end
-    local value, problem = parse(field, answer)
-    if not problem then
+    local value, err = parse(field, answer)
+    if not err then
       return value
     end
-    hint = problem
+    hint = err
   end
 end
 

@@ -1,5 +1,5 @@
--- Setting up, forking, exporting and deleting the current thread.
-local choosing = require('threadhost.actions.choosing')
+-- Commands that configure, fork, export and delete the current thread.
+local open = require('threadhost.actions.open')
 local connection = require('threadhost.connection')
 local files = require('threadhost.files')
 local revert = require('threadhost.review.revert')
@@ -78,9 +78,9 @@ end
 function M.fork(agent, worktree)
   local view = threads.require_current()
   local turn = threads.turn_at_cursor(view)
-  agent = agent or choosing.pick_agent('Go on with', view.state.thread.agent)
+  agent = agent or open.pick_agent('Go on with', view.state.thread.agent)
   local params = { threadId = view.id, turnId = turn and turn.id, agent = agent, worktree = worktree }
-  choosing.enter(connection.request('thread/fork', params).thread.id)
+  open.enter(connection.request('thread/fork', params).thread.id)
 end
 
 ---Fork before a turn, with its prompt as the draft.
@@ -99,7 +99,7 @@ function M.edit()
   local reverting = #changed > 0 and task.confirm(question, 'Revert those changes', 'Keep them')
   local fork = connection.request('thread/fork', { threadId = view.id, beforeTurnId = turn.id }).thread
   threads.open(fork.id).prompt:restore(turn.prompt, fork.cwd)
-  choosing.enter(fork.id)
+  open.enter(fork.id)
   if reverting then
     revert.revert(view, { turnId = turn.id, onward = true })
   end
@@ -118,8 +118,8 @@ function M.export(call)
   local format = name and ('.' .. name):find('%.json$') and 'json' or 'markdown'
   local exported = connection.request('thread/export', { threadId = view.id, format = format }).text
   if path then
-    local file, problem = io.open(path, 'wb')
-    file = file or task.fail(problem)
+    local file, err = io.open(path, 'wb')
+    file = file or task.fail(err)
     assert(file:write(exported))
     assert(file:close())
     task.notify('Wrote ' .. name)
@@ -135,7 +135,7 @@ function M.delete()
   local thread = threads.require_current().state.thread
   local keep, remove = 'Delete', 'Delete, and remove its worktree with any work in it'
   local choices = thread.worktree and { keep, remove, 'Cancel' } or { keep, 'Cancel' }
-  local choice = task.select(('Delete "%s"?'):format(text.brief(text.title(thread), 60)), choices)
+  local choice = task.select(('Delete "%s"?'):format(text.shorten(text.title(thread), 60)), choices)
   if choice ~= 'Cancel' then
     local kept =
       connection.request('thread/delete', { threadId = thread.id, removeWorktree = choice == remove }).keptWorktree

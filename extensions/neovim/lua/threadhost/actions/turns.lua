@@ -1,5 +1,5 @@
--- Sending and stopping.
-local choosing = require('threadhost.actions.choosing')
+-- Commands that send prompts and stop turns.
+local open = require('threadhost.actions.open')
 local connection = require('threadhost.connection')
 local documents = require('threadhost.documents')
 local files = require('threadhost.files')
@@ -15,7 +15,7 @@ local M = {}
 ---@return string
 local function mention(call, cwd)
   local path = files.path_of(call.buf) or task.fail('This buffer is not a file.')
-  return mentions.write(path, cwd, call.first, call.last)
+  return mentions.format(path, cwd, call.first, call.last)
 end
 
 ---Name the current file, or a range of it, in the draft.
@@ -23,7 +23,7 @@ end
 ---@param call threadhost.Call
 function M.add(call)
   mention(call, '/') -- Fails before any thread is made.
-  local view = threads.show(choosing.default())
+  local view = threads.show(open.default())
   view.prompt:add(mention(call, view.state.thread.cwd))
   panel.focus(true)
 end
@@ -33,31 +33,32 @@ end
 ---@param call threadhost.Call
 ---@param interrupt? boolean
 function M.send(call, interrupt)
-  local view = call.text and threads.show(choosing.default()) or threads.require_current()
+  local view = call.text and threads.show(open.default()) or threads.require_current()
   local prompt, cwd = view.prompt, view.state.thread.cwd
-  local words, carried = call.text or prompt:text(), call.text and {} or prompt.carried
-  if words == '' then
+  local message, attachments = call.text or prompt:text(), call.text and {} or prompt.attachments
+  if message == '' then
     task.fail('The prompt is empty.')
   end
-  words = call.first and ('%s %s'):format(words, mention(call, cwd)) or words
-  local blocks = vim.list_extend({ { type = 'text', text = words } }, mentions.blocks(words, cwd))
-  local again = prompt.unconfirmed and prompt.unconfirmed.text == words
-  local id = again and prompt.unconfirmed.id or vim.text.hexencode(assert(vim.uv.random(12))):lower()
+  message = call.first and ('%s %s'):format(message, mention(call, cwd)) or message
+  local blocks = vim.list_extend({ { type = 'text', text = message } }, mentions.blocks(message, cwd))
+  local is_retry = prompt.unconfirmed and prompt.unconfirmed.text == message
+  local id = is_retry and prompt.unconfirmed.id or vim.text.hexencode(assert(vim.uv.random(12))):lower()
   if not call.text then
     prompt:set('')
-    prompt.carried = {}
+    prompt.attachments = {}
   end
   view.conversation:to_end()
   documents.flush()
-  local params = { threadId = view.id, turnId = id, prompt = vim.list_extend(blocks, carried), interrupt = interrupt }
-  local failure = task.try(connection.insist, 'turn/start', params)
-  prompt.unconfirmed = failure and { text = words, id = id }
+  local params =
+    { threadId = view.id, turnId = id, prompt = vim.list_extend(blocks, attachments), interrupt = interrupt }
+  local failure = task.try(connection.request_with_retry, 'turn/start', params)
+  prompt.unconfirmed = failure and { text = message, id = id }
   if failure then
     if vim.api.nvim_buf_is_loaded(prompt.buf) then
-      prompt:set(vim.trim(words .. '\n\n' .. prompt:text()))
-      vim.list_extend(prompt.carried, carried)
+      prompt:set(vim.trim(message .. '\n\n' .. prompt:text()))
+      vim.list_extend(prompt.attachments, attachments)
     else
-      vim.fn.setreg('"', words)
+      vim.fn.setreg('"', message)
     end
     error(failure)
   end
@@ -68,18 +69,18 @@ end
 ---@param everything boolean Withdraw the whole queue too
 function M.stop(everything)
   local view = threads.require_current()
-  local open = view.state:turns_where(function(turn)
+  local unfinished = view.state:turns_where(function(turn)
     return turn.status == 'running' or turn.status == 'queued'
   end)
-  local pointed = threads.turn_at_cursor(view)
-  if #open == 0 then
+  local at_cursor = threads.turn_at_cursor(view)
+  if #unfinished == 0 then
     task.fail('No turn is running.')
   elseif not everything then
-    open = { pointed and pointed.status == 'queued' and pointed or open[1] }
+    unfinished = { at_cursor and at_cursor.status == 'queued' and at_cursor or unfinished[1] }
   end
   -- Newest first, so that nothing queued starts in between.
-  for position = #open, 1, -1 do
-    connection.insist('turn/cancel', { threadId = view.id, turnId = open[position].id })
+  for position = #unfinished, 1, -1 do
+    connection.request_with_retry('turn/cancel', { threadId = view.id, turnId = unfinished[position].id })
   end
 end
 

@@ -1,4 +1,4 @@
--- Reviewing what a turn, or a whole thread, changed.
+-- The review of a turn's or a thread's changes.
 local Tab = require('threadhost.review.tab')
 local connection = require('threadhost.connection')
 local files = require('threadhost.files')
@@ -23,7 +23,7 @@ Review.__index = Review
 ---@param side 'before'|'after'
 ---@return integer
 ---@return integer
-local function span(hunk, side)
+local function line_range(hunk, side)
   local first, count = hunk.header:match(side == 'before' and '%-(%d+),?(%d*)' or '%+(%d+),?(%d*)')
   first = math.max(1, tonumber(first) or 1)
   return first, first + math.max(1, tonumber(count) or 1) - 1
@@ -54,7 +54,7 @@ function Review:annotate()
     return whole and 'reverted' or #hunks > 0 and ('%d of %d hunks reverted'):format(#hunks, #file.hunks) or nil
   end)
   self.tab:mark(vim.tbl_map(function(hunk)
-    local first, last = span(hunk, 'after')
+    local first, last = line_range(hunk, 'after')
     return math.floor((first + last) / 2)
   end, (self:reverted(self.changes.files[self.shown]))))
 end
@@ -65,9 +65,9 @@ function Review:show(position)
   local file = self.changes.files[position]
   self.shown = position
   local params = { threadId = self.view.id, turnId = self.turn and self.turn.id, path = file.path }
-  local sides = file.binary and {} or connection.request('turn/file', params)
+  local versions = file.binary and {} or connection.request('turn/file', params)
   if self.shown == position and self.tab:is_open() then
-    self.tab:diff(file, sides)
+    self.tab:diff(file, versions)
     self:annotate()
     vim.api.nvim_win_set_cursor(self.tab.wins.list, { position, 0 })
   end
@@ -106,7 +106,7 @@ function Review:revert_here()
   end
   local side, line = vim.api.nvim_get_current_win() == self.tab.wins.before and 'before' or 'after', vim.fn.line('.')
   local hunk = vim.iter(file.hunks):find(function(candidate)
-    local first, last = span(candidate, side)
+    local first, last = line_range(candidate, side)
     return first <= line and line <= last
   end) or task.fail('There is no change here. ]c goes to the next.')
   self:revert(file.path, hunk.id)

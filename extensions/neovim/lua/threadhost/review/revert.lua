@@ -1,4 +1,4 @@
--- Reverting, undoing a revert, and saying how that went.
+-- Requests that revert changes or undo a revert, and their reports.
 local connection = require('threadhost.connection')
 local documents = require('threadhost.documents')
 local refresh = require('threadhost.refresh')

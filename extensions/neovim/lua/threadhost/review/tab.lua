@@ -43,7 +43,10 @@ function Tab.new(thread_id, title, keys)
   local before = vim.api.nvim_open_win(0, false, { split = 'left', win = after })
   local list = vim.api.nvim_open_win(self:buffer('files', {}), false, { split = 'above', win = -1 })
   self.wins = { list = list, before = before, after = after }
-  scratch.dress(list, { cursorline = true, wrap = false, winfixheight = true, foldenable = false, winbar = bar })
+  scratch.set_window_options(
+    list,
+    { cursorline = true, wrap = false, winfixheight = true, foldenable = false, winbar = bar }
+  )
   for _, win in pairs(self.wins) do
     vim.api.nvim_create_autocmd('WinClosed', {
       pattern = tostring(win),
@@ -88,16 +91,16 @@ function Tab.warnings(changes)
 end
 
 ---@param changes threadhost.Changes
----@param remark fun(file: threadhost.ChangedFile): string?
-function Tab:list(changes, remark)
+---@param note fun(file: threadhost.ChangedFile): string?
+function Tab:list(changes, note)
   local lines, groups = {}, {}
   for number, file in ipairs(changes.files) do
     local hunks = file.diff:match('\n@@.*') or ''
     local size = file.binary and 'binary'
       or ('+%d -%d'):format(select(2, hunks:gsub('\n%+', '')), select(2, hunks:gsub('\n%-', '')))
     lines[number] =
-      vim.trim(('%s %s  %s  %s'):format(LETTERS[file.status], text.one_line(file.path), size, remark(file) or ''))
-    groups[number] = remark(file) and 'ThreadhostMuted' or GROUPS[file.status]
+      vim.trim(('%s %s  %s  %s'):format(LETTERS[file.status], text.one_line(file.path), size, note(file) or ''))
+    groups[number] = note(file) and 'ThreadhostMuted' or GROUPS[file.status]
   end
   for _, warning in ipairs(Tab.warnings(changes)) do
     table.insert(lines, '! ' .. text.one_line(warning))
@@ -113,17 +116,17 @@ function Tab:list(changes, remark)
 end
 
 ---@param file threadhost.ChangedFile
----@param sides { before?: string, after?: string }
-function Tab:diff(file, sides)
+---@param versions { before?: string, after?: string }
+function Tab:diff(file, versions)
   local crlf = {}
   for _, side in ipairs({ 'before', 'after' }) do
-    crlf[side] = (sides[side] or ''):find('\r\n') ~= nil
+    crlf[side] = (versions[side] or ''):find('\r\n') ~= nil
   end
   for _, side in ipairs({ 'before', 'after' }) do
-    local win, body = self.wins[side], file.binary and '' or sides[side] or ''
+    local win, body = self.wins[side], file.binary and '' or versions[side] or ''
     local buf = self:buffer(side .. '/' .. file.path, text.lines((body:gsub('\n$', ''))))
-    local remark = file.binary and 'binary'
-      or not sides[side] and 'no file'
+    local note = file.binary and 'binary'
+      or not versions[side] and 'no file'
       or crlf.before ~= crlf.after and (crlf[side] and 'CRLF' or 'LF')
     vim.api.nvim_win_call(win, function()
       vim.cmd('diffoff')
@@ -131,7 +134,7 @@ function Tab:diff(file, sides)
       vim.bo[buf].filetype = vim.filetype.match({ filename = files.absolute(file.path, '/'), buf = buf }) or ''
       vim.wo[win][0].winbar = (' %s: %%<%s'):format(
         side,
-        text.for_bar(file.path .. (remark and (' (%s)'):format(remark) or ''))
+        text.escape_for_bar(file.path .. (note and (' (%s)'):format(note) or ''))
       )
     end)
   end

@@ -1,5 +1,5 @@
--- The tools that change files. They edit buffers, so that undo works, and then save, as most agents read the disk.
-local places = require('threadhost.tools.places')
+-- The `rename` and `format` tools. They edit buffers, so that undo works, and then save, as most agents read the disk.
+local locations = require('threadhost.tools.locations')
 local servers = require('threadhost.tools.servers')
 local staleness = require('threadhost.staleness')
 local task = require('threadhost.task')
@@ -13,8 +13,8 @@ local UNSAVED = ' (not saved: it has unsaved changes)'
 ---@param buf integer
 ---@param tick integer
 ---@param run threadhost.ToolRun
-local function check_still_wanted(buf, tick, run)
-  if run.withdrawn then
+local function check_still_valid(buf, tick, run)
+  if run.cancelled then
     task.fail('The call was withdrawn.')
   elseif not vim.api.nvim_buf_is_loaded(buf) or vim.b[buf].changedtick ~= tick then
     task.fail('The file changed meanwhile, so nothing was done.')
@@ -28,13 +28,13 @@ end
 local function save(buf, had_changes, run)
   staleness.expect(buf)
   if had_changes then
-    return places.name(buf, run) .. UNSAVED
+    return locations.name(buf, run) .. UNSAVED
   end
-  local ok, problem = pcall(vim.api.nvim_buf_call, buf, function()
+  local ok, err = pcall(vim.api.nvim_buf_call, buf, function()
     vim.cmd('silent update')
   end)
-  return places.name(buf, run)
-    .. (ok and '' or (' (not saved: %s)'):format(tostring(problem):match('E%d+: [^\n]*') or problem))
+  return locations.name(buf, run)
+    .. (ok and '' or (' (not saved: %s)'):format(tostring(err):match('E%d+: [^\n]*') or err))
 end
 
 ---The files whose text a workspace edit changes.
@@ -51,19 +51,19 @@ local function edited_paths(edit)
 end
 
 function M.rename(arguments, run)
-  local buf, position = places.position(run)
+  local buf, position = locations.position(run)
   local tick = vim.b[buf].changedtick
   local client = servers.clients('textDocument/rename', buf)[1]
     or task.fail('No language server can rename in this file.')
   local params = vim.tbl_extend('error', position(client), { newName = arguments.newName })
   local edit = servers.request(client, 'textDocument/rename', params, buf) or {}
-  check_still_wanted(buf, tick, run)
+  check_still_valid(buf, tick, run)
   local had_changes, names = {}, {}
   for _, path in ipairs(edited_paths(edit)) do
-    if not places.allowed(path, run) then
+    if not locations.allowed(path, run) then
       task.fail(('The rename would change %s, which is outside the workspace.'):format(path))
     end
-    local edited = places.fresh(path)
+    local edited = locations.load_current(path)
     had_changes[edited] = vim.bo[edited].modified
   end
   if not next(had_changes) then
@@ -74,22 +74,22 @@ function M.rename(arguments, run)
     names[#names + 1] = vim.api.nvim_buf_is_valid(edited) and save(edited, modified, run) or nil
   end
   table.sort(names)
-  return ('Renamed to %s in %d file(s):\n%s'):format(arguments.newName, #names, places.joined(names, ''))
+  return ('Renamed to %s in %d file(s):\n%s'):format(arguments.newName, #names, locations.join_lines(names, ''))
 end
 
 function M.format(_, run)
-  local buf = places.buffer(run)
+  local buf = locations.buffer(run)
   local client = servers.clients('textDocument/formatting', buf)[1]
     or task.fail('No language server formats this file.')
   local tick, had_changes = vim.b[buf].changedtick, vim.bo[buf].modified
   local params = vim.api.nvim_buf_call(buf, vim.lsp.util.make_formatting_params)
   local edits = servers.request(client, 'textDocument/formatting', params, buf) or {}
-  check_still_wanted(buf, tick, run)
+  check_still_valid(buf, tick, run)
   local before = vim.api.nvim_buf_get_lines(buf, 0, -1, true)
   vim.lsp.util.apply_text_edits(edits, buf, client.offset_encoding)
   if vim.deep_equal(before, vim.api.nvim_buf_get_lines(buf, 0, -1, true)) then
     vim.bo[buf].modified = had_changes
-    return ('No changes to %s.'):format(places.name(buf, run))
+    return ('No changes to %s.'):format(locations.name(buf, run))
   end
   return ('Formatted %s.'):format(save(buf, had_changes, run))
 end

@@ -1,4 +1,4 @@
--- Runs the tools that agents call. docs/tools.md says what each must do.
+-- The dispatcher for the tools that agents call. docs/tools.md says what each must do.
 local connection = require('threadhost.connection')
 local definitions = require('threadhost.tools.definitions')
 local documents = require('threadhost.documents')
@@ -11,7 +11,7 @@ local M = {}
 ---@field name string
 ---@field arguments table
 ---@field cwd string
----@field withdrawn? boolean
+---@field cancelled? boolean
 
 local MODULES = {
   diagnostics = 'diagnostics',
@@ -81,19 +81,19 @@ function M.run(run)
   return result
 end
 
----Hand in the results whose request went with an earlier connection.
+---Send the results whose request came on an earlier connection.
 function M.deliver()
   while connection.status == 'ready' and connection.id() and #undelivered > 0 do
-    task.run(connection.insist, 'tool/result', table.remove(undelivered, 1))
+    task.run(connection.request_with_retry, 'tool/result', table.remove(undelivered, 1))
   end
 end
 
----Take a `$/cancelRequest`. The id of a `tool/run` is its `callId`.
+---Handle a `$/cancelRequest`. The id of a `tool/run` is its `callId`.
 ---@param params { id: string|integer }
 function M.cancel(params)
   local run = running[params.id]
   if run then
-    run.withdrawn = true
+    run.cancelled = true
   end
 end
 

@@ -1,6 +1,6 @@
--- The tools that look something up in a language server.
+-- The `definition`, `references`, `hover` and `symbols` tools.
 local files = require('threadhost.files')
-local places = require('threadhost.tools.places')
+local locations = require('threadhost.tools.locations')
 local servers = require('threadhost.tools.servers')
 local task = require('threadhost.task')
 
@@ -20,8 +20,8 @@ local function locator()
         or {}
     end
     local line = lines[path][position.line + 1] or ''
-    local column = places.column(line, vim.str_byteindex(line, client.offset_encoding, position.character, false))
-    return { path = path, line = position.line + 1, column = column, text = places.excerpt(line) }
+    local column = locations.column(line, vim.str_byteindex(line, client.offset_encoding, position.character, false))
+    return { path = path, line = position.line + 1, column = column, text = locations.excerpt(line) }
   end
 end
 
@@ -30,8 +30,8 @@ end
 ---@param run threadhost.ToolRun
 ---@param extra table More params
 ---@return threadhost.Item[]
-local function locations(method, run, extra)
-  local buf, position = places.position(run)
+local function request_locations(method, run, extra)
+  local buf, position = locations.position(run)
   local items, locate = {}, locator()
   local replies = servers.ask(method, buf, function(client)
     return vim.tbl_extend('error', position(client), extra)
@@ -48,28 +48,28 @@ local function locations(method, run, extra)
 end
 
 function M.definition(_, run)
-  return places.listing(locations('textDocument/definition', run, {}), run, 'No definition found.')
+  return locations.format_items(request_locations('textDocument/definition', run, {}), run, 'No definition found.')
 end
 
 function M.references(_, run)
-  local items = locations('textDocument/references', run, { context = { includeDeclaration = true } })
-  return places.listing(items, run, 'No references found.')
+  local items = request_locations('textDocument/references', run, { context = { includeDeclaration = true } })
+  return locations.format_items(items, run, 'No references found.')
 end
 
 function M.hover(_, run)
   local texts = {}
-  for _, reply in ipairs(servers.ask('textDocument/hover', places.position(run))) do
+  for _, reply in ipairs(servers.ask('textDocument/hover', locations.position(run))) do
     local markdown = vim.trim(table.concat(vim.lsp.util.convert_input_to_markdown_lines(reply.result.contents), '\n'))
     texts[#texts + 1] = markdown ~= '' and markdown or nil
   end
-  return #texts > 0 and places.capped(table.concat(texts, '\n\n')) or 'No hover information.'
+  return #texts > 0 and locations.truncate_text(table.concat(texts, '\n\n')) or 'No hover information.'
 end
 
 function M.symbols(arguments, run)
   if not (arguments.path or arguments.query) then
     task.fail('Give "path" or "query".')
   end
-  local buf = arguments.path and places.buffer(run)
+  local buf = arguments.path and locations.buffer(run)
   local uri, query = buf and vim.uri_from_bufnr(buf), vim.fn.tolower(buf and arguments.query or '')
   local items, locate = {}, locator()
   ---@param symbols table[]
@@ -99,7 +99,7 @@ function M.symbols(arguments, run)
   for _, reply in ipairs(replies) do
     add(reply.result, reply.client)
   end
-  return places.listing(items, run, 'No symbols found.')
+  return locations.format_items(items, run, 'No symbols found.')
 end
 
 return M

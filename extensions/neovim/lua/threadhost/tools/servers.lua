@@ -1,9 +1,9 @@
--- Asking the user's other language servers.
+-- Requests to the user's other language servers.
 local task = require('threadhost.task')
 
 local M = {}
 
-local ATTACH_TIMEOUT, START_TIMEOUT, REPLY_TIMEOUT, PAUSE = 1000, 15000, 20000, 50
+local ATTACH_TIMEOUT, START_TIMEOUT, REPLY_TIMEOUT, POLL_INTERVAL = 1000, 15000, 20000, 50
 
 ---The servers that can answer `method`. One may be only now starting, for a file that a tool has just loaded.
 ---@async
@@ -21,8 +21,8 @@ function M.clients(method, buf)
     if #clients > 0 or waited >= (starting and START_TIMEOUT or ATTACH_TIMEOUT) then
       return clients
     end
-    task.sleep(PAUSE)
-    waited = waited + PAUSE
+    task.sleep(POLL_INTERVAL)
+    waited = waited + POLL_INTERVAL
   end
 end
 
@@ -34,11 +34,11 @@ end
 ---@return any result
 function M.request(client, method, params, buf)
   local id
-  local answered, problem, result = task.await(function(done)
+  local answered, err, result = task.await(function(done)
     id = select(
       2,
-      client:request(method, params, function(err, reply)
-        done(true, err, reply)
+      client:request(method, params, function(...)
+        done(true, ...)
       end, buf)
     )
   end, REPLY_TIMEOUT)
@@ -47,8 +47,8 @@ function M.request(client, method, params, buf)
       client:cancel_request(id)
     end
     task.fail(('The language server %s did not answer in time.'):format(client.name))
-  elseif problem then
-    task.fail(('The language server %s failed: %s'):format(client.name, problem.message))
+  elseif err then
+    task.fail(('The language server %s failed: %s'):format(client.name, err.message))
   end
   return result
 end

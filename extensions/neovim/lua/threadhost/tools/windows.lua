@@ -1,6 +1,6 @@
--- The tools that are about what the user sees.
+-- The `open_files` and `show_location` tools.
 local files = require('threadhost.files')
-local places = require('threadhost.tools.places')
+local locations = require('threadhost.tools.locations')
 
 ---@type table<string, async fun(arguments: table, run: threadhost.ToolRun): string>
 local M = {}
@@ -12,13 +12,13 @@ local namespace = vim.api.nvim_create_namespace('threadhost.location')
 ---@param win integer
 ---@param name string
 ---@return string
-local function whereabouts(win, name)
+local function describe_cursor(win, name)
   local buf, mode = vim.api.nvim_win_get_buf(win), vim.fn.mode()
   ---@param line integer
   ---@param byte integer From 0
   ---@return integer
   local function column(line, byte)
-    return places.column(vim.fn.getbufoneline(buf, line), byte)
+    return locations.column(vim.fn.getbufoneline(buf, line), byte)
   end
   if win ~= vim.api.nvim_get_current_win() or not mode:find('[vV\22]') then
     local line, byte = unpack(vim.api.nvim_win_get_cursor(win))
@@ -36,22 +36,22 @@ local function whereabouts(win, name)
   return ('Selection: %s:%s\n%s'):format(
     name,
     range,
-    places.capped(table.concat(vim.fn.getregion(from, to, { type = mode }), '\n'))
+    locations.truncate_text(table.concat(vim.fn.getregion(from, to, { type = mode }), '\n'))
   )
 end
 
 function M.open_files(_, run)
-  local win, lines, place = files.window(), {}, ''
+  local win, lines, cursor = files.window(), {}, ''
   for buf, path in pairs(files.buffers()) do
-    if vim.bo[buf].buflisted and places.allowed(path, run) then
-      local name, active = places.name(buf, run), win and vim.api.nvim_win_get_buf(win) == buf
-      local remarks = vim.list_extend({ active and 'active' or nil }, { vim.bo[buf].modified and 'unsaved' or nil })
-      table.insert(lines, name .. (#remarks > 0 and (' (%s)'):format(table.concat(remarks, ', ')) or ''))
-      place = win and active and '\n\n' .. whereabouts(win, name) or place
+    if vim.bo[buf].buflisted and locations.allowed(path, run) then
+      local name, active = locations.name(buf, run), win and vim.api.nvim_win_get_buf(win) == buf
+      local notes = vim.list_extend({ active and 'active' or nil }, { vim.bo[buf].modified and 'unsaved' or nil })
+      table.insert(lines, name .. (#notes > 0 and (' (%s)'):format(table.concat(notes, ', ')) or ''))
+      cursor = win and active and '\n\n' .. describe_cursor(win, name) or cursor
     end
   end
   table.sort(lines)
-  return places.joined(lines, 'No open files.') .. place
+  return locations.join_lines(lines, 'No open files.') .. cursor
 end
 
 ---@param buf integer
@@ -70,8 +70,8 @@ local function preview_window(buf)
 end
 
 function M.show_location(arguments, run)
-  local buf, first = places.buffer(run), arguments.line or 1
-  places.line(buf, first, run)
+  local buf, first = locations.buffer(run), arguments.line or 1
+  locations.line(buf, first, run)
   local last = math.min(math.max(arguments.endLine or first, first), vim.api.nvim_buf_line_count(buf))
   -- The user's next keys must go where they expect, so the window that they are in is left alone.
   local typing_there = files.window() == vim.api.nvim_get_current_win()
@@ -83,7 +83,7 @@ function M.show_location(arguments, run)
       vim.api.nvim_buf_del_extmark(buf, namespace, mark)
     end
   end, HIGHLIGHT_TIME)
-  return ('Showing %s:%d.'):format(places.name(buf, run), first)
+  return ('Showing %s:%d.'):format(locations.name(buf, run), first)
 end
 
 return M

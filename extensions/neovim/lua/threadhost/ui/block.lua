@@ -1,8 +1,8 @@
--- The lines that one turn or entry takes up in the conversation.
+-- A builder for the lines that one turn or entry takes up in the conversation.
 local text = require('threadhost.text')
 
 ---@class threadhost.Target What <CR> does on a line
----@field places? { path: string, line?: integer }[]
+---@field locations? { path: string, line?: integer }[]
 ---@field entry? threadhost.Entry An approval or question to answer
 ---@field choice? string With this option or action
 ---@field action? 'history'|'review'|'login'
@@ -38,7 +38,7 @@ function Block:text(body, prefix, group)
   end
 end
 
----Add Markdown, and close any code fence that it leaves open, which would swallow the rest of the thread.
+---Add Markdown, and close any code fence that it leaves open, which would extend over the rest of the thread.
 ---@param body string
 function Block:markdown(body)
   local open, indent

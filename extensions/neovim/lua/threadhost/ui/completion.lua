@@ -5,19 +5,19 @@ local text = require('threadhost.text')
 
 local M = {}
 
-local MOST, GIT_TIMEOUT, CACHE_SECONDS = 50, 2000, 10
-local listed = { names = {}, time = 0 }
+local MAX_ITEMS, GIT_TIMEOUT, CACHE_SECONDS = 50, 2000, 10
+local cache = { names = {}, time = 0 }
 
 ---@param cwd string
 ---@return string[]? names Nothing outside git
 local function git_files(cwd)
-  if listed.cwd ~= cwd or os.time() - listed.time > CACHE_SECONDS then
+  if cache.cwd ~= cwd or os.time() - cache.time > CACHE_SECONDS then
     local command = { 'git', '-C', cwd, 'ls-files', '-z', '--cached', '--others', '--exclude-standard' }
     local result = vim.fn.executable('git') == 1 and vim.system(command):wait(GIT_TIMEOUT)
     local names = result and result.code == 0 and vim.split(result.stdout, '\0', { trimempty = true }) or nil
-    listed = { cwd = cwd, time = os.time(), names = names }
+    cache = { cwd = cwd, time = os.time(), names = names }
   end
-  return listed.names
+  return cache.names
 end
 
 ---The entries of the folder that has been typed so far.
@@ -42,7 +42,7 @@ local function file_items(cwd, typed)
   local path = files.path_of(buf)
   local first = path and vim.api.nvim_buf_get_mark(buf, '<')[1] or 0
   if path and first > 0 and vim.startswith('selection', typed) then
-    local word = mentions.write(path, cwd, first, vim.api.nvim_buf_get_mark(buf, '>')[1])
+    local word = mentions.format(path, cwd, first, vim.api.nvim_buf_get_mark(buf, '>')[1])
     items[1] = { word = word, abbr = '@selection', menu = word:sub(2), equal = 1 }
   end
   local open = vim.tbl_map(function(name)
@@ -52,8 +52,8 @@ local function file_items(cwd, typed)
     names[#names + 1] = not seen[name] and name or nil
     seen[name] = true
   end
-  for _, name in ipairs(vim.list_slice(typed == '' and names or vim.fn.matchfuzzy(names, typed), 1, MOST)) do
-    table.insert(items, { word = mentions.write(name, cwd), equal = 1 })
+  for _, name in ipairs(vim.list_slice(typed == '' and names or vim.fn.matchfuzzy(names, typed), 1, MAX_ITEMS)) do
+    table.insert(items, { word = mentions.format(name, cwd), equal = 1 })
   end
   return items
 end
@@ -64,7 +64,7 @@ end
 local function command_items(thread, typed)
   local commands = typed == '' and thread.commands or vim.fn.matchfuzzy(thread.commands, typed, { key = 'name' })
   return vim.tbl_map(function(command)
-    return { word = '/' .. command.name, menu = text.brief(command.description or '', 60), equal = 1 }
+    return { word = '/' .. command.name, menu = text.shorten(command.description or '', 60), equal = 1 }
   end, commands)
 end
 

@@ -1,4 +1,4 @@
--- ACP content, diffs and JSON as conversation lines.
+-- Renderers that turn ACP content, diffs and JSON into conversation lines.
 local Block = require('threadhost.ui.block')
 local files = require('threadhost.files')
 local mentions = require('threadhost.mentions')
@@ -15,17 +15,21 @@ local DIFF_GROUPS = { ['+'] = 'ThreadhostAdded', ['-'] = 'ThreadhostRemoved', ['
 function M.attachment(block, content, cwd)
   local uri = mentions.uri(content) or ''
   if vim.startswith(uri, 'file:') then
-    local place = { path = vim.uri_to_fname((uri:gsub('#.*', ''))), line = tonumber(uri:match('#L(%d+)')) }
-    block:line('+ ' .. files.label(place.path, cwd, uri:match('#L(.+)')), 'ThreadhostMuted', { places = { place } })
+    local location = { path = vim.uri_to_fname((uri:gsub('#.*', ''))), line = tonumber(uri:match('#L(%d+)')) }
+    block:line(
+      '+ ' .. files.label(location.path, cwd, uri:match('#L(.+)')),
+      'ThreadhostMuted',
+      { locations = { location } }
+    )
   else
-    local name = content.name or content.mimeType or text.brief(uri, 100)
+    local name = content.name or content.mimeType or text.shorten(uri, 100)
     block:line(('+ %s (%s)'):format(name, content.type), 'ThreadhostMuted')
   end
 end
 
 ---@param body? string
 ---@return string
-local function ended(body)
+local function with_final_newline(body)
   return body and body ~= '' and (body:gsub('\n?$', '\n', 1)) or ''
 end
 
@@ -34,16 +38,16 @@ end
 ---@param cwd string
 local function add_diff(block, change, cwd)
   local path = files.absolute(change.path, cwd)
-  local unified = text.diff(ended(change.oldText), ended(change.newText), { ctxlen = 3 }) --[[@as string]]
+  local unified = text.diff(with_final_newline(change.oldText), with_final_newline(change.newText), { ctxlen = 3 }) --[[@as string]]
   local fence, number = Block.fence(unified), 1
   block:line(fence .. 'diff')
-  block:line(files.relative(path, cwd), 'ThreadhostPath', { places = { { path = path } } })
+  block:line(files.relative(path, cwd), 'ThreadhostPath', { locations = { { path = path } } })
   for line in unified:gsub('\r\n', '\n'):gmatch('[^\n]+') do
     local sign = line:sub(1, 1)
     number = tonumber(line:match('^@@ %S+ %+(%d+)')) or number
     -- Some agents send only the changed part, so the line's text places it better than its number.
-    local place = { path = path, line = number, text = sign ~= '@' and line:sub(2) or nil }
-    block:line(line, DIFF_GROUPS[sign], { places = { place } })
+    local location = { path = path, line = number, text = sign ~= '@' and line:sub(2) or nil }
+    block:line(line, DIFF_GROUPS[sign], { locations = { location } })
     number = number + ((sign == '+' or sign == ' ') and 1 or 0)
   end
   block:line(fence)
@@ -92,7 +96,7 @@ end
 ---@param contents table[] A tool call's content
 ---@param input any
 ---@return table[]
-function M.beyond(contents, input)
+function M.without_repeated_input(contents, input)
   local fields = type(input) == 'table' and vim.tbl_values(input) or {}
   return vim.tbl_filter(function(item)
     return not (item.type == 'content' and vim.list_contains(fields, item.content.text))

@@ -9,7 +9,7 @@ local namespace = vim.api.nvim_create_namespace('threadhost.conversation')
 ---@field part threadhost.Part
 ---@field row integer From 0
 ---@field count integer
----@field pieces integer How many of the entry's appended pieces it shows
+---@field chunks integer How many of the entry's appended pieces it shows
 ---@field fold? integer
 ---@field open? table<integer, boolean> By window, whether the user had opened the fold
 ---@field target? threadhost.Target
@@ -31,7 +31,7 @@ function Conversation.new(state, name)
   local buf = scratch.create(name)
   vim.bo[buf].undolevels = -1
   -- A buffer always has one line; the heading takes its place.
-  local drawn = { top = { part = {}, row = 0, count = 1, pieces = 0, targets = {} } }
+  local drawn = { top = { part = {}, row = 0, count = 1, chunks = 0, targets = {} } }
   local self = setmetatable({ buf = buf, state = state, drawn = drawn }, Conversation)
   vim.api.nvim_create_autocmd('BufWinEnter', {
     buffer = buf,
@@ -43,7 +43,7 @@ function Conversation.new(state, name)
   return self
 end
 
----Folds are manual, as Neovim does not update the other kinds while the user types in the prompt.
+---Create a block's fold. It is manual, as Neovim does not update other kinds while the user types in the prompt.
 ---@param win integer
 ---@param drawn threadhost.Drawn
 ---@param open? boolean
@@ -66,10 +66,13 @@ local function unfolded(win, drawn)
     or false
 end
 
----Make a window's folds afresh.
+---Recreate a window's folds.
 ---@param win integer
 function Conversation:refold(win)
-  scratch.dress(win, { foldmethod = 'manual', foldenable = true, foldlevel = 0, foldminlines = 1, foldtext = '' })
+  scratch.set_window_options(
+    win,
+    { foldmethod = 'manual', foldenable = true, foldlevel = 0, foldminlines = 1, foldtext = '' }
+  )
   vim.fn.win_execute(win, 'normal! zE')
   for _, drawn in pairs(self.drawn) do
     fold(win, drawn)
@@ -81,7 +84,7 @@ end
 ---@param drawn threadhost.Drawn
 ---@param wins integer[]
 ---@param views table<integer, vim.fn.winsaveview.ret> Those of the windows whose cursor this moves
-function Conversation:lift(drawn, wins, views)
+function Conversation:delete_folded(drawn, wins, views)
   local stop = drawn.row + drawn.count
   drawn.open = {}
   for _, win in ipairs(wins) do
@@ -122,7 +125,7 @@ end
 ---@param drawn threadhost.Drawn
 ---@param entry threadhost.Entry
 function Conversation:append(drawn, entry)
-  local added = table.concat(entry.pieces, '', drawn.pieces + 1)
+  local added = table.concat(entry.chunks, '', drawn.chunks + 1)
   local lines = text.lines(entry.kind == 'thought' and added:gsub('\n', '\n> ') or added)
   local last = drawn.row + drawn.count - 1
   vim.api.nvim_buf_set_text(self.buf, last, -1, last, -1, lines)
@@ -132,7 +135,7 @@ end
 ---Whether a window is to keep showing the end: the user has not gone up to read.
 ---@param win integer
 ---@return boolean
-local function follows(win)
+local function is_at_end(win)
   local last = vim.fn.line('$', win)
   if win ~= vim.api.nvim_get_current_win() then
     return vim.fn.line('.', win) == last or vim.fn.line('w$', win) == last
@@ -142,8 +145,8 @@ end
 
 ---@param part threadhost.Part
 ---@return integer
-local function pieces(part)
-  return part.entry and part.entry.pieces and #part.entry.pieces or 0
+local function chunks(part)
+  return part.entry and part.entry.chunks and #part.entry.chunks or 0
 end
 
 ---@param drawn? threadhost.Drawn
@@ -153,7 +156,7 @@ local function outdated(drawn, part)
   return not drawn
     or drawn.part.source ~= part.source
     or drawn.part.variant ~= part.variant
-    or (not part.live and pieces(part) > drawn.pieces)
+    or (not part.streaming and chunks(part) > drawn.chunks)
 end
 
 ---Bring the buffer up to date with the state.
@@ -162,27 +165,27 @@ function Conversation:draw()
     self.parts, self.revision = layout.parts(self.state), self.state.revision
   end
   local parts, wins = self.parts, vim.fn.win_findbuf(self.buf)
-  local following, stale, views, row = vim.tbl_filter(follows, wins), {}, {}, 0
+  local following, stale, views, row = vim.tbl_filter(is_at_end, wins), {}, {}, 0
   for position, part in ipairs(parts) do
     -- Lines added just above a fold would become part of it.
-    stale[position] = outdated(self.drawn[part.key], part) or (part.tight and stale[position - 1])
+    stale[position] = outdated(self.drawn[part.key], part) or (part.no_gap and stale[position - 1])
   end
   vim.bo[self.buf].modifiable = true
   for position = #parts, 1, -1 do
     local drawn = stale[position] and self.drawn[parts[position].key]
     if drawn and drawn.fold then
-      self:lift(drawn, wins, views)
+      self:delete_folded(drawn, wins, views)
     end
   end
   for position, part in ipairs(parts) do
-    local drawn = self.drawn[part.key] or { count = 0, pieces = 0, targets = {} }
+    local drawn = self.drawn[part.key] or { count = 0, chunks = 0, targets = {} }
     drawn.row = row
     if stale[position] then
       self:replace(drawn, layout.block(part, self.state), wins)
-    elseif pieces(part) > drawn.pieces then
+    elseif chunks(part) > drawn.chunks then
       self:append(drawn, part.entry)
     end
-    self.drawn[part.key], drawn.part, drawn.pieces = drawn, part, pieces(part)
+    self.drawn[part.key], drawn.part, drawn.chunks = drawn, part, chunks(part)
     row = row + drawn.count
   end
   vim.bo[self.buf].modifiable = false
@@ -233,7 +236,7 @@ end
 ---@return integer?
 function Conversation:line_of(turn_id, entry_id)
   local drawn = self.drawn[entry_id] or self.drawn['prompt ' .. turn_id]
-  return drawn and drawn.row + (drawn.part.tight and 1 or 2)
+  return drawn and drawn.row + (drawn.part.no_gap and 1 or 2)
 end
 
 return Conversation

@@ -1,4 +1,4 @@
--- How each kind of entry is drawn. A kind that is not here is not drawn.
+-- A renderer for each kind of entry. A kind that is not here is not drawn.
 local State = require('threadhost.state')
 local content = require('threadhost.ui.content')
 local files = require('threadhost.files')
@@ -6,7 +6,7 @@ local text = require('threadhost.text')
 
 local OUTPUT_LINES = 500
 
-local CALL_LOOKS = {
+local CALL_STYLES = {
   pending = { '○', 'ThreadhostMuted' },
   running = { '●', 'ThreadhostRunning' },
   completed = { '✓', 'ThreadhostMuted' },
@@ -14,26 +14,26 @@ local CALL_LOOKS = {
   cancelled = { '⊘', 'ThreadhostMuted' },
 }
 local PLAN_BOXES = { completed = '[x]', in_progress = '[>]' }
-local QUESTION_ENDS = { accept = 'Answered', decline = 'Declined' }
+local QUESTION_OUTCOMES = { accept = 'Answered', decline = 'Declined' }
 
----`live` is true for text that may still grow. Its last line is left open, so that more can be added in place.
+---`streaming` is true for text that may still grow. Its last line is left open, so that more can be added in place.
 ---@type table<string, fun(block: threadhost.Block, entry: threadhost.Entry, state: threadhost.State, live: boolean)>
 local draw = {}
 
-function draw.message(block, entry, _, live)
+function draw.message(block, entry, _, streaming)
   local body = State.text(entry):gsub('^[\r\n]+', '')
-  if live then
+  if streaming then
     block:text(body)
   else
     block:markdown(body:sub(1, #body - #body:reverse():match('^%s*')))
   end
 end
 
-function draw.thought(block, entry, _, live)
+function draw.thought(block, entry, _, streaming)
   block:line('◇ Thinking', 'ThreadhostMuted')
-  block.fold = not live and #block.lines or nil
+  block.fold = not streaming and #block.lines or nil
   block:text(State.text(entry), '> ')
-  if not live then
+  if not streaming then
     block:line('>') -- Ends the quote's paragraph, which would take in the next line.
   end
 end
@@ -43,17 +43,17 @@ function draw.media(block, entry, state)
 end
 
 function draw.toolCall(block, entry, state)
-  local cwd, look = state.thread.cwd, CALL_LOOKS[entry.status] or CALL_LOOKS.pending
-  local places = vim.tbl_map(function(location)
+  local cwd, style = state.thread.cwd, CALL_STYLES[entry.status] or CALL_STYLES.pending
+  local locations = vim.tbl_map(function(location)
     return { path = files.absolute(location.path, cwd), line = location.line }
   end, entry.locations)
-  block.target = #places > 0 and { places = places } or nil
+  block.target = #locations > 0 and { locations = locations } or nil
   local title = entry.title:gsub(vim.pesc(cwd .. '/'), '')
-  block:line(('%s %s'):format(look[1], text.brief(title, 200)), look[2])
+  block:line(('%s %s'):format(style[1], text.shorten(title, 200)), style[2])
   block.fold = #block.lines
   if not content.has_diff(entry.content) then
-    for _, place in ipairs(places) do
-      block:line(files.label(place.path, cwd, place.line), 'ThreadhostPath', { places = { place } })
+    for _, location in ipairs(locations) do
+      block:line(files.label(location.path, cwd, location.line), 'ThreadhostPath', { locations = { location } })
     end
     content.fields(block, entry.input, OUTPUT_LINES)
   end
@@ -73,7 +73,7 @@ function draw.permission(block, entry, state)
       return option.optionId == entry.optionId
     end)
     block:line(
-      ('» %s: %s'):format(chosen and chosen.name or 'Not answered', text.brief(entry.title, 200)),
+      ('» %s: %s'):format(chosen and chosen.name or 'Not answered', text.shorten(entry.title, 200)),
       'ThreadhostMuted'
     )
     block.fold = #block.lines
@@ -81,7 +81,7 @@ function draw.permission(block, entry, state)
   -- Nothing here is cut short: the user is to see all that they allow.
   local input = not content.has_diff(entry.content) and (state.entries[entry.toolCallId] or {}).input or nil
   content.fields(block, input)
-  content.tool_content(block, content.beyond(entry.content, input), state.thread.cwd)
+  content.tool_content(block, content.without_repeated_input(entry.content, input), state.thread.cwd)
   for number, option in ipairs(pending and entry.options or {}) do
     block:line(('%d. %s'):format(number, option.name), 'ThreadhostChoice', { entry = entry, choice = option.optionId })
   end
@@ -90,7 +90,7 @@ end
 function draw.question(block, entry)
   if entry.status ~= 'pending' then
     return block:line(
-      ('» %s: %s'):format(QUESTION_ENDS[entry.action] or 'Not answered', entry.message),
+      ('» %s: %s'):format(QUESTION_OUTCOMES[entry.action] or 'Not answered', entry.message),
       'ThreadhostMuted'
     )
   end

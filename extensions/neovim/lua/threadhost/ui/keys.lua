@@ -7,8 +7,8 @@ local M = {}
 
 ---@param view threadhost.View
 function M.map(view)
-  local function follow()
-    task.run(require('threadhost.actions.follow').run, view)
+  local function activate()
+    task.run(require('threadhost.actions.activate').run, view)
   end
   local function write()
     panel.show(view)
@@ -36,7 +36,7 @@ function M.map(view)
   scratch.map(
     view.conversation.buf,
     vim.list_extend({
-      { '<CR>', follow, 'Go to the file, take the choice, or open the fold' },
+      { '<CR>', activate, 'Go to the file, take the choice, or open the fold' },
       { 'i', write, 'Write a prompt' },
       { ']]', to_prompt(1), 'Next prompt' },
       { '[[', to_prompt(-1), 'Previous prompt' },

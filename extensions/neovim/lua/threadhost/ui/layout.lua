@@ -1,4 +1,4 @@
--- Which blocks a conversation has, and in what order.
+-- The list of a conversation's blocks, in order.
 local Block = require('threadhost.ui.block')
 local State = require('threadhost.state')
 local content = require('threadhost.ui.content')
@@ -8,7 +8,7 @@ local text = require('threadhost.text')
 local M = {}
 
 local ORIGINS = { cli = 'the terminal', sync = 'the orchestrator', transcript = 'an outside session' }
-local STOPS = {
+local STOP_MESSAGES = {
   max_tokens = 'The answer reached its length limit.',
   max_turn_requests = 'The turn reached its limit of requests.',
   refusal = 'The agent refused to go on.',
@@ -18,15 +18,15 @@ Write a prompt below. Send it with Enter, or with
 Ctrl-S in Insert mode. @ names a file, and / starts
 a command. g? lists the keys.]]
 
----@class threadhost.Part A block as it is wanted. It is drawn again when `source` or `variant` changes
+---@class threadhost.Part The description of a block to draw. It is drawn again when `source` or `variant` changes
 ---@field key string
 ---@field source? table
 ---@field variant any
 ---@field draw fun(block: threadhost.Block, part: threadhost.Part, state: threadhost.State)
 ---@field turn? threadhost.Turn
 ---@field entry? threadhost.Entry
----@field live? boolean Text that may still grow
----@field tight? boolean No blank line before it
+---@field streaming? boolean Text that may still grow
+---@field no_gap? boolean No blank line before it
 
 ---@type table<string, fun(block: threadhost.Block, part: threadhost.Part, state: threadhost.State)>
 local draw = {}
@@ -57,7 +57,7 @@ function draw.prompt(block, part, state)
   end
 end
 
----A turn does not say who answered it, and before a hand-over that was another agent.
+---The heading of the agent's answer. A turn does not name its agent, which may have been another before a fork.
 function draw.agent(block, part, state)
   local last_copied = state.turns[(state.thread.forkedFrom or {}).turnId]
   local copied = last_copied and part.turn.index <= last_copied.index
@@ -66,10 +66,10 @@ function draw.agent(block, part, state)
 end
 
 function draw.entry(block, part, state)
-  if not part.tight then
+  if not part.no_gap then
     block:line('')
   end
-  draw_entry[part.entry.kind](block, part.entry, state, part.live)
+  draw_entry[part.entry.kind](block, part.entry, state, part.streaming)
 end
 
 function draw.ending(block, part)
@@ -82,8 +82,8 @@ function draw.ending(block, part)
     end
   elseif turn.status == 'cancelled' then
     block:line(turn.startedAt and '⊘ Stopped' or '⊘ Withdrawn', 'ThreadhostMuted')
-  elseif STOPS[turn.stopReason] then
-    block:line('! ' .. STOPS[turn.stopReason], 'ThreadhostNotice')
+  elseif STOP_MESSAGES[turn.stopReason] then
+    block:line('! ' .. STOP_MESSAGES[turn.stopReason], 'ThreadhostNotice')
   end
   if (turn.changedFiles or 0) > 0 then
     block:line(
@@ -95,11 +95,13 @@ function draw.ending(block, part)
   block.lines = #block.lines > 1 and block.lines or {}
 end
 
----Folded entries stand together, with no blank line between them.
+---Whether an entry is folded. Such entries have no blank line between them.
 ---@param entry threadhost.Entry
 ---@return boolean
 local function compact(entry)
-  return entry.kind == 'toolCall' or entry.kind == 'thought' or (entry.kind == 'permission' and not State.asks(entry))
+  return entry.kind == 'toolCall'
+    or entry.kind == 'thought'
+    or (entry.kind == 'permission' and not State.is_pending_input(entry))
 end
 
 ---@param state threadhost.State
@@ -120,9 +122,9 @@ function M.parts(state)
       local entry = state.entries[id]
       if draw_entry[entry.kind] then
         local streams = entry.kind == 'message' or entry.kind == 'thought'
-        local live = streams and position == #group.entries and turn.status == 'running'
-        local tight = after_compact and compact(entry)
-        local variant = (live and 2 or 0) + (tight and 1 or 0)
+        local streaming = streams and position == #group.entries and turn.status == 'running'
+        local no_gap = after_compact and compact(entry)
+        local variant = (streaming and 2 or 0) + (no_gap and 1 or 0)
         table.insert(parts, {
           key = id,
           source = entry,
@@ -130,8 +132,8 @@ function M.parts(state)
           draw = draw.entry,
           turn = turn,
           entry = entry,
-          live = live,
-          tight = tight,
+          streaming = streaming,
+          no_gap = no_gap,
         })
         after_compact = compact(entry)
       end
@@ -146,12 +148,12 @@ end
 ---@return threadhost.Block
 function M.block(part, state)
   local block = Block.new()
-  -- An agent's JSON comes unchecked, and one odd entry must not cost the rest of the thread.
-  local ok, problem = pcall(part.draw, block, part, state)
+  -- An agent's JSON comes unchecked, and one odd entry must not hide the rest of the thread.
+  local ok, err = pcall(part.draw, block, part, state)
   if not ok then
     block = Block.new()
     block:line('')
-    block:line('! This could not be shown: ' .. vim.fs.basename(tostring(problem)), 'ThreadhostError')
+    block:line('! This could not be shown: ' .. vim.fs.basename(tostring(err)), 'ThreadhostError')
   end
   return block
 end

@@ -24,7 +24,7 @@ local function put(role, buf, place)
   local win = M.window(role) or vim.api.nvim_open_win(buf, false, place)
   vim.w[win].threadhost_shows = { role = role, buf = buf }
   vim.api.nvim_win_set_buf(win, buf)
-  scratch.dress(win, {
+  scratch.set_window_options(win, {
     wrap = true,
     linebreak = true,
     breakindent = true,
@@ -85,7 +85,7 @@ function M.close(tab)
   end
 end
 
----Closing one of the windows closes the other.
+---Close the panel's other window after one has closed.
 ---@param win integer
 function M.closed(win)
   if vim.api.nvim_win_is_valid(win) and vim.w[win].threadhost_shows then
@@ -98,8 +98,8 @@ function M.closed(win)
   end
 end
 
----A file that was opened from the panel, as by `:edit` or a finder, moves to a window of its own.
-function M.keep_files_out()
+---Move a file that was opened in the panel, as by `:edit` or a finder, to a window of its own.
+function M.move_file_out()
   local win = vim.api.nvim_get_current_win()
   if not (vim.w[win].threadhost_shows and files.path_of(0)) then
     return

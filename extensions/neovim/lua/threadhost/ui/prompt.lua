@@ -8,7 +8,7 @@ local text = require('threadhost.text')
 
 ---@class threadhost.Prompt
 ---@field buf integer
----@field carried table[] Attachments that no mention stands for, such as the images of a prompt being edited
+---@field attachments table[] Attachments that no mention stands for, such as the images of a prompt being edited
 ---@field unconfirmed? { text: string, id: string } A send that may have reached the host
 local Prompt = {}
 Prompt.__index = Prompt
@@ -29,11 +29,11 @@ function Prompt.new(thread_id, name)
   vim.api.nvim_create_autocmd('InsertEnter', {
     buffer = buf,
     callback = function()
-      -- Only a head start: if it fails, so will the turn, and that is shown.
+      -- Starts the agent early. If it fails, so will the turn, and that is shown.
       task.run(task.try, connection.request, 'thread/prepare', { threadId = thread_id })
     end,
   })
-  return setmetatable({ buf = buf, carried = {} }, Prompt)
+  return setmetatable({ buf = buf, attachments = {} }, Prompt)
 end
 
 ---@return string
@@ -51,7 +51,7 @@ function Prompt:add(words)
   self:set(vim.trim(self:text() .. ' ' .. words) .. ' ')
 end
 
----Take an earlier prompt as the draft.
+---Load an earlier prompt as the draft.
 ---@param blocks table[]
 ---@param cwd string
 function Prompt:restore(blocks, cwd)
@@ -61,7 +61,7 @@ function Prompt:restore(blocks, cwd)
   end
   self:set(table.concat(texts, '\n'))
   local named = vim.tbl_map(mentions.uri, mentions.blocks(self:text(), cwd))
-  self.carried = vim.tbl_filter(function(block)
+  self.attachments = vim.tbl_filter(function(block)
     return not vim.list_contains(named, mentions.uri(block))
   end, others)
 end

@@ -1,4 +1,4 @@
--- Buffers that belong to no file.
+-- Helpers for scratch buffers, which belong to no file.
 local M = {}
 
 ---@param name string What follows `threadhost://`
@@ -44,8 +44,8 @@ end
 ---Set window options that last only while the window shows its present buffer.
 ---@param win integer
 ---@param options table<string, any>
-function M.dress(win, options)
-  local bare = {
+function M.set_window_options(win, options)
+  local defaults = {
     number = false,
     relativenumber = false,
     signcolumn = 'no',
@@ -54,7 +54,7 @@ function M.dress(win, options)
     list = false,
     spell = false,
   }
-  for name, value in pairs(vim.tbl_extend('force', bare, options)) do
+  for name, value in pairs(vim.tbl_extend('force', defaults, options)) do
     vim.wo[win][0][name] = value
   end
 end

@@ -1,4 +1,4 @@
--- Finding, starting and importing threads.
+-- Commands that find, start and import threads.
 local config = require('threadhost.config')
 local connection = require('threadhost.connection')
 local files = require('threadhost.files')
@@ -83,10 +83,10 @@ end
 ---@param match? { snippet: string }
 ---@return string
 local function label(thread, match)
-  local facts = { thread.agent, thread.status == 'idle' and text.since(thread.updatedAt) .. ' ago' or thread.status }
-  facts[#facts + 1] = thread.worktree and thread.worktree.branch or other_folder(thread.cwd)
-  local words = ('%s (%s)'):format(text.brief(text.title(thread), 60), table.concat(facts, ', '))
-  return match and ('%s: %s'):format(words, text.brief(match.snippet, 120)) or words
+  local details = { thread.agent, thread.status == 'idle' and text.since(thread.updatedAt) .. ' ago' or thread.status }
+  details[#details + 1] = thread.worktree and thread.worktree.branch or other_folder(thread.cwd)
+  local line = ('%s (%s)'):format(text.shorten(text.title(thread), 60), table.concat(details, ', '))
+  return match and ('%s: %s'):format(line, text.shorten(match.snippet, 120)) or line
 end
 
 ---@async
@@ -143,12 +143,12 @@ function M.import(everywhere, agent)
     fail_empty('There are no outside sessions', everywhere)
   end
   local session = task.select('Outside sessions', listed.sessions, function(item)
-    local facts = { item.agent, item.updatedAt and text.since(item.updatedAt) .. ' ago' }
-    facts[#facts + 1] = other_folder(item.cwd)
-    facts[#facts + 1] = item.threadId and 'imported'
+    local details = { item.agent, item.updatedAt and text.since(item.updatedAt) .. ' ago' }
+    details[#details + 1] = other_folder(item.cwd)
+    details[#details + 1] = item.threadId and 'imported'
     return ('%s (%s)'):format(
-      text.brief(item.title ~= '' and item.title or item.sessionId, 70),
-      table.concat(facts, ', ')
+      text.shorten(item.title ~= '' and item.title or item.sessionId, 70),
+      table.concat(details, ', ')
     )
   end)
   local params = { agent = session.agent, sessionId = session.sessionId, cwd = session.cwd }

@@ -1,4 +1,4 @@
--- Joins the parts to the connection and to Neovim's events. Runs once, at the first use.
+-- Start-up code: registers the connection's handlers, highlights and autocommands. Runs once, at the first use.
 local config = require('threadhost.config')
 local connection = require('threadhost.connection')
 local documents = require('threadhost.documents')
@@ -80,7 +80,7 @@ connection.hooks = {
     report_view()
     refresh.soon()
   end,
-  lost = function()
+  disconnected = function()
     documents.forget_all()
     status.redraw()
   end,
@@ -92,7 +92,7 @@ connection.hooks = {
     end
     return folders
   end,
-  needed = function()
+  should_reconnect = function()
     return config.values.autostart or next(threads.views) ~= nil
   end,
 }
@@ -113,7 +113,7 @@ local function on(events, callback, pattern)
 end
 
 on({ 'BufReadPost', 'BufNewFile', 'BufFilePost', 'BufWritePost' }, function(buf)
-  refresh.note_file(buf)
+  refresh.record_existence(buf)
   documents.track(buf)
   documents.resend(buf)
 end)
@@ -123,12 +123,12 @@ on('OptionSet', function()
 end, { 'fileformat', 'endofline' })
 on('DirChanged', documents.track_all)
 on('WinLeave', files.remember_window)
-on('BufWinEnter', panel.keep_files_out)
+on('BufWinEnter', panel.move_file_out)
 on('WinClosed', function(_, win)
   panel.closed(assert(tonumber(win)))
 end)
 on({ 'BufWinEnter', 'WinClosed', 'TabEnter' }, vim.schedule_wrap(report_view))
 
 for buf in pairs(files.buffers()) do
-  refresh.note_file(buf)
+  refresh.record_existence(buf)
 end

@@ -1,4 +1,4 @@
--- The files and positions that tools are given, and the lists that they give back.
+-- Helpers that resolve a tool's file and position arguments, and format its results.
 local files = require('threadhost.files')
 local refresh = require('threadhost.refresh')
 local staleness = require('threadhost.staleness')
@@ -7,7 +7,7 @@ local text = require('threadhost.text')
 
 local M = {}
 
-local MOST_ITEMS, MOST_CHARACTERS = 200, 20000
+local MAX_ITEMS, MAX_CHARACTERS = 200, 20000
 
 ---@class threadhost.Item
 ---@field path string
@@ -30,7 +30,7 @@ end
 ---The buffer of a file, loaded and as new as the disk.
 ---@param path string
 ---@return integer buf
-function M.fresh(path)
+function M.load_current(path)
   local buf = files.buffer_of(path)
   if buf then
     refresh.buffer(buf)
@@ -52,7 +52,7 @@ function M.buffer(run)
   elseif not files.exists(path) then
     task.fail(('There is no file %s.'):format(given))
   end
-  return M.fresh(path)
+  return M.load_current(path)
 end
 
 ---@param buf integer
@@ -132,24 +132,24 @@ end
 
 ---@param body string
 ---@return string
-function M.capped(body)
-  local extra = text.length(body) - MOST_CHARACTERS
-  return extra > 0 and ('%s\n... and %d more characters'):format(text.head(body, MOST_CHARACTERS), extra) or body
+function M.truncate_text(body)
+  local extra = text.length(body) - MAX_CHARACTERS
+  return extra > 0 and ('%s\n... and %d more characters'):format(text.head(body, MAX_CHARACTERS), extra) or body
 end
 
 ---@param lines string[]
 ---@param none string
 ---@return string
-function M.joined(lines, none)
-  local more = #lines > MOST_ITEMS and ('\n... and %d more'):format(#lines - MOST_ITEMS) or ''
-  return #lines == 0 and none or table.concat(lines, '\n', 1, math.min(#lines, MOST_ITEMS)) .. more
+function M.join_lines(lines, none)
+  local more = #lines > MAX_ITEMS and ('\n... and %d more'):format(#lines - MAX_ITEMS) or ''
+  return #lines == 0 and none or table.concat(lines, '\n', 1, math.min(#lines, MAX_ITEMS)) .. more
 end
 
 ---@param items threadhost.Item[]
 ---@param run threadhost.ToolRun
 ---@param none string
 ---@return string
-function M.listing(items, run, none)
+function M.format_items(items, run, none)
   for _, item in ipairs(items) do
     item.path = files.relative(item.path, run.cwd)
   end
@@ -166,7 +166,7 @@ function M.listing(items, run, none)
     local line = ('%s:%d:%d: %s'):format(item.path, item.line, item.column, item.text)
     lines[#lines + 1] = line ~= lines[#lines] and line or nil
   end
-  return M.joined(lines, none)
+  return M.join_lines(lines, none)
 end
 
 return M

@@ -1,5 +1,5 @@
--- <CR> in the conversation.
-local asks = require('threadhost.actions.asks')
+-- The action of <CR> in the conversation.
+local respond = require('threadhost.actions.respond')
 local files = require('threadhost.files')
 local review = require('threadhost.review')
 local task = require('threadhost.task')
@@ -7,26 +7,26 @@ local threads = require('threadhost.threads')
 
 local M = {}
 
----The line nearest to `place.line` that reads `place.text`.
----@param place { path: string, line?: integer, text?: string }
+---The line nearest to `location.line` that reads `location.text`.
+---@param location { path: string, line?: integer, text?: string }
 ---@return integer?
-local function line_of(place)
-  if not (place.text and place.text:find('%S') and files.exists(place.path)) then
-    return place.line
+local function line_of(location)
+  if not (location.text and location.text:find('%S') and files.exists(location.path)) then
+    return location.line
   end
   local best
-  for number, line in ipairs(vim.api.nvim_buf_get_lines(files.load(place.path), 0, -1, true)) do
-    if line == place.text and (not best or math.abs(number - place.line) < math.abs(best - place.line)) then
+  for number, line in ipairs(vim.api.nvim_buf_get_lines(files.load(location.path), 0, -1, true)) do
+    if line == location.text and (not best or math.abs(number - location.line) < math.abs(best - location.line)) then
       best = number
     end
   end
-  return best or place.line
+  return best or location.line
 end
 
 ---A file named in prose at the cursor, as in `src/a.py:3`, or by a Markdown link.
 ---@param cwd string
 ---@return { path: string, line?: integer }?
-local function place_at_cursor(cwd)
+local function location_at_cursor(cwd)
   local line, column = vim.fn.getline('.'), vim.fn.col('.')
   for _, pattern in ipairs({ '()%b[]%(<?([^)>]+)>?%)()', '()@?"([^"]+)"()', '()@?([^%s`"\'()<>%[%],*]+)()' }) do
     for first, word, after in line:gmatch(pattern) do
@@ -54,22 +54,22 @@ end
 function M.run(view)
   local cwd = view.state.thread.cwd
   local turn, target = view.conversation:at(vim.fn.line('.'))
-  target = target or { places = { place_at_cursor(cwd) } }
-  local places = target.places or {}
+  target = target or { locations = { location_at_cursor(cwd) } }
+  local locations = target.locations or {}
   if target.entry then
-    asks.respond(view, target.entry, target.choice)
+    respond.respond(view, target.entry, target.choice)
   elseif target.action == 'history' then
     threads.load_history(view)
   elseif target.action == 'review' then
     review.open(view, turn)
   elseif target.action == 'login' then
     log_in(assert(turn).error.login)
-  elseif #places > 0 then
-    local place = #places == 1 and places[1]
-      or task.select('Go to', places, function(item)
+  elseif #locations > 0 then
+    local location = #locations == 1 and locations[1]
+      or task.select('Go to', locations, function(item)
         return files.label(item.path, cwd, item.line)
       end)
-    files.jump(place.path, line_of(place))
+    files.jump(location.path, line_of(location))
   elseif vim.fn.foldlevel('.') > 0 then
     vim.cmd('normal! za')
   end

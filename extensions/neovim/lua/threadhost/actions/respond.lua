@@ -1,4 +1,4 @@
--- Answering approvals and questions. Nothing here runs unless the user asks for it.
+-- Commands that answer approvals and questions.
 local connection = require('threadhost.connection')
 local form = require('threadhost.actions.form')
 local status = require('threadhost.status')
@@ -17,8 +17,8 @@ local function fill_in(entry)
   elseif not entry.url:find('^https?://') then
     task.fail('Only http and https links are opened.')
   end
-  local _, problem = vim.ui.open(entry.url)
-  if problem and not task.confirm('No browser could be started. Open ' .. entry.url, 'I have opened it') then
+  local _, err = vim.ui.open(entry.url)
+  if err and not task.confirm('No browser could be started. Open ' .. entry.url, 'I have opened it') then
     task.fail()
   end
 end
@@ -31,7 +31,7 @@ function M.respond(view, entry, choice)
   local params = { threadId = view.id, entryId = entry.id }
   if entry.kind == 'permission' then
     params.optionId = choice
-      or task.select(text.brief(entry.title, 200), entry.options, function(option)
+      or task.select(text.shorten(entry.title, 200), entry.options, function(option)
         return option.name
       end).optionId
   else
@@ -55,15 +55,15 @@ local function pending(view)
   if target and target.entry then
     return target.entry
   end
-  local waiting, partly = view.state:pending(), nil
+  local waiting, partly_visible = view.state:pending(), nil
   for _, entry in ipairs(waiting) do
-    local some, first = view.conversation:on_screen(entry)
+    local visible, first = view.conversation:on_screen(entry)
     if first then
       return entry
     end
-    partly = partly or (some and entry or nil)
+    partly_visible = partly_visible or (visible and entry or nil)
   end
-  return partly or waiting[1]
+  return partly_visible or waiting[1]
 end
 
 ---Show what waits, in this thread or another of this folder, and pick an answer.
