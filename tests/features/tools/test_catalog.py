@@ -7,7 +7,7 @@ import pytest
 from threadhost.errors import HostError
 from threadhost.features.tools.catalog import MAX_TOOLS, read_tools
 
-DOCS = Path(__file__).parents[2] / "docs"
+DOCS = Path(__file__).parents[3] / "docs"
 GOOD = {"name": "peek", "description": "Looks", "inputSchema": {"type": "object"}}
 
 

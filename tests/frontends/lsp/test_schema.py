@@ -6,7 +6,7 @@ import pytest
 
 from threadhost.frontends.lsp.schema import schema
 
-DOCS = Path(__file__).parents[2] / "docs"
+DOCS = Path(__file__).parents[3] / "docs"
 
 
 def validate(method, part, value):
