@@ -177,9 +177,9 @@ end
 ---Send a request, connecting first if need be. An error reply fails the task, with the host's code.
 ---@async
 ---@param method string Without the prefix `threadhost/`
----@param params? table
+---@param params table
 ---@return any
-function M.request(method, params)
+local function request(method, params)
   local failure, result
   if M.status ~= 'ready' then
     failure = task.await(function(done)
@@ -191,13 +191,9 @@ function M.request(method, params)
     local waiter
     failure, result = task.await(function(done)
       waiter, waiting[done] = done, true
-      assert(client):request(
-        'threadhost/' .. method,
-        next(params or {}) and params or vim.empty_dict(),
-        function(err, reply)
-          done(err, reply or {})
-        end
-      )
+      assert(client):request('threadhost/' .. method, next(params) and params or vim.empty_dict(), function(err, reply)
+        done(err, reply or {})
+      end)
     end, REQUEST_TIMEOUT)
     waiting[waiter] = nil
   end
@@ -212,9 +208,9 @@ end
 ---@param method string
 ---@param params table
 ---@return any
-function M.request_with_retry(method, params)
+local function request_with_retry(method, params)
   for _ = 1, 2 do
-    local failure, result = task.try(M.request, method, params)
+    local failure, result = task.try(request, method, params)
     if not failure then
       return result
     elseif failure.code ~= 'disconnected' then
@@ -222,8 +218,11 @@ function M.request_with_retry(method, params)
     end
     task.sleep(MIN_RETRY_DELAY)
   end
-  return M.request(method, params)
+  return request(method, params)
 end
+
+M.request = request --[[@as protocol.Request]]
+M.request_with_retry = request_with_retry --[[@as protocol.Request]]
 
 ---Send a notification if there is a connection.
 ---@param method string

@@ -1,7 +1,7 @@
 -- Display names for a thread's modes and options.
 local M = {}
 
----@param option threadhost.Option
+---@param option table
 ---@return { value: string|boolean, name: string, description?: string }[]
 function M.values(option)
   local values = option.type == 'boolean' and { { value = true, name = 'On' }, { value = false, name = 'Off' } } or {}
@@ -11,7 +11,7 @@ function M.values(option)
   return values
 end
 
----@param option threadhost.Option
+---@param option table
 ---@return string
 function M.value_name(option)
   local current = vim.iter(M.values(option)):find(function(item)
@@ -20,7 +20,7 @@ function M.value_name(option)
   return current and current.name or tostring(option.currentValue)
 end
 
----@param thread threadhost.Thread
+---@param thread protocol.Thread
 ---@return string?
 function M.mode_name(thread)
   local current = vim.iter(thread.modes):find(function(mode)

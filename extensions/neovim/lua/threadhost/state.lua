@@ -1,17 +1,20 @@
 -- The client's copy of one thread, updated from events as in docs/protocol.md. No editor calls and no I/O.
 
+---@class protocol.Text
+---@field chunks? string[] The plugin's own field: text appended since the entry last came whole
+
 ---@class threadhost.State
 ---@field seq integer
----@field thread threadhost.Thread
----@field turns table<string, threadhost.Turn>
----@field entries table<string, threadhost.Entry>
+---@field thread protocol.Thread
+---@field turns table<string, protocol.Turn>
+---@field entries table<string, protocol.Entry>
 ---@field has_more boolean
 ---@field revision integer Increases at every change but an append
 ---@field private sorted? { turn: string, entries: string[] }[]
 local State = {}
 State.__index = State
 
----@param snapshot threadhost.Snapshot
+---@param snapshot protocol.Page
 ---@return threadhost.State
 function State.new(snapshot)
   local self = setmetatable({ turns = {}, entries = {}, has_more = snapshot.hasMore, revision = 0 }, State)
@@ -28,7 +31,7 @@ function State:put(objects, object)
 end
 
 ---@private
----@param page threadhost.Page
+---@param page protocol.History|protocol.Page
 function State:merge(page)
   self.revision = self.revision + 1
   for _, turn in ipairs(page.turns) do
@@ -40,21 +43,21 @@ function State:merge(page)
 end
 
 ---Apply the reply to a `thread/subscribe` with `afterSeq`.
----@param snapshot threadhost.Snapshot
+---@param snapshot protocol.Page
 function State:catch_up(snapshot)
   self.seq, self.thread = snapshot.seq, snapshot.thread
   self:merge(snapshot)
 end
 
 ---Apply the reply to a `thread/history`.
----@param page threadhost.Page
+---@param page protocol.History
 function State:add_history(page)
   self.has_more = page.hasMore
   self:merge(page)
 end
 
 ---Apply one `thread/events` notification.
----@param batch { seq: integer, events: table[] }
+---@param batch protocol.Batch
 function State:apply(batch)
   for _, event in ipairs(batch.events) do
     self.revision = self.revision + (event.type == 'append' and 0 or 1)
@@ -74,7 +77,7 @@ function State:apply(batch)
   self.seq = batch.seq
 end
 
----@param entry threadhost.Entry
+---@param entry protocol.Entry
 ---@return string
 function State.text(entry)
   return entry.text .. table.concat(entry.chunks or {})
@@ -107,8 +110,8 @@ function State:order()
   return self.sorted
 end
 
----@param test? fun(turn: threadhost.Turn): any
----@return threadhost.Turn[] turns Oldest first
+---@param test? fun(turn: protocol.Turn): any
+---@return protocol.Turn[] turns Oldest first
 function State:turns_where(test)
   return vim.tbl_filter(test or function()
     return true
@@ -126,14 +129,14 @@ function State:first_index()
   return turns[position].index
 end
 
----@param entry threadhost.Entry
+---@param entry protocol.Entry
 ---@return boolean
 function State.is_pending_input(entry)
   return entry.status == 'pending' and (entry.kind == 'permission' or entry.kind == 'question')
 end
 
 ---The approvals and questions that wait for a person, oldest first.
----@return threadhost.Entry[]
+---@return protocol.Entry[]
 function State:pending()
   return by_index(vim.tbl_filter(State.is_pending_input, self.entries))
 end

@@ -58,7 +58,7 @@ function M.conversation_bar()
   return text.bar(left, activity(view.state), GROUPS[thread.status] or 'ThreadhostMuted')
 end
 
----@param thread threadhost.Thread
+---@param thread protocol.Thread
 ---@return string[]
 local function details(thread)
   local label = { settings.mode_name(thread) }
@@ -117,7 +117,7 @@ end
 
 ---Handle a `thread/changed`.
 ---@param id string
----@param thread? threadhost.Thread None if it was deleted
+---@param thread? protocol.Thread None if it was deleted
 ---@return boolean moved Whether a thread of this folder changed its status
 function M.changed(id, thread)
   local folder = thread and (thread.worktree and thread.worktree.repository or thread.cwd)

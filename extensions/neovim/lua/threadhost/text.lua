@@ -68,14 +68,14 @@ function M.count(count, noun)
   return ('%d %s%s'):format(count, noun, count == 1 and '' or 's')
 end
 
----@param thread threadhost.Thread
+---@param thread protocol.Thread
 ---@return string
 function M.title(thread)
   return thread.title ~= '' and M.one_line(thread.title) or 'New thread'
 end
 
 ---The start of a turn's prompt.
----@param turn threadhost.Turn
+---@param turn protocol.Turn
 ---@return string
 function M.summary(turn)
   return M.shorten((turn.prompt[1] or {}).text or '(An attachment)', 70)

@@ -61,7 +61,7 @@ function M.close(id)
   end)
 end
 
----@param snapshot threadhost.Snapshot
+---@param snapshot protocol.Page
 ---@return threadhost.View
 local function add(snapshot)
   local id, state = snapshot.thread.id, State.new(snapshot)
@@ -133,7 +133,7 @@ function M.resume()
   end
 end
 
----@param batch { threadId: string, seq: integer, events: table[] }
+---@param batch protocol.Batch
 function M.apply(batch)
   local view = M.views[batch.threadId]
   if view then
@@ -176,7 +176,7 @@ end
 
 ---The turn under the cursor, if the cursor is in the conversation.
 ---@param view threadhost.View
----@return threadhost.Turn?
+---@return protocol.Turn?
 function M.turn_at_cursor(view)
   return vim.api.nvim_get_current_buf() == view.conversation.buf and view.conversation:at(vim.fn.line('.')) or nil
 end

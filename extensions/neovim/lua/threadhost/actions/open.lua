@@ -16,9 +16,9 @@ local MORE = {}
 M.agent_names = {}
 
 ---@async
----@return { name: string, default: boolean, available: boolean, reason?: string }[]
+---@return protocol.AgentInfo[]
 function M.agents()
-  local agents = connection.request('agent/list').agents
+  local agents = connection.request('agent/list', {}).agents
   M.agent_names = vim.tbl_map(function(agent)
     return agent.name
   end, agents)
@@ -79,8 +79,8 @@ local function fail_empty(none, everywhere)
   task.fail(none .. (everywhere and '.' or ' in this folder. :Threadhost! looks in all.'))
 end
 
----@param thread threadhost.Thread
----@param match? { snippet: string }
+---@param thread protocol.Thread
+---@param match? protocol.Match
 ---@return string
 local function label(thread, match)
   local details = { thread.agent, thread.status == 'idle' and text.since(thread.updatedAt) .. ' ago' or thread.status }
@@ -91,7 +91,7 @@ end
 
 ---@async
 ---@param view threadhost.View
----@param match { turnId: string, entryId?: string }
+---@param match protocol.Match
 local function go_to(view, match)
   while not (view.state.entries[match.entryId] or view.state.turns[match.turnId]) and view.state.has_more do
     threads.load_history(view)

@@ -9,7 +9,7 @@ local threads = require('threadhost.threads')
 local M = {}
 
 ---@async
----@param entry threadhost.Entry
+---@param entry protocol.Entry
 ---@return table? content
 local function fill_in(entry)
   if entry.mode ~= 'url' then
@@ -25,7 +25,7 @@ end
 
 ---@async
 ---@param view threadhost.View
----@param entry threadhost.Entry
+---@param entry protocol.Entry
 ---@param choice? string An option's id or a question's action; by default the user picks
 function M.respond(view, entry, choice)
   local params = { threadId = view.id, entryId = entry.id }
@@ -48,7 +48,7 @@ end
 
 ---The request under the cursor, or else the oldest of those that the user can see best. Codex makes several at once.
 ---@param view threadhost.View
----@return threadhost.Entry?
+---@return protocol.Entry?
 local function pending(view)
   local here = vim.api.nvim_get_current_buf() == view.conversation.buf
   local target = here and select(2, view.conversation:at(vim.fn.line('.')))

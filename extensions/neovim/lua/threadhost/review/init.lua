@@ -10,8 +10,8 @@ local M = {}
 
 ---@class threadhost.Review
 ---@field view threadhost.View
----@field turn? threadhost.Turn None for the whole thread
----@field changes threadhost.Changes
+---@field turn? protocol.Turn None for the whole thread
+---@field changes protocol.Changes
 ---@field tab threadhost.Tab
 ---@field shown integer
 ---@field reverts { id: string, paths: string[], hunk?: string }[] Made here, and not undone
@@ -19,7 +19,7 @@ local Review = {}
 Review.__index = Review
 
 ---The first and last line of a hunk on one side.
----@param hunk { header: string }
+---@param hunk protocol.Hunk
 ---@param side 'before'|'after'
 ---@return integer
 ---@return integer
@@ -29,8 +29,8 @@ local function line_range(hunk, side)
   return first, first + math.max(1, tonumber(count) or 1) - 1
 end
 
----@param file threadhost.ChangedFile
----@return table[] hunks Those that have been reverted
+---@param file protocol.FileDiff
+---@return protocol.Hunk[] hunks Those that have been reverted
 ---@return boolean whole
 function Review:reverted(file)
   local ids = {}
@@ -168,10 +168,10 @@ end
 
 ---@async
 ---@param view threadhost.View
----@param turn? threadhost.Turn By default the whole thread
+---@param turn? protocol.Turn By default the whole thread
 function M.open(view, turn)
-  local changes =
-    connection.request(turn and 'turn/changes' or 'thread/changes', { threadId = view.id, turnId = turn and turn.id })
+  local changes = turn and connection.request('turn/changes', { threadId = view.id, turnId = turn.id })
+    or connection.request('thread/changes', { threadId = view.id })
   if #changes.files == 0 then
     local nothing = ('The %s changed no files.'):format(turn and 'turn' or 'thread')
     task.fail(table.concat(vim.list_extend({ nothing }, Tab.warnings(changes)), '\n'))

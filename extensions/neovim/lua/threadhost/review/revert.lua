@@ -12,10 +12,10 @@ local M = {}
 ---@param method string
 ---@param params table
 ---@param verb string
----@return threadhost.Reverted
+---@return protocol.Reverted
 local function apply(method, params, verb)
   documents.flush() -- The host leaves a file alone if it knows of unsaved text.
-  local result = connection.request(method, params)
+  local result = connection.request(method, params) --[[@as protocol.Reverted]]
   refresh.soon()
   local done = #result.reverted == 1 and result.reverted[1] or text.count(#result.reverted, 'file')
   local lines = { #result.reverted > 0 and ('%s %s.'):format(verb, done) or nil }
@@ -32,7 +32,7 @@ end
 ---@async
 ---@param view threadhost.View
 ---@param what { turnId: string, paths?: string[], hunks?: string[], onward?: boolean }
----@return threadhost.Reverted
+---@return protocol.Reverted
 function M.revert(view, what)
   return apply('turn/revert', vim.tbl_extend('error', what, { threadId = view.id }), 'Reverted')
 end
@@ -40,14 +40,14 @@ end
 ---@async
 ---@param view threadhost.View
 ---@param revert_id? string By default the newest
----@return threadhost.Reverted
+---@return protocol.Reverted
 function M.undo(view, revert_id)
   return apply('revert/undo', { threadId = view.id, revertId = revert_id }, 'Restored')
 end
 
 ---The turn under the cursor, or else the last that changed files, or else the last that ran.
 ---@param view threadhost.View
----@return threadhost.Turn
+---@return protocol.Turn
 function M.turn(view)
   local changing = view.state:turns_where(function(turn)
     return (turn.changedFiles or 0) > 0

@@ -83,15 +83,15 @@ function Tab:leave()
   end
 end
 
----@param changes threadhost.Changes
+---@param changes protocol.Changes
 ---@return string[]
 function Tab.warnings(changes)
   local skipped = #changes.skipped > 0 and 'Too large to track: ' .. table.concat(changes.skipped, ', ') or nil
   return vim.list_extend({ skipped }, changes.warnings)
 end
 
----@param changes threadhost.Changes
----@param note fun(file: threadhost.ChangedFile): string?
+---@param changes protocol.Changes
+---@param note fun(file: protocol.FileDiff): string?
 function Tab:list(changes, note)
   local lines, groups = {}, {}
   for number, file in ipairs(changes.files) do
@@ -115,8 +115,8 @@ function Tab:list(changes, note)
   vim.api.nvim_win_set_height(self.wins.list, math.min(#lines, 8) + 1)
 end
 
----@param file threadhost.ChangedFile
----@param versions { before?: string, after?: string }
+---@param file protocol.FileDiff
+---@param versions protocol.FileVersions
 function Tab:diff(file, versions)
   local crlf = {}
   for _, side in ipairs({ 'before', 'after' }) do

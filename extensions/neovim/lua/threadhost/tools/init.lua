@@ -6,11 +6,7 @@ local task = require('threadhost.task')
 
 local M = {}
 
----@class threadhost.ToolRun
----@field callId string
----@field name string
----@field arguments table
----@field cwd string
+---@class threadhost.ToolRun: protocol.RunToolParams
 ---@field cancelled? boolean
 
 local MODULES = {

@@ -3,7 +3,7 @@ local text = require('threadhost.text')
 
 ---@class threadhost.Target What <CR> does on a line
 ---@field locations? { path: string, line?: integer }[]
----@field entry? threadhost.Entry An approval or question to answer
+---@field entry? protocol.Entry An approval or question to answer
 ---@field choice? string With this option or action
 ---@field action? 'history'|'review'|'login'
 

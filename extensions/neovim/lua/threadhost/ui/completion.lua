@@ -58,7 +58,7 @@ local function file_items(cwd, typed)
   return items
 end
 
----@param thread threadhost.Thread
+---@param thread protocol.Thread
 ---@param typed string
 ---@return table[]
 local function command_items(thread, typed)

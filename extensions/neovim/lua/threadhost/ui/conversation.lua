@@ -123,7 +123,7 @@ end
 
 ---@private
 ---@param drawn threadhost.Drawn
----@param entry threadhost.Entry
+---@param entry protocol.Entry
 function Conversation:append(drawn, entry)
   local added = table.concat(entry.chunks, '', drawn.chunks + 1)
   local lines = text.lines(entry.kind == 'thought' and added:gsub('\n', '\n> ') or added)
@@ -206,7 +206,7 @@ end
 
 ---What is on a line.
 ---@param line integer From 1
----@return threadhost.Turn? turn
+---@return protocol.Turn? turn
 ---@return threadhost.Target? target
 function Conversation:at(line)
   for _, drawn in pairs(self.drawn) do
@@ -217,7 +217,7 @@ function Conversation:at(line)
 end
 
 ---Whether this tab page shows any of an entry's lines, and whether it shows the first.
----@param entry threadhost.Entry
+---@param entry protocol.Entry
 ---@return boolean some
 ---@return boolean first
 function Conversation:on_screen(entry)

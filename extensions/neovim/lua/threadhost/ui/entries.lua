@@ -17,7 +17,7 @@ local PLAN_BOXES = { completed = '[x]', in_progress = '[>]' }
 local QUESTION_OUTCOMES = { accept = 'Answered', decline = 'Declined' }
 
 ---`streaming` is true for text that may still grow. Its last line is left open, so that more can be added in place.
----@type table<string, fun(block: threadhost.Block, entry: threadhost.Entry, state: threadhost.State, live: boolean)>
+---@type table<string, fun(block: threadhost.Block, entry: protocol.Entry, state: threadhost.State, live: boolean)>
 local draw = {}
 
 function draw.message(block, entry, _, streaming)

@@ -23,8 +23,8 @@ a command. g? lists the keys.]]
 ---@field source? table
 ---@field variant any
 ---@field draw fun(block: threadhost.Block, part: threadhost.Part, state: threadhost.State)
----@field turn? threadhost.Turn
----@field entry? threadhost.Entry
+---@field turn? protocol.Turn
+---@field entry? protocol.Entry
 ---@field streaming? boolean Text that may still grow
 ---@field no_gap? boolean No blank line before it
 
@@ -96,7 +96,7 @@ function draw.ending(block, part)
 end
 
 ---Whether an entry is folded. Such entries have no blank line between them.
----@param entry threadhost.Entry
+---@param entry protocol.Entry
 ---@return boolean
 local function compact(entry)
   return entry.kind == 'toolCall'
