@@ -1,6 +1,8 @@
 import pytest
 
 from editors.neovim.driver import Neovim
+from editors.neovim.tool_agent import LIBRARY, MAIN, SERVER, Agent
+from support.waiting import until
 
 
 @pytest.fixture
@@ -23,3 +25,19 @@ def launch(host):
 @pytest.fixture
 def nvim(launch):
     return launch()
+
+
+@pytest.fixture
+def agent(host, nvim):
+    host.configure('[permissions]\ndefault = "allow"', cancel=1)
+    (host.workspace / "library.lua").write_text(LIBRARY)
+    (host.workspace / "main.lua").write_text(MAIN)
+    return Agent(host, nvim)
+
+
+@pytest.fixture
+def server(host, nvim, agent):
+    nvim.lua(SERVER, str(host.root / "server-log"))
+    until(lambda: "Says hello." in agent.call("hover", path="main.lua", line=2, symbol="greet"), "the server's index")
+    yield
+    nvim.quit()

@@ -1,10 +1,13 @@
 """Approvals and questions."""
 
-from editors.neovim.driver import tool_call
+import pytest
+
+from editors.neovim.driver import finished, tool_call
 from support.waiting import until
 
 
 def edit_call(host):
+    (host.workspace / "a.txt").write_text("same\nold\n")
     change = {"type": "diff", "path": str(host.workspace / "a.txt"), "oldText": "same\nold\n", "newText": "same\nnew\n"}
     return tool_call("c", "Edit a.txt", kind="edit", content=[change])
 
@@ -24,6 +27,40 @@ def test_an_approval_shows_its_diff_and_leaves_the_keyboard_alone(host, nvim):
     nvim.keys("<Esc><C-w>lga")
     assert outcome(host) == "yes"
     nvim.shows("» Allow: Edit a.txt")
+
+
+def test_a_diff_of_part_of_a_file_has_its_true_lines_and_context(host, nvim):
+    lines = [f"line {number};" for number in range(1, 41)]
+    (host.workspace / "a.txt").write_text("\r\n".join(lines) + "\r\n")
+
+    def edit(call, old, new, **fields):
+        return tool_call(
+            call, "Edit", content=[{"type": "diff", "path": "a.txt", "oldText": old, "newText": new}], **fields
+        )
+
+    hunk = "@@ -31,6 +31,7 @@\n line 31;\n line 32;\n line 33;\n+added\n line 34;\n line 35;\n line 36;\n```"
+    made = ["disk", "a.txt", "\n".join([*lines[:33], "added", *lines[33:]])]
+    nvim.enter()
+    nvim.start(edit("c", "33;", "33;\nadded"), ["ask", "c"], made, finished("c"))
+    nvim.shows(f"? Edit\n```diff\na.txt\n{hunk}")
+    nvim.keys("ga")
+    nvim.shows(f"✓ Edit\n```diff\na.txt\n{hunk}")
+    nvim.ended(1)
+    nvim.start(
+        edit("twice", "0;", "0!"), edit("all", "0;", "0?", rawInput={"replace_all": True}), ["ask", "twice", "all"]
+    )
+    nvim.shows("? Edit\n```diff\na.txt\n@@ line unknown @@\n-0;\n+0!\n```")
+    nvim.shows("? Edit\n```diff\na.txt\n@@ -7,7 +7,7 @@")
+    assert nvim.conversation().rpartition("@@ -7,7")[2].count("\n+line") == 4
+
+
+@pytest.mark.parametrize("places", [["content"], ["rawInput"], ["content", "rawInput"]], ids="+".join)
+def test_a_plan_is_shown_once_as_markdown(nvim, places):
+    plan = "# Plan\n\n- Read `a.py`"
+    fields = {"content": [{"type": "content", "content": {"type": "text", "text": plan}}], "rawInput": {"plan": plan}}
+    nvim.enter()
+    nvim.start(tool_call("c", "Ready?", kind="switch_mode", **{place: fields[place] for place in places}), ["ask", "c"])
+    nvim.shows(f"? Ready?\n\n{plan}\n\n1. Allow")
 
 
 def test_enter_takes_the_option_under_the_cursor(host, nvim):

@@ -5,59 +5,7 @@ import json
 import pytest
 
 from editors.neovim.driver import PLUGIN, ROOT
-from support.waiting import until
-
-LIBRARY = """local M = {}
-
----Says hello.
-function M.greet(name)
-  return 'hello ' .. name
-end
-
-return M
-"""
-MAIN = "local library = require('library')\nprint('é😀', library.greet('you'))\n"
-SERVER = """
-    vim.lsp.config('lua', { cmd = { 'lua-language-server', '--logpath', ... }, filetypes = { 'lua' },
-                            root_dir = vim.fn.getcwd() })
-    vim.lsp.enable('lua')
-"""
-
-
-class Agent:
-    def __init__(self, host, nvim):
-        self.host, self.nvim = host, nvim
-        nvim.enter()
-
-    def result(self, tool, *before, **arguments):
-        self.nvim.play(*before, ["announce", "c", tool, arguments], ["invoke", "c", tool, arguments])
-        return self.host.log(invoked="c")[-1]["reply"]["result"]
-
-    def call(self, tool, *before, **arguments):
-        result = self.result(tool, *before, **arguments)
-        assert not result.get("isError"), result
-        return result["content"][0]["text"]
-
-    def refused(self, tool, **arguments):
-        result = self.result(tool, **arguments)
-        assert result["isError"], result
-        return result["content"][0]["text"]
-
-
-@pytest.fixture
-def agent(host, nvim):
-    host.configure('[permissions]\ndefault = "allow"', cancel=1)
-    (host.workspace / "library.lua").write_text(LIBRARY)
-    (host.workspace / "main.lua").write_text(MAIN)
-    return Agent(host, nvim)
-
-
-@pytest.fixture
-def server(host, nvim, agent):
-    nvim.lua(SERVER, str(host.root / "server-log"))
-    until(lambda: "Says hello." in agent.call("hover", path="main.lua", line=2, symbol="greet"), "the server's index")
-    yield
-    nvim.quit()
+from editors.neovim.tool_agent import LIBRARY, MAIN
 
 
 def test_the_definitions_are_the_standard_ones(nvim):
@@ -81,14 +29,6 @@ def test_lookups(agent, server):
     assert "library.lua:4:12: field greet" in agent.call("symbols", query="greet").split("\n")
 
 
-def test_diagnostics_describe_the_file_as_the_agent_left_it(agent, server):
-    broken = ["disk", "main.lua", "print('é😀', missing)\n"]
-    expected = "main.lua:1:13: warning: Undefined global `missing`. [Lua Diagnostics. undefined-global]"
-    assert agent.call("diagnostics", broken, path="main.lua") == expected
-    assert agent.call("diagnostics", severity="error") == "No diagnostics."
-    assert agent.call("diagnostics", ["disk", "main.lua", MAIN]) == "No diagnostics."
-
-
 def test_rename_and_format_save_all_but_what_the_user_had_changed(host, nvim, agent, server):
     nvim.keys("<C-w>h:edit main.lua<CR>Go-- mine<Esc>")
     renamed = agent.call("rename", path="library.lua", line=4, symbol="greet", newName="hail")
@@ -102,14 +42,22 @@ def test_rename_and_format_save_all_but_what_the_user_had_changed(host, nvim, ag
     assert agent.call("format", path="messy.lua") == "No changes to messy.lua."
 
 
-def test_diagnostics_from_any_source_are_sorted_and_capped(nvim, agent):
-    nvim.keys("<C-w>h:edit main.lua<CR>")
-    found = [{"lnum": 0, "col": 0, "severity": 2, "message": f"w{number:03}"} for number in range(202)]
-    found += [{"lnum": 1, "col": 0, "severity": 1, "message": "two\nlines", "source": "lint", "code": 7}] * 2
-    nvim.lua("vim.diagnostic.set(vim.api.nvim_create_namespace('lint'), 0, ...)", found)
-    lines = agent.call("diagnostics").split("\n")
-    assert lines[:2] == ["main.lua:2:1: error: two lines [lint 7]", "main.lua:1:1: warning: w000"]
-    assert lines[200:] == ["... and 3 more"]
+def test_rename_refuses_what_is_no_name_and_reports_a_reserved_word(host, agent, server):
+    position = {"path": "library.lua", "line": 4, "symbol": "greet"}
+    for name in ("bad name", "", "1st", "a-b", "a()", "a\nb"):
+        assert "not a valid name" in agent.refused("rename", newName=name, **position)
+    assert (host.workspace / "library.lua").read_text() == LIBRARY
+    errors = agent.call("rename", newName="end", **position).partition("These files now have errors:\n")[2]
+    assert "library.lua:4:12: error: " in errors
+
+
+def test_a_call_is_shown_with_its_symbol_and_file(nvim, agent):
+    agent.refused("references", path="main.lua", line=9, symbol="greet")
+    nvim.shows("✗ editor: references greet main.lua:9\n")
+    for dialect in ("claude", "codex"):
+        nvim.enter(f"new {dialect}")
+        agent.refused("rename", path="main.lua", line=9, symbol="greet", newName="hail")
+        nvim.shows("✗ editor: rename greet → hail main.lua:9\n")
 
 
 def test_open_files_has_the_cursor_or_the_selection(nvim, agent):

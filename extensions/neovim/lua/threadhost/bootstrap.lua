@@ -9,6 +9,7 @@ local status = require('threadhost.status')
 local task = require('threadhost.task')
 local threads = require('threadhost.threads')
 local tools = require('threadhost.tools')
+local versions = require('threadhost.versions')
 
 local HIGHLIGHTS = {
   ThreadhostAdded = 'Added',
@@ -98,6 +99,7 @@ connection.hooks = {
 }
 
 local group = vim.api.nvim_create_augroup('threadhost', {})
+versions.start(group)
 
 ---@param events string|string[]
 ---@param callback fun(buf: integer, match: string)

@@ -2,7 +2,6 @@
 local documents = require('threadhost.documents')
 local files = require('threadhost.files')
 local patch = require('threadhost.patch')
-local staleness = require('threadhost.staleness')
 local task = require('threadhost.task')
 
 local M = {}
@@ -73,7 +72,6 @@ end
 ---Reload a buffer if its file has changed and nothing would be lost.
 ---@param buf integer
 function M.buffer(buf)
-  local tick = vim.b[buf].changedtick
   local autocmd = vim.api.nvim_create_autocmd('FileChangedShell', { buffer = buf, callback = file_changed })
   checking = true
   local ok, err = pcall(function()
@@ -87,8 +85,6 @@ function M.buffer(buf)
   vim.api.nvim_del_autocmd(autocmd)
   if not ok then
     warn(buf, 'could not be reloaded: ' .. err)
-  elseif vim.b[buf].changedtick ~= tick then
-    staleness.expect(buf)
   end
 end
 
@@ -126,7 +122,6 @@ function M.apply_edit(params)
   end
   for _, change in ipairs(changes) do
     patch.apply(change.buf, change.edits)
-    staleness.expect(change.buf)
     documents.resend(change.buf)
     -- The user's own `:checktime` may come before ours.
     vim.api.nvim_clear_autocmds({ group = group, buffer = change.buf })

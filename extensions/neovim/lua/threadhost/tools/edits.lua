@@ -1,12 +1,14 @@
 -- The `rename` and `format` tools. They edit buffers, so that undo works, and then save, as most agents read the disk.
+local diagnostics = require('threadhost.tools.diagnostics')
 local locations = require('threadhost.tools.locations')
 local servers = require('threadhost.tools.servers')
-local staleness = require('threadhost.staleness')
 local task = require('threadhost.task')
 
 ---@type table<string, async fun(arguments: table, run: threadhost.ToolRun): string>
 local M = {}
 
+-- File types in which a heading, key, tag or label may hold spaces or punctuation.
+local FREE_NAMES = vim.split('markdown rst tex typst json jsonc yaml toml html xml vue svelte terraform', ' ')
 local UNSAVED = ' (not saved: it has unsaved changes)'
 
 ---Fail if the edit that a server has worked out must no longer be made.
@@ -26,7 +28,6 @@ end
 ---@param run threadhost.ToolRun
 ---@return string name With a remark if it was not saved
 local function save(buf, had_changes, run)
-  staleness.expect(buf)
   if had_changes then
     return locations.name(buf, run) .. UNSAVED
   end
@@ -50,8 +51,24 @@ local function edited_paths(edit)
   return vim.tbl_map(vim.uri_to_fname, uris)
 end
 
+---Fail if a name cannot be an identifier. Many servers would write it into the files all the same.
+---@param name string
+---@param buf integer
+local function check_name(name, buf)
+  local plain = name:gsub('^`[^`%c]+`$', 'quoted'):gsub('^r#', ''):gsub("^[#@']+", ''):gsub("[?!']+$", '')
+  local is_identifier = vim.api.nvim_buf_call(buf, function()
+    return vim.fn.match(plain, [[^\d\@!\%(\k\|[$]\)\+$]]) == 0
+  end)
+  if
+    not (is_identifier or (vim.list_contains(FREE_NAMES, vim.bo[buf].filetype) and name:find('^[^%c]*[^%c ][^%c]*$')))
+  then
+    task.fail(('"%s" is not a valid name in this file, so nothing was renamed.'):format(name))
+  end
+end
+
 function M.rename(arguments, run)
   local buf, position = locations.position(run)
+  check_name(arguments.newName, buf)
   local tick = vim.b[buf].changedtick
   local client = servers.clients('textDocument/rename', buf)[1]
     or task.fail('No language server can rename in this file.')
@@ -74,7 +91,10 @@ function M.rename(arguments, run)
     names[#names + 1] = vim.api.nvim_buf_is_valid(edited) and save(edited, modified, run) or nil
   end
   table.sort(names)
-  return ('Renamed to %s in %d file(s):\n%s'):format(arguments.newName, #names, locations.join_lines(names, ''))
+  local report = ('Renamed to %s in %d file(s):\n%s'):format(arguments.newName, #names, locations.join_lines(names, ''))
+  -- Only the language knows its reserved words, and which names are taken.
+  local errors = diagnostics.errors(vim.tbl_keys(had_changes), run)
+  return errors == '' and report or ('%s\n\nThese files now have errors:\n%s'):format(report, errors)
 end
 
 function M.format(_, run)

@@ -1,7 +1,6 @@
 -- Helpers that resolve a tool's file and position arguments, and format its results.
 local files = require('threadhost.files')
 local refresh = require('threadhost.refresh')
-local staleness = require('threadhost.staleness')
 local task = require('threadhost.task')
 local text = require('threadhost.text')
 
@@ -34,11 +33,8 @@ function M.load_current(path)
   local buf = files.buffer_of(path)
   if buf then
     refresh.buffer(buf)
-  else
-    buf = files.load(path)
-    staleness.expect(buf)
   end
-  return buf
+  return buf or files.load(path)
 end
 
 ---The buffer that the argument `path` names.

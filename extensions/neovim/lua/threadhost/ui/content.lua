@@ -1,5 +1,6 @@
 -- Renderers that turn ACP content, diffs and JSON into conversation lines.
 local Block = require('threadhost.ui.block')
+local diff = require('threadhost.ui.diff')
 local files = require('threadhost.files')
 local mentions = require('threadhost.mentions')
 local text = require('threadhost.text')
@@ -27,25 +28,20 @@ function M.attachment(block, content, cwd)
   end
 end
 
----@param body? string
----@return string
-local function with_final_newline(body)
-  return body and body ~= '' and (body:gsub('\n?$', '\n', 1)) or ''
-end
-
 ---@param block threadhost.Block
 ---@param change { path: string, oldText?: string, newText: string }
 ---@param cwd string
-local function add_diff(block, change, cwd)
+---@param options threadhost.DiffOptions
+local function add_diff(block, change, cwd, options)
   local path = files.absolute(change.path, cwd)
-  local unified = text.diff(with_final_newline(change.oldText), with_final_newline(change.newText), { ctxlen = 3 }) --[[@as string]]
+  local unified = diff.unified(path, change, options)
   local fence, number = Block.fence(unified), 1
   block:line(fence .. 'diff')
   block:line(files.relative(path, cwd), 'ThreadhostPath', { locations = { { path = path } } })
-  for line in unified:gsub('\r\n', '\n'):gmatch('[^\n]+') do
+  for line in unified:gmatch('[^\n]+') do
     local sign = line:sub(1, 1)
     number = tonumber(line:match('^@@ %S+ %+(%d+)')) or number
-    -- Some agents send only the changed part, so the line's text places it better than its number.
+    -- The file may change again, so the line's text places it better than its number.
     local location = { path = path, line = number, text = sign ~= '@' and line:sub(2) or nil }
     block:line(line, DIFF_GROUPS[sign], { locations = { location } })
     number = number + ((sign == '+' or sign == ' ') and 1 or 0)
@@ -103,20 +99,35 @@ function M.without_repeated_input(contents, input)
   end, contents)
 end
 
+---@class threadhost.ContentOptions: threadhost.DiffOptions
+---@field limit? integer In lines, for each output
+---@field markdown? boolean Text is prose, not a program's output
+
 ---@param block threadhost.Block
 ---@param contents table[] A tool call's content
 ---@param cwd string
----@param limit? integer In lines, for each output
-function M.tool_content(block, contents, cwd, limit)
+---@param options threadhost.ContentOptions
+function M.tool_content(block, contents, cwd, options)
   for _, item in ipairs(contents) do
     if item.type == 'diff' then
-      add_diff(block, item, cwd)
+      add_diff(block, item, cwd, options)
+    elseif item.type == 'content' and item.content.type == 'text' and options.markdown then
+      M.prose(block, item.content.text)
     elseif item.type == 'content' and item.content.type == 'text' then
-      add_output(block, item.content.text, limit)
+      add_output(block, item.content.text, options.limit)
     elseif item.type == 'content' then
       M.attachment(block, item.content, cwd)
     end
   end
+end
+
+---Markdown, set apart by blank lines.
+---@param block threadhost.Block
+---@param body string
+function M.prose(block, body)
+  block:line('')
+  block:markdown(vim.trim(body))
+  block:line('')
 end
 
 return M

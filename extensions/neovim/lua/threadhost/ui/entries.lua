@@ -16,6 +16,59 @@ local CALL_STYLES = {
 local PLAN_BOXES = { completed = '[x]', in_progress = '[>]' }
 local QUESTION_OUTCOMES = { accept = 'Answered', decline = 'Declined' }
 
+---@param call? protocol.ToolCall
+---@return table
+local function input_fields(call)
+  return call and type(call.input) == 'table' and call.input or {}
+end
+
+---A call's title. That of an editor tool is followed by its symbol and file, as in `editor: hover greet a.lua:2`.
+---@param title string
+---@param call? protocol.ToolCall
+---@param cwd string
+---@return string
+local function call_title(title, call, cwd)
+  local tool = call and call.editor and call.editor.tool or title:match('^editor: ([%w_-]+)$')
+  if not tool then
+    return title
+  end
+  local input = input_fields(call)
+  input = input.server == 'editor' and type(input.arguments) == 'table' and input.arguments or input -- From Codex
+  local words = { 'editor: ' .. tool }
+  words[#words + 1] = input.symbol or input.query
+  words[#words + 1] = input.newName and '→ ' .. tostring(input.newName)
+  words[#words + 1] = input.path and files.label(tostring(input.path), cwd, input.line and tostring(input.line))
+  return table.concat(vim.tbl_map(tostring, words), ' ')
+end
+
+---Add a call's input and content. A diff stands for the input, and a plan is shown as Markdown.
+---@param block threadhost.Block
+---@param call? protocol.ToolCall
+---@param contents table[]
+---@param cwd string
+---@param options { pending: boolean, limit?: integer }
+local function add_call_body(block, call, contents, cwd, options)
+  local input, fields = call and call.input, input_fields(call)
+  local plan = type(fields.plan) == 'string' and fields.plan or nil
+  if plan then
+    input = vim.deepcopy(fields)
+    input.plan = nil
+    contents = vim.tbl_filter(function(item)
+      return vim.tbl_get(item, 'content', 'text') ~= plan
+    end, contents)
+    content.prose(block, plan)
+  end
+  if not content.has_diff(contents) and not (plan and vim.tbl_isempty(input)) then
+    content.fields(block, input, options.limit)
+  end
+  content.tool_content(block, contents, cwd, {
+    pending = options.pending,
+    limit = options.limit,
+    replace_all = fields.replace_all == true,
+    markdown = call and call.toolKind == 'switch_mode',
+  })
+end
+
 ---`streaming` is true for text that may still grow. Its last line is left open, so that more can be added in place.
 ---@type table<string, fun(block: threadhost.Block, entry: protocol.Entry, state: threadhost.State, live: boolean)>
 local draw = {}
@@ -43,45 +96,46 @@ function draw.media(block, entry, state)
 end
 
 function draw.toolCall(block, entry, state)
+  ---@cast entry protocol.ToolCall
   local cwd, style = state.thread.cwd, CALL_STYLES[entry.status] or CALL_STYLES.pending
   local locations = vim.tbl_map(function(location)
     return { path = files.absolute(location.path, cwd), line = location.line }
   end, entry.locations)
   block.target = #locations > 0 and { locations = locations } or nil
-  local title = entry.title:gsub(vim.pesc(cwd .. '/'), '')
+  local title = call_title(entry.title, entry, cwd):gsub(vim.pesc(cwd .. '/'), '')
   block:line(('%s %s'):format(style[1], text.shorten(title, 200)), style[2])
   block.fold = #block.lines
   if not content.has_diff(entry.content) then
     for _, location in ipairs(locations) do
       block:line(files.label(location.path, cwd, location.line), 'ThreadhostPath', { locations = { location } })
     end
-    content.fields(block, entry.input, OUTPUT_LINES)
   end
-  content.tool_content(block, entry.content, cwd, OUTPUT_LINES)
+  add_call_body(block, entry, entry.content, cwd, { pending = false, limit = OUTPUT_LINES })
   if #entry.content == 0 then
     content.fields(block, entry.output, OUTPUT_LINES)
   end
 end
 
 function draw.permission(block, entry, state)
-  local pending = entry.status == 'pending'
+  local pending, cwd = entry.status == 'pending', state.thread.cwd
+  local call = state.entries[entry.toolCallId] --[[@as protocol.ToolCall?]]
+  local title = call_title(entry.title, call, cwd)
   if pending then
-    block:text('? ' .. entry.title, nil, 'ThreadhostWaiting')
+    block:text('? ' .. title, nil, 'ThreadhostWaiting')
     block.target = { entry = entry }
   else
     local chosen = vim.iter(entry.options):find(function(option)
       return option.optionId == entry.optionId
     end)
     block:line(
-      ('» %s: %s'):format(chosen and chosen.name or 'Not answered', text.shorten(entry.title, 200)),
+      ('» %s: %s'):format(chosen and chosen.name or 'Not answered', text.shorten(title, 200)),
       'ThreadhostMuted'
     )
     block.fold = #block.lines
   end
   -- Nothing here is cut short: the user is to see all that they allow.
-  local input = not content.has_diff(entry.content) and (state.entries[entry.toolCallId] or {}).input or nil
-  content.fields(block, input)
-  content.tool_content(block, content.without_repeated_input(entry.content, input), state.thread.cwd)
+  local input = call and not content.has_diff(entry.content) and call.input or nil
+  add_call_body(block, call, content.without_repeated_input(entry.content, input), cwd, { pending = pending })
   for number, option in ipairs(pending and entry.options or {}) do
     block:line(('%d. %s'):format(number, option.name), 'ThreadhostChoice', { entry = entry, choice = option.optionId })
   end
