@@ -1,3 +1,3 @@
 """A language server that keeps coding-agent threads alive outside the editor."""
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"

@@ -2,7 +2,8 @@
 
 import re
 from collections.abc import Callable
-from typing import Any, Literal, TypeVar, get_args, get_origin
+from types import NoneType, UnionType
+from typing import Any, Literal, TypeVar, Union, get_args, get_origin, is_typeddict
 
 import attrs
 import cattrs
@@ -10,7 +11,7 @@ from cattrs.cols import list_structure_factory
 from cattrs.gen import make_dict_structure_fn, make_dict_unstructure_fn, override
 from cattrs.v import format_exception
 
-from threadhost.errors import HostError
+from threadhost.errors import ErrorCode, HostError
 
 T = TypeVar("T")
 
@@ -57,6 +58,18 @@ def _is_list(kind: Any) -> bool:
     return get_origin(kind) is list
 
 
+def _is_plain_object(kind: Any) -> bool:
+    if get_origin(kind) in (Union, UnionType):
+        return all(map(_is_plain_object, get_args(kind)))
+    return kind == dict[str, Any] or is_typeddict(kind)
+
+
+def _is_plain(kind: Any) -> bool:
+    if get_origin(kind) in (Union, UnionType, list):
+        return all(one is NoneType or _is_plain(one) for one in get_args(kind))
+    return kind is Any or _is_plain_object(kind)
+
+
 def _explain(error: BaseException, expected: type | None) -> str:
     # Our own validators raise ValueError with a sentence; cattrs would replace it with a type's name.
     if isinstance(error, ValueError) and error.args:
@@ -65,7 +78,7 @@ def _explain(error: BaseException, expected: type | None) -> str:
 
 
 class Codec:
-    """Fields that are None are left out. Plain JSON values pass through uncopied."""
+    """A converter for one spelling of keys. Fields that are None are left out, and typed dicts pass uncopied."""
 
     def __init__(self, key: Callable[[str], str], forbid_extra_keys: bool = False) -> None:
         self._key = key
@@ -74,10 +87,8 @@ class Codec:
         for scalar, (allowed, noun) in _SCALARS.items():
             converter.register_structure_hook(scalar, _reader(allowed, noun))
         converter.register_structure_hook_factory(_is_list, self._list_reader)
-        converter.register_structure_hook_func(lambda kind: kind == dict[str, Any], _reader((dict,), "an object"))
-        converter.register_unstructure_hook_func(
-            lambda kind: kind in (Any, dict[str, Any], list[dict[str, Any]]), lambda value: value
-        )
+        converter.register_structure_hook_func(_is_plain_object, _reader((dict,), "an object"))
+        converter.register_unstructure_hook_func(_is_plain, lambda value: value)
         converter.register_structure_hook_factory(_is_literal, _literal_reader)
         converter.register_structure_hook_factory(attrs.has, self._class_reader)
         converter.register_unstructure_hook_factory(attrs.has, self._class_writer)
@@ -85,7 +96,9 @@ class Codec:
     def dump(self, value: object) -> Any:
         return self.converter.unstructure(value)
 
-    def load(self, data: object, kind: type[T], code: str = "invalidParams", context: str = "Invalid params") -> T:
+    def load(
+        self, data: object, kind: type[T], code: ErrorCode = "invalidParams", context: str = "Invalid params"
+    ) -> T:
         try:
             return self.converter.structure(data, kind)
         except (cattrs.BaseValidationError, _WrongType) as error:

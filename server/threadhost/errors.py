@@ -1,14 +1,33 @@
-"""The one exception whose message is meant for people."""
+"""The one exception whose message is meant for people, and its codes."""
 
 import logging
+from typing import Literal
 
 log = logging.getLogger(__name__)
 
+ErrorCode = Literal[
+    "invalidParams",
+    "notFound",
+    "refused",
+    "badConfig",
+    "storeFailed",
+    "tooLarge",
+    "internal",
+    "agentUnavailable",
+    "authRequired",
+    "agentStartTimeout",
+    "agentExited",
+    "agentCrashLoop",
+    "agentError",
+    "sessionBusy",
+    "hostStopped",
+]
+
 
 class HostError(Exception):
-    """`code` is one of the error codes in docs/protocol.md. `login` is a command that would mend it."""
+    """A failure that the user is told about. `login` is a command that would fix it."""
 
-    def __init__(self, code: str, message: str, login: list[str] | None = None) -> None:
+    def __init__(self, code: ErrorCode, message: str, login: list[str] | None = None) -> None:
         super().__init__(message)
         self.code = code
         self.message = message
@@ -16,8 +35,12 @@ class HostError(Exception):
 
 
 def as_host_error(error: BaseException) -> HostError:
-    """Any other exception is a bug of ours: the log gets its traceback, and the user a pointer to it."""
+    """The error as a user sees it. Any other exception is a bug of ours, whose traceback goes to the log."""
     if isinstance(error, HostError):
         return error
     log.error("Unexpected error", exc_info=error)
     return HostError("internal", f"Internal error ({type(error).__name__}); `threadhost status` names the log")
+
+
+def host_stopping() -> HostError:
+    return HostError("hostStopped", "The host is stopping. Try again.")

@@ -4,6 +4,7 @@ import os
 import sys
 
 SOCKET_NAME = "host.sock"
+LOG_NAME = "host.log"
 
 
 def _folder(variable: str, default: str) -> str:
@@ -24,4 +25,4 @@ def state_dir() -> str:
 
 
 def log_file() -> str:
-    return os.path.join(state_dir(), "host.log")
+    return os.path.join(state_dir(), LOG_NAME)

@@ -1,9 +1,8 @@
 """A command's output that an agent sends in pieces, in `_meta`, as for a terminal. Codex sends it no other way."""
 
-from threadhost.acp.shapes import a_string, an_object
+from threadhost.jsonvalues import Json, a_string, an_object
+from threadhost.model.content import CallContent, text_content
 from threadhost.model.export import fenced
-from threadhost.model.prompts import text_block
-from threadhost.model.thread import Json
 
 # Each piece rewrites the call's whole entry, so only a start is shown as it comes. The rest follows at the end.
 LIVE_CHARACTERS = 16_000
@@ -20,9 +19,9 @@ def exit_in(update: Json) -> Json | None:
 
 
 class CommandOutput:
-    """`beside` is the rest of the call's content."""
+    """The output so far of one command. `beside` is the rest of the call's content."""
 
-    def __init__(self, beside: list[Json]) -> None:
+    def __init__(self, beside: list[CallContent]) -> None:
         self.beside = beside
         self._start = ""
         self._rest = ""
@@ -34,11 +33,11 @@ class CommandOutput:
         self._rest = (self._rest + piece[room:])[-LAST_CHARACTERS:]
         self._length += len(piece)
 
-    def content(self, ended: bool) -> list[Json]:
+    def content(self, ended: bool) -> list[CallContent]:
         text = self._start
         if ended:
             left_out = self._length - len(self._start) - len(self._rest)
             text += f"\n[{left_out:,} characters are left out]\n{self._rest}" if left_out else self._rest
         elif self._rest:
             text += "\n[More follows when the command ends]"
-        return [*self.beside, {"type": "content", "content": text_block(fenced(text.removesuffix("\n")))}]
+        return [*self.beside, text_content(fenced(text.removesuffix("\n")))]

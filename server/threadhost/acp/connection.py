@@ -6,17 +6,20 @@ import shlex
 from collections.abc import Callable, Mapping
 from typing import Any
 
+import anyio
+import anyio.lowlevel
+
 from threadhost import __version__
 from threadhost.acp import failures
 from threadhost.acp.catalog import Agent
 from threadhost.acp.profiles import Profile, profile_for
-from threadhost.acp.shapes import a_string, an_object, objects
 from threadhost.errors import HostError
-from threadhost.model.thread import Json
+from threadhost.jsonvalues import Json, a_string, an_object, objects
 from threadhost.platform.process import SECRET_NAME, Process
-from threadhost.rpc.errors import PeerGone, RpcError
+from threadhost.rpc.errors import INVALID_REQUEST, PeerGone, RpcError
 from threadhost.rpc.framing import Oversized
 from threadhost.rpc.peer import Peer, Request
+from threadhost.tasks import Tasks, race
 
 log = logging.getLogger(__name__)
 
@@ -31,17 +34,12 @@ CAPABILITIES = {
 }
 
 
-async def wait_for_first(*futures: asyncio.Future[Any] | None) -> None:
-    """Wait for one of them, and cancel none."""
-    await asyncio.wait(filter(None, futures), return_when=asyncio.FIRST_COMPLETED)
-
-
 def refuse(request: Request) -> Any:
     raise RpcError.unknown_method(request.method)
 
 
 class AgentConnection(Peer):
-    """`ended` is done once the process and all its descendants are gone, whoever ended it."""
+    """The peer on an agent's stdio. `ended` is set once the process and all its descendants are gone."""
 
     def __init__(
         self,
@@ -49,10 +47,11 @@ class AgentConnection(Peer):
         command: list[str],
         env: Mapping[str, str],
         process: Process,
+        tasks: Tasks,
         on_request: Callable[[Request], Any],
         on_notification: Callable[[str, Json], None],
     ) -> None:
-        super().__init__(process.stream, on_request, on_notification)
+        super().__init__(process.stream, tasks, on_request, on_notification)
         self.agent = agent
         self.process = process
         self.profile = Profile()
@@ -62,12 +61,14 @@ class AgentConnection(Peer):
         self._env = env
         self._auth_methods: list[Json] = []
         self._fault: HostError | None = None
-        self._end_gently: asyncio.Future[bool] = asyncio.get_running_loop().create_future()
-        self.ended = asyncio.create_task(self._supervise())
+        self._ending = anyio.Event()
+        self._gently = True  # unasked, it is most likely exiting, and a moment's wait yields its true status
+        self.ended = anyio.Event()
+        tasks.start(self._supervise())
 
     @property
     def alive(self) -> bool:
-        return not (self.closed or self._end_gently.done() or self.process.exited.is_set())
+        return not (self.closed or self._ending.is_set() or self.process.exited.is_set())
 
     async def initialize(self, capabilities: Json) -> None:
         hello = {
@@ -95,7 +96,7 @@ class AgentConnection(Peer):
         try:
             return an_object(await reply)
         except PeerGone:
-            await asyncio.shield(self.ended)
+            await self.ended.wait()
             raise self._fault or HostError("agentExited", f"{self.agent.name} {self.process.describe_exit()}") from None
 
     async def call_logged_in(self, method: str, params: Json, take: Take = lambda _: None) -> Json:
@@ -125,10 +126,18 @@ class AgentConnection(Peer):
                 return [*self._command, *map(str, method.get("args") or [])]
         return self.profile.login(self._command)
 
-    def end(self, gently: bool = False) -> asyncio.Future[None]:
-        if not self._end_gently.done():
-            self._end_gently.set_result(gently)
-        return asyncio.shield(self.ended)
+    def end(self, gently: bool = False) -> None:
+        """Begin to end the process. The first call decides how."""
+        if not self._ending.is_set():
+            self._gently = gently
+            self._ending.set()
+
+    def on_message(self, message: Json) -> None:
+        # Structured log lines have keys such as `id`, `method` and `error` too.
+        if message.get("jsonrpc") == "2.0":
+            super().on_message(message)
+        else:
+            self.on_garbage(RpcError(INVALID_REQUEST, "Not a JSON-RPC message"))
 
     def on_garbage(self, error: RpcError) -> None:
         """Agents print banners on stdout. Answering those would only confuse them."""
@@ -142,13 +151,18 @@ class AgentConnection(Peer):
         self.end()
 
     async def _supervise(self) -> None:
-        reading = asyncio.create_task(self.run())
-        await asyncio.sleep(0)  # what it has said so far comes first
-        self.process.divert_output(self.feed)
-        exited = asyncio.create_task(self.process.exited.wait())
-        await wait_for_first(reading, exited, self._end_gently)
-        # Unasked, it is most likely exiting, and a moment's wait yields its true status.
-        await self.process.end(gently=not self._end_gently.done() or self._end_gently.result())
-        exited.cancel()
-        await reading
+        async def read() -> None:
+            await self.run()
+            self.end(gently=True)
+
+        with anyio.CancelScope(shield=True):
+            try:
+                async with anyio.create_task_group() as group:
+                    group.start_soon(read)
+                    await anyio.lowlevel.checkpoint()  # what it has said so far comes first
+                    self.process.divert_output(self.feed)
+                    await race(self.process.exited.wait, self._ending.wait)
+                    await self.process.end(self._gently)
+            finally:
+                self.ended.set()
         log.info("Agent %s (pid %s) ended with status %s", self.agent.name, self.process.pid, self.process.status)

@@ -3,12 +3,11 @@
 It is kept by thread id, because a thread that no client has open is dropped from memory between prompts.
 """
 
-import time
-
 from attrs import frozen
 
 from threadhost.acp.catalog import Agent
 from threadhost.errors import HostError
+from threadhost.tasks import loop_time
 
 CRASHES_BEFORE_PAUSE = 3
 PAUSE_SECONDS = 30.0
@@ -28,14 +27,14 @@ class Crashes:
 
     def note(self, thread_id: str, agent: Agent, problem: HostError) -> None:
         streak = self._streak(thread_id, agent)
-        self._streaks[thread_id] = _Streak(agent, streak.count + 1 if streak else 1, time.monotonic(), str(problem))
+        self._streaks[thread_id] = _Streak(agent, streak.count + 1 if streak else 1, loop_time(), str(problem))
 
     def forget(self, thread_id: str) -> None:
         self._streaks.pop(thread_id, None)
 
     def refuse_loop(self, thread_id: str, agent: Agent) -> None:
         streak = self._streak(thread_id, agent)
-        if streak and streak.count >= CRASHES_BEFORE_PAUSE and time.monotonic() - streak.last_at < PAUSE_SECONDS:
+        if streak and streak.count >= CRASHES_BEFORE_PAUSE and loop_time() - streak.last_at < PAUSE_SECONDS:
             raise HostError(
                 "agentCrashLoop",
                 f"{agent.name} crashed at each of its last {CRASHES_BEFORE_PAUSE} starts, and is left alone for "

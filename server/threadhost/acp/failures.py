@@ -3,7 +3,7 @@
 import re
 
 from threadhost import jsontext
-from threadhost.acp.shapes import an_object
+from threadhost.jsonvalues import an_object
 from threadhost.rpc.errors import AUTH_REQUIRED, METHOD_NOT_FOUND, RESOURCE_NOT_FOUND, RpcError
 
 _STUCK_SESSION = ("ede_diagnostic", "result_type=user", "stop_reason=null")

@@ -7,6 +7,8 @@ from collections import defaultdict
 from collections.abc import Callable, Mapping
 from pathlib import Path
 
+import anyio
+
 from threadhost.acp.catalog import Agent, Package, find_program
 from threadhost.acp.crashes import Crashes
 from threadhost.errors import HostError
@@ -87,13 +89,13 @@ class Launcher:
         # Not in the thread's folder, whose .npmrc or node_modules would then choose the program.
         process = await Process.spawn(command, str(self._registry), env, self._registry)
         try:
-            async with asyncio.timeout(seconds):
+            with anyio.fail_after(seconds):
                 output = await process.stream.reader.read()
                 await process.exited.wait()
         except TimeoutError:
             raise HostError("agentUnavailable", f"`{' '.join(command)}` took over {seconds} s.") from None
         finally:
-            await asyncio.shield(process.end(gently=False))
+            await process.end(gently=False)
         if process.status:
             raise HostError("agentUnavailable", f"`{' '.join(command)}` {process.describe_exit()}")
         return output.decode(errors="replace").strip()

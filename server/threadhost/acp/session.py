@@ -2,38 +2,45 @@
 
 import asyncio
 import contextlib
-import time
 from collections.abc import Callable
-from typing import Any
+from typing import Any, cast
 
-from threadhost.acp.connection import AgentConnection, wait_for_first
+import anyio
+from attrs import frozen
+
+from threadhost.acp.connection import AgentConnection
 from threadhost.acp.settings import Settings
-from threadhost.acp.shapes import a_string, an_object, objects
 from threadhost.acp.translator import UpdateTranslator
 from threadhost.errors import HostError
-from threadhost.model.prompts import text_block
-from threadhost.model.thread import Json
+from threadhost.jsonvalues import Json, a_string, an_object, objects
+from threadhost.model.content import ContentBlock, TokenUsage, text_block
 from threadhost.platform.process import secrets_in
 from threadhost.rpc.errors import RpcError
+from threadhost.tasks import loop_time
 
 CANCEL_REPEAT_SECONDS = 0.25
 LONGEST_SETTLE = 20  # times the settle time, for an agent that never falls quiet
 
 
-class CancelIgnored(Exception):
-    """The agent did not answer a cancel in time."""
+@frozen
+class PromptReply:
+    stop_reason: str | None = None
+    usage: TokenUsage | None = None
 
 
 class AgentSession:
+    """`cancelled` is whether the newest prompt was, and `detached` that the session has been released."""
+
     connection: AgentConnection
 
     def __init__(self, settings: Settings, translator: UpdateTranslator, on_other: Callable[[str, Json], None]) -> None:
         self.id = ""
         self.loaded = False
         self.prompts = 0
+        self.cancelled = False
         self.settings = settings
-        self._applying: asyncio.Task[HostError | None] | None = None
-        self.heard_at = time.monotonic()
+        self._applying: asyncio.Future[None] | None = None
+        self.heard_at = loop_time()
         self.detached = False
         self._translator = translator
         self._on_other = on_other
@@ -46,7 +53,7 @@ class AgentSession:
             if self._translator.turn:
                 self._on_other(method, params)
         elif not self.id or params.get("sessionId") == self.id:
-            self.heard_at = time.monotonic()
+            self.heard_at = loop_time()
             update = an_object(params.get("update"))
             if update.get("sessionUpdate") in ("current_mode_update", "config_option_update"):
                 self.settings.take(update)
@@ -67,81 +74,71 @@ class AgentSession:
             self.loaded = True
             await self.settle()
 
-    async def apply_choices(self, seconds: float, stop: asyncio.Future[None] | None) -> None:
+    async def apply_choices(self, seconds: float) -> None:
         # In a task of its own: an answer that nobody waits for any more still changes the agent's mode.
         if self._applying is None or self._applying.done():
-            self._applying = asyncio.create_task(self._apply(seconds))
-        await wait_for_first(applying := self._applying, stop)
-        if applying.done() and (problem := applying.result()):
-            raise problem
+            self._applying = self.connection.tasks.submit(self._apply(seconds))
+        await asyncio.wait([applying := self._applying])
+        applying.result()
 
-    async def _apply(self, seconds: float) -> HostError | None:
+    async def _apply(self, seconds: float) -> None:
         try:
-            async with asyncio.timeout(seconds):
+            with anyio.fail_after(seconds):
                 await self.settings.apply(self.connection, self.id)
         except RpcError as error:
-            return self.connection.problem(error)
-        except HostError as problem:
-            return problem
+            raise self.connection.problem(error) from None
         except TimeoutError:
-            await self.connection.end()
-            return HostError("agentError", "The agent did not answer the change of its settings, and was stopped.")
-        return None
+            self.connection.end()
+            message = "The agent did not answer the change of its settings, and was stopped."
+            raise HostError("agentError", message) from None
 
-    async def prompt(self, blocks: list[Json], stop: asyncio.Future[None], cancel_seconds: Callable[[], float]) -> Json:
-        """Waits without a deadline, until `stop` is done."""
+    async def prompt(self, blocks: list[ContentBlock]) -> PromptReply:
+        """Send a prompt, and wait for its reply with no deadline."""
         params = {"sessionId": self.id, "prompt": [self._fitted(block) for block in blocks]}
         self.prompts += 1
-        reply = self._prompt = self.connection.request("session/prompt", params)
+        self.cancelled = False
+        self._prompt = self.connection.request("session/prompt", params)
         try:
-            await wait_for_first(reply, stop)
-            if not reply.done():
-                await self._await_cancel(reply, cancel_seconds())
-            return await self.connection.answer(reply)
+            reply = await self.connection.answer(self._prompt)
         finally:
             self._prompt = None
-            reply.cancel()
+        usage = cast(TokenUsage, an_object(reply.get("usage")))
+        return PromptReply(a_string(reply.get("stopReason")), usage or None)
 
-    def cancel(self) -> None:
-        if self._prompt:
+    def cancel(self) -> bool:
+        """Ask the agent to stop. False if it has no prompt."""
+        if not self._prompt:
+            return False
+        self.cancelled = True
+        self.connection.notify("session/cancel", {"sessionId": self.id})
+        if self.connection.profile.misses_early_cancel and not self._translator.spoke:
+            self.connection.tasks.start(self._repeat_cancel(self._prompt))
+        return True
+
+    async def _repeat_cancel(self, reply: asyncio.Future[Any]) -> None:
+        await asyncio.wait([reply], timeout=CANCEL_REPEAT_SECONDS)
+        while not reply.done():
             self.connection.notify("session/cancel", {"sessionId": self.id})
-
-    async def _await_cancel(self, reply: asyncio.Future[Any], seconds: float) -> None:
-        repeat = self.connection.profile.misses_early_cancel and not self._translator.spoke
-        deadline = time.monotonic() + seconds
-        while (left := deadline - time.monotonic()) > 0:
-            await asyncio.wait([reply], timeout=min(left, CANCEL_REPEAT_SECONDS) if repeat else left)
-            if reply.done():
-                return
-            if repeat:
-                self.cancel()
-        raise CancelIgnored
+            await asyncio.wait([reply], timeout=CANCEL_REPEAT_SECONDS)
 
     async def settle(self) -> None:
         """Wait until the agent has been quiet for its settle time."""
         configured = self.connection.agent.config.settle
         seconds = self.connection.profile.settle if configured is None else configured
-        self.heard_at = time.monotonic()
+        self.heard_at = loop_time()
         deadline = self.heard_at + LONGEST_SETTLE * seconds
-        while (left := min(self.heard_at + seconds, deadline) - time.monotonic()) > 0:
-            await asyncio.sleep(left)
+        while (left := min(self.heard_at + seconds, deadline) - loop_time()) > 0:
+            await anyio.sleep(left)
 
     async def close(self, seconds: float) -> None:
         """Ask the agent to close the session, then end its process whatever it says."""
-        gently = True
-        try:
+        with anyio.move_on_after(seconds, shield=True) as deadline, contextlib.suppress(RpcError, HostError):
             if self.connection.alive and self.connection.offers("sessionCapabilities", "close"):
-                async with asyncio.timeout(seconds):
-                    with contextlib.suppress(RpcError, HostError):
-                        await self.connection.call("session/close", {"sessionId": self.id})
-        except TimeoutError:
-            gently = False
-        await self.connection.end(gently)
-        if self._applying:
-            await self._applying
+                await self.connection.call("session/close", {"sessionId": self.id})
+        self.connection.end(gently=not deadline.cancelled_caught)
 
-    def _fitted(self, block: Json) -> Json:
-        """Every agent takes text and links; it is told of anything else that it cannot take."""
+    def _fitted(self, block: ContentBlock) -> ContentBlock:
+        """The block as this agent can take it. Every agent takes text and links, and is told of anything else."""
         kind = block["type"]
         needs = {"image": "image", "audio": "audio", "resource": "embeddedContext"}.get(kind)
         if needs is None or self.connection.offers("promptCapabilities", needs):

@@ -2,35 +2,60 @@
 
 from collections.abc import Mapping
 from functools import partial
+from typing import Any
+
+from attrs import field, frozen
 
 from threadhost.acp.connection import AgentConnection
-from threadhost.acp.shapes import a_string, an_object, objects
 from threadhost.errors import HostError
+from threadhost.jsonvalues import Json, a_string, an_object, objects
+from threadhost.model.content import ConfigOption, Mode
+from threadhost.model.private import PrivateKey
 from threadhost.model.state import ThreadState
-from threadhost.model.thread import Json, Thread
+from threadhost.model.thread import Thread
 from threadhost.rpc.errors import RpcError
 
 Value = str | bool
-CHOICES = "choices"  # memo: what the user chose and no agent has been told yet
+
+
+@frozen
+class Choices:
+    """What the user chose, and no agent has been told yet."""
+
+    mode: str | None = None
+    options: dict[str, Any] = field(factory=dict)
+
+
+_CHOICES = PrivateKey("choices", Choices)
 
 
 def choose(state: ThreadState, mode: str | None, options: Mapping[str, Value]) -> None:
     """Record a choice, checked as far as the agent's lists are known. `Settings.apply` passes it on."""
     thread = state.thread
     _check(thread.modes, thread.options, mode, options, known=bool(thread.modes or thread.options))
-    earlier = state.memo.get(CHOICES, {})
-    state.remember(CHOICES, {"mode": mode or earlier.get("mode"), "options": {**earlier.get("options", {}), **options}})
+    earlier = state.recall(_CHOICES) or Choices()
+    state.remember(_CHOICES, Choices(mode or earlier.mode, {**earlier.options, **options}))
     state.update_thread(mode=mode or thread.mode, options=_with_values(thread.options, options))
 
 
-def _values(option: Json) -> list[Value]:
+def has_choices(state: ThreadState) -> bool:
+    return state.recall(_CHOICES) is not None
+
+
+def copy_choices(source: ThreadState, fork: ThreadState) -> None:
+    fork.remember(_CHOICES, source.recall(_CHOICES))
+
+
+def _values(option: Mapping[str, Any]) -> list[Value]:
     if option.get("type") == "boolean":
         return [True, False]
     listed = objects(option.get("options"))
     return [one["value"] for item in listed for one in objects(item.get("options", [item]), "value")]
 
 
-def _check(modes: list[Json], offered: list[Json], mode: str | None, options: Mapping[str, Value], known: bool) -> None:
+def _check(
+    modes: list[Mode], offered: list[ConfigOption], mode: str | None, options: Mapping[str, Value], known: bool
+) -> None:
     def require(noun: str, value: Value, allowed: list[Value]) -> None:
         if known and value not in allowed:
             there_are = ", ".join(map(str, allowed)) or "none"
@@ -44,18 +69,18 @@ def _check(modes: list[Json], offered: list[Json], mode: str | None, options: Ma
         require(option_id, value, _values(by_id.get(option_id, {})))
 
 
-def _with_values(offered: list[Json], values: Mapping[str, Value]) -> list[Json]:
-    return [option | {"currentValue": values[option["id"]]} if option["id"] in values else option for option in offered]
+def _with_values(offered: list[ConfigOption], values: Mapping[str, Value]) -> list[ConfigOption]:
+    return [{**one, "currentValue": values[one["id"]]} if one["id"] in values else one for one in offered]
 
 
 class Settings:
-    """The agent's side. It is shown on the thread only after `restore`, so a new session's defaults never are."""
+    """The settings that one session has. They show on the thread only after `restore`, so its defaults never do."""
 
     def __init__(self, state: ThreadState) -> None:
         self._state = state
         self._mode: str | None = None
-        self._modes: list[Json] = []
-        self._options: list[Json] = []
+        self._modes: list[Mode] = []
+        self._options: list[ConfigOption] = []
         self._shown = False
 
     def take(self, message: Json) -> None:
@@ -66,7 +91,7 @@ class Settings:
             self._options = objects(message["configOptions"], "id", "name")
         # Some agents list the mode as an option too, and report a change of only one of the two.
         twin = next((option for option in self._options if self._is_mode(option)), None)
-        reported = a_string(state.get("currentModeId")) or (twin and a_string(twin.get("currentValue")))
+        reported = a_string(state.get("currentModeId")) or (a_string(twin.get("currentValue")) if twin else None)
         self._mode = reported or self._mode
         if twin and self._mode:
             self._options = _with_values(self._options, {twin["id"]: self._mode})
@@ -76,15 +101,15 @@ class Settings:
     async def restore(self, connection: AgentConnection, session_id: str, earlier: Thread) -> list[str]:
         """Bring back the thread's settings. Returns those that the agent no longer takes."""
         lost = []
-        chosen = self._state.memo.get(CHOICES, {})
+        chosen = self._state.recall(_CHOICES) or Choices()
         # The model first: it decides which modes and other options there are.
         options = sorted(earlier.options, key=lambda option: option.get("category") != "model")
         wanted: list[tuple[str | None, Json]] = [
             (None, {option["id"]: option.get("currentValue")})
             for option in options
-            if not self._is_mode(option) and option["id"] not in chosen.get("options", {})
+            if not self._is_mode(option) and option["id"] not in chosen.options
         ]
-        for mode, values in [*wanted, (None if chosen.get("mode") else earlier.mode, {})]:
+        for mode, values in [*wanted, (None if chosen.mode else earlier.mode, {})]:
             try:
                 await self._set(connection, session_id, mode, values)
             except (HostError, RpcError):
@@ -97,15 +122,15 @@ class Settings:
     async def apply(self, connection: AgentConnection, session_id: str) -> None:
         """Pass on the user's choices. One that the agent refuses is raised, and the thread shows what holds."""
         refusal: HostError | RpcError | None = None
-        while not refusal and (chosen := self._state.memo.get(CHOICES)):
+        while not refusal and (chosen := self._state.recall(_CHOICES)):
             try:
-                await self._set(connection, session_id, chosen["mode"], chosen["options"])
+                await self._set(connection, session_id, chosen.mode, chosen.options)
             except (HostError, RpcError) as error:
                 if not connection.alive:
                     raise  # the choice is kept for the next session
                 refusal = error
-            if self._state.memo.get(CHOICES) is chosen:
-                self._state.remember(CHOICES, None)
+            if self._state.recall(_CHOICES) == chosen:
+                self._state.remember(_CHOICES, None)
         self._shown = True
         self._show()
         if refusal:
@@ -127,7 +152,7 @@ class Settings:
     def _take_accepted(self, values: Mapping[str, Value], reply: Json) -> None:
         self.take({"configOptions": _with_values(self._options, values)} | reply)
 
-    def _is_mode(self, option: Json) -> bool:
+    def _is_mode(self, option: ConfigOption) -> bool:
         return option.get("category") == "mode" and any(mode["id"] in _values(option) for mode in self._modes)
 
     def _show(self) -> None:

@@ -1,4 +1,4 @@
-"""Starting an agent within the start time-out, for a thread or for a single errand."""
+"""Starting an agent within the start time-out, for a thread or for a single use."""
 
 import asyncio
 import contextlib
@@ -6,16 +6,18 @@ import time
 from collections.abc import AsyncIterator, Callable, Mapping
 from typing import Any, Literal
 
+import anyio
 from attrs import field, frozen
 
 from threadhost.acp.catalog import Agent
 from threadhost.acp.connection import AgentConnection, refuse
 from threadhost.acp.launcher import Launcher
-from threadhost.acp.shapes import a_string, an_object
 from threadhost.errors import HostError
-from threadhost.model.thread import Activity, Json, TurnError
+from threadhost.jsonvalues import Json, a_string, an_object
+from threadhost.model.thread import Activity, TurnError
 from threadhost.rpc.errors import RpcError
 from threadhost.rpc.peer import Request
+from threadhost.tasks import open_tasks
 
 
 @frozen(kw_only=True)
@@ -31,39 +33,52 @@ class Start:
 
 
 @contextlib.asynccontextmanager
-async def starting(launcher: Launcher, start: Start) -> AsyncIterator[AgentConnection]:
-    """Yields an initialized agent. The body shares the time-out; if it fails, the agent is ended."""
+async def running_agent(launcher: Launcher, start: Start) -> AsyncIterator[AgentConnection]:
+    """An agent's process, which lives as long as the body. Leaving waits for its end, even when cancelled."""
     agent, env = start.agent, start.agent.environment(start.env)
     command = await launcher.command(agent, env, lambda: start.on_activity("installing"))
     start.on_activity("starting")
-    process = await launcher.spawn(command, start.cwd, env)
-    connection = AgentConnection(agent, command, env, process, start.on_request, start.on_notification)
-    try:
-        async with asyncio.timeout(start.seconds):
-            await connection.initialize(start.capabilities)
+    async with open_tasks() as tasks:
+        process = await launcher.spawn(command, start.cwd, env)
+        connection = AgentConnection(agent, command, env, process, tasks, start.on_request, start.on_notification)
+        try:
             yield connection
-    except BaseException as error:
-        await connection.end()
-        if isinstance(error, RpcError):
-            raise connection.problem(error) from None
-        if isinstance(error, TimeoutError):
-            raise HostError(
-                "agentStartTimeout",
-                f"{agent.name} did not start within {start.seconds:g} s. Run `threadhost doctor`, check the MCP "
-                "servers that it loads, or raise timeouts.start in config.toml.",
-            ) from None
-        died = isinstance(error, HostError) and error.code == "agentExited" and not connection.info
-        if died and agent.package and (fault := await launcher.node_fault(agent.package, env)):
+        finally:
+            connection.end()
+            with anyio.CancelScope(shield=True):
+                await connection.ended.wait()
+
+
+@contextlib.asynccontextmanager
+async def starting(launcher: Launcher, start: Start, connection: AgentConnection) -> AsyncIterator[None]:
+    """Initialize the agent. The body shares the start's time-out, and each failure becomes a HostError."""
+    agent = start.agent
+    try:
+        with anyio.fail_after(start.seconds):
+            await connection.initialize(start.capabilities)
+            yield
+    except RpcError as error:
+        raise connection.problem(error) from None
+    except TimeoutError:
+        raise HostError(
+            "agentStartTimeout",
+            f"{agent.name} did not start within {start.seconds:g} s. Run `threadhost doctor`, check the MCP "
+            "servers that it loads, or raise timeouts.start in config.toml.",
+        ) from None
+    except HostError as error:
+        died = error.code == "agentExited" and not connection.info
+        if died and agent.package and (fault := await launcher.node_fault(agent.package, agent.environment(start.env))):
             raise HostError("agentUnavailable", f"{fault} {error}") from None
         raise
 
 
 @contextlib.asynccontextmanager
-async def errand(launcher: Launcher, start: Start) -> AsyncIterator[AgentConnection]:
-    """An agent that lives only as long as the body."""
-    async with starting(launcher, start) as connection:
-        yield connection
-    await connection.end(gently=True)
+async def temporary_agent(launcher: Launcher, start: Start) -> AsyncIterator[AgentConnection]:
+    """An initialized agent that lives only as long as the body."""
+    async with running_agent(launcher, start) as connection:
+        async with starting(launcher, start, connection):
+            yield connection
+        connection.end(gently=True)
 
 
 @frozen(kw_only=True)
@@ -94,7 +109,7 @@ async def check(launcher: Launcher, agent: Agent, cwd: str, env: Mapping[str, st
     )
     error = start_ms = None
     try:
-        async with errand(launcher, start) as connection:
+        async with temporary_agent(launcher, start) as connection:
             info = connection.info
             await connection.call_logged_in("session/new", {"cwd": cwd, "mcpServers": []})
             start_ms = round((time.monotonic() - began) * 1000)
@@ -104,7 +119,7 @@ async def check(launcher: Launcher, agent: Agent, cwd: str, env: Mapping[str, st
                 if auth.done() and auth.result().get("kind") == "none":
                     raise RpcError(-32000, "not logged in")
     except HostError as problem:
-        error = TurnError(code=problem.code, message=problem.message, login=problem.login)
+        error = TurnError.of(problem)
     return AgentCheck(
         login="required"
         if error and error.code == "authRequired"

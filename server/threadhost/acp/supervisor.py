@@ -1,93 +1,218 @@
-"""The recovery ladder: keeps one thread supplied with a working session, whatever its agent does.
+"""Keeps one thread supplied with a working session, whatever its agent does.
 
-1. A wedged session gets the prompt again, and then is closed and reloaded.
+1. A stuck session gets the prompt again, and then is closed and reloaded.
 2. A dead engine is reloaded. A frozen agent is killed.
 3. A lost session is replaced, and the new one is handed the conversation.
 4. A start has a deadline, and an agent that crashes at each start is paused.
 """
 
 import asyncio
-from collections.abc import Mapping
+import contextlib
+from collections.abc import AsyncIterator, Callable, Mapping
 from typing import Any, Literal, Protocol
+
+import anyio
+import anyio.lowlevel
+from attrs import field, frozen
 
 from threadhost.acp import failures
 from threadhost.acp.catalog import agent_named
-from threadhost.acp.connection import AgentConnection, wait_for_first
+from threadhost.acp.connection import AgentConnection
 from threadhost.acp.launcher import Launcher
-from threadhost.acp.session import AgentSession, CancelIgnored
-from threadhost.acp.settings import CHOICES, Settings
-from threadhost.acp.startup import Start, starting
+from threadhost.acp.session import AgentSession, PromptReply
+from threadhost.acp.session_record import SessionRecord
+from threadhost.acp.settings import Settings, has_choices
+from threadhost.acp.startup import Start, running_agent, starting
 from threadhost.acp.translator import UpdateTranslator
 from threadhost.config import ConfigFile
 from threadhost.errors import HostError, as_host_error
+from threadhost.jsonvalues import Json
+from threadhost.model.content import ContentBlock
 from threadhost.model.state import ThreadState
-from threadhost.model.thread import Json, Turn
+from threadhost.model.thread import Turn
 from threadhost.rpc.errors import RpcError
 from threadhost.rpc.peer import Request
-
-SESSION = "session"  # memo: the agent's id for this thread's session
-FORK_OF = "forkOf"  # memo: the session to fork at the first start
-HAND_OVER = "handOver"  # memo: the agent has yet to be given the conversation so far
+from threadhost.tasks import Tasks, fail, open_tasks
 
 RETRY_PAUSE = 0.5
 
 Step = Literal["retry", "reload", "replace"]
+_RECOVERY_NOTICES = {
+    "sessionReset": "The agent's session was stuck, and was reloaded.",
+    "agentRestarted": "The agent had stopped, and was started again with its history.",
+}
 
 
-class Owner(Protocol):
-    """What the ladder needs of the thread that it serves."""
+@frozen
+class Launch:
+    """What an agent is started with. Both parts may hold keys, so neither is stored."""
 
-    def capabilities(self) -> Json: ...
-    def session_setup(self, connection: AgentConnection) -> Json: ...
+    env: Mapping[str, str] = field(repr=False)
+    mcp_servers: list[Json] = field(factory=list, repr=False)
+
+
+class AgentHandler(Protocol):
+    """The thread's side of the conversation with its agent."""
+
+    capabilities: Json
+
+    def session_setup(self, connection: AgentConnection, launch: Launch) -> Json: ...
     def on_request(self, request: Request) -> Any: ...
     def on_notification(self, method: str, params: Json) -> None: ...
     def on_agent_gone(self) -> None: ...
-    def compose(self, turn: Turn) -> list[Json]: ...
 
 
 class AgentSupervisor:
+    """Runs one agent process at a time, each in a task of its own. Only the thread's actor starts and releases it."""
+
     def __init__(
-        self, state: ThreadState, translator: UpdateTranslator, owner: Owner, config: ConfigFile, launcher: Launcher
+        self,
+        state: ThreadState,
+        record: SessionRecord,
+        translator: UpdateTranslator,
+        handler: AgentHandler,
+        config: ConfigFile,
+        launcher: Launcher,
+        on_exit: Callable[[], None],
     ) -> None:
         self.session: AgentSession | None = None
+        self.launch: Launch | None = None
+        """What the agent that is starting or running was started with."""
+        self.processes = 0
+        """How many are starting, running or ending."""
         self._state = state
+        self._record = record
         self._translator = translator
-        self._owner = owner
+        self._handler = handler
         self._config = config
         self._launcher = launcher
-        self._starting: asyncio.Task[AgentSession | HostError] | None = None
-        self._earlier_work: set[asyncio.Task[Any]] = set()
+        self._on_exit = on_exit
+        self._tasks: Tasks | None = None
+        self._current: anyio.CancelScope | None = None
+        self._one_process = asyncio.Lock()  # a session takes one writer
+        self._waiters: list[asyncio.Future[AgentSession]] = []
         self._notices: dict[str, str] = {}
         self._lost: str | None = None
         self._replaced = False
 
-    async def play(self, turn: Turn, env: Mapping[str, str], stop: asyncio.Future[None]) -> Json:
-        """The agent's answer to the turn's prompt; empty if `stop` came first. Raises HostError."""
+    @property
+    def in_use(self) -> bool:
+        """Whether an agent is starting or running."""
+        return self._current is not None
+
+    @property
+    def is_awaited(self) -> bool:
+        return any(not waiter.done() for waiter in self._waiters)
+
+    # Starting and releasing
+
+    @contextlib.asynccontextmanager
+    async def supervising(self) -> AsyncIterator[None]:
+        """The time in which agents may run. Leaving releases the agent, and waits for its end."""
+        async with open_tasks() as self._tasks:
+            try:
+                yield
+            finally:
+                self.release()
+
+    def start(self, launch: Launch) -> None:
+        """Begin a start, unless an agent is starting or alive."""
+        assert self._tasks
+        if self.session and not self.session.connection.alive:
+            self._recover("agentRestarted")
+        if not self._current:
+            self.launch, self._current = launch, anyio.CancelScope()
+            self.processes += 1
+            self._tasks.start(self._run(launch, self._current))
+
+    def next_session(self) -> asyncio.Future[AgentSession]:
+        """The live session, or else the outcome of the next start. This starts nothing."""
+        waiter: asyncio.Future[AgentSession] = asyncio.get_running_loop().create_future()
+        if self.session and self.session.connection.alive:
+            waiter.set_result(self.session)
+        else:
+            self._waiters.append(waiter)
+        return waiter
+
+    def release(self, kill: bool = False) -> None:
+        """Let the agent go. From this moment nothing reaches its session, and nothing from it is heard."""
+        current, session = self._current, self.session
+        self._current = self.session = self.launch = None
+        if current:
+            current.cancel()
+            self._state.update_thread(activity=None)
+        if session:
+            session.detached, self._translator.turn = True, None
+            if kill:
+                session.connection.end()
+            self._handler.on_agent_gone()
+
+    def fail_waiters(self, error: HostError) -> None:
+        waiters, self._waiters = self._waiters, []
+        for waiter in waiters:
+            fail(waiter, error)
+
+    async def earlier_processes_ended(self) -> None:
+        """Wait until no process of an earlier session is left. Returns at once if an agent is in use."""
+        if self.session and not self.session.connection.alive:
+            self._recover("agentRestarted")
+        if self.processes and not self.in_use:
+            async with self._one_process:
+                pass
+
+    # Prompts
+
+    async def prompt(self, turn: Turn, launch: Launch, build: Callable[[], list[ContentBlock]]) -> PromptReply:
+        """Get the agent's reply to the turn's prompt, recovering it on the way. Raises HostError."""
         first: HostError | None = None
         tried: set[Step] = set()
         while True:
             try:
-                session = await self.ready(env, stop)
-                await self.apply_choices(stop)
-                answer = await self._prompt(session, turn, stop) if session and not stop.done() else {}
-                if answer and tried == {"retry"}:
-                    self._state.notice(
-                        turn.id, "promptRetried", "The agent was stuck, and took the prompt at the second try."
-                    )
-                return answer
+                self.start(launch)
+                session = await self.next_session()
+                await self.apply_choices()
+                await anyio.lowlevel.checkpoint_if_cancelled()
+                reply = await self._send(session, turn, build)
+                if tried == {"retry"}:
+                    text = "The agent was stuck, and took the prompt at the second try."
+                    self._state.notice(turn.id, "promptRetried", text)
+                return reply
             except HostError as failed_step:
                 raise _in_context(failed_step, first) from None
             except RpcError as error:
-                assert session
                 problem = session.connection.problem(error)
-                may_resend = not (self._translator.spoke or stop.done())
+                may_resend = not (self._translator.spoke or session.cancelled)
                 step = self._recovery_step(session, error, may_retry=may_resend and "retry" not in tried)
                 if step is None or step in tried or not may_resend:
                     raise _in_context(problem, first) from None
                 if step == "retry":
-                    await asyncio.wait([stop], timeout=RETRY_PAUSE)
+                    await anyio.sleep(RETRY_PAUSE)
                 tried.add(step)
                 first = first or problem
+
+    async def apply_choices(self) -> None:
+        """Pass the user's mode and options on to a live session. A new session gets them as it starts."""
+        if self.session and has_choices(self._state):
+            await self.session.apply_choices(self._config.latest().timeouts.start)
+
+    async def _send(self, session: AgentSession, turn: Turn, build: Callable[[], list[ContentBlock]]) -> PromptReply:
+        if self._replaced:
+            self._record.set_needs_history(True)
+        # Only now, since most agents cannot load a session that has had no prompt.
+        self._record.adopt(session.id)
+        for code, text in self._notices.items():
+            self._state.notice(turn.id, code, text)
+        self._notices, self._replaced = {}, False
+        blocks = build()
+        self._translator.begin(turn)
+        try:
+            return await session.prompt(blocks)
+        except asyncio.CancelledError:
+            if session is self.session:
+                self.release(kill=True)
+                text = "The agent ignored the cancel and was stopped. It resumes at the next prompt."
+                self._state.notice(turn.id, "agentKilled", text)
+            raise
 
     def _recovery_step(self, session: AgentSession, error: RpcError, may_retry: bool) -> Step | None:
         """Prepare for the next prompt after a refused one. Returns the step taken, if it may help this prompt too."""
@@ -108,159 +233,102 @@ class AgentSupervisor:
             self.release()  # a new process reads the new credentials
         return None
 
-    async def _prompt(self, session: AgentSession, turn: Turn, stop: asyncio.Future[None]) -> Json:
-        state = self._state
-        if self._replaced:
-            state.remember(HAND_OVER, True)
-        # Only now, since most agents cannot load a session that has had no prompt.
-        state.remember(SESSION, session.id)
-        for code, text in self._notices.items():
-            state.notice(turn.id, code, text)
-        self._notices, self._replaced = {}, False
-        blocks = self._owner.compose(turn)
-        self._translator.begin(turn)
-        try:
-            return await session.prompt(blocks, stop, lambda: self._config.latest().timeouts.cancel)
-        except CancelIgnored:
-            self.release(kill=True)
-            state.notice(
-                turn.id, "agentKilled", "The agent ignored the cancel and was stopped. It resumes at the next prompt."
-            )
-            return {}
-
-    async def apply_choices(self, stop: asyncio.Future[None] | None = None) -> None:
-        """Pass the user's mode and options on to a live session. A new session gets them as it starts."""
-        if self.session and CHOICES in self._state.memo:
-            await self.session.apply_choices(self._config.latest().timeouts.start, stop)
-
-    async def ready(self, env: Mapping[str, str], stop: asyncio.Future[None] | None = None) -> AgentSession | None:
-        """A live session; None if `stop` came first, and then the start goes on for the next turn."""
-        while not (stop and stop.done()):
-            if self.session and self.session.connection.alive:
-                return self.session
-            start = self.start(env)
-            await wait_for_first(start, stop)
-            if start.cancelled():
-                raise HostError("refused", "The agent was released while it started.")
-            if start.done() and not (stop and stop.done()):
-                if isinstance(outcome := start.result(), HostError):
-                    raise outcome
-                return outcome
-        return None
-
-    def start(self, env: Mapping[str, str]) -> asyncio.Task[AgentSession | HostError]:
-        """Begin a start, unless one is under way."""
-        if self._starting is None or self._starting.done():
-            if self.session:
-                self._recover("agentRestarted")
-            self._starting = asyncio.create_task(self._start(env, set(self._earlier_work)))
-        return self._starting
-
-    @property
-    def in_use(self) -> bool:
-        return bool(self.session or (self._starting and not self._starting.done()))
-
-    def release(self, kill: bool = False) -> None:
-        """Let the agent go. From this moment nothing reaches its session, and nothing from it is heard."""
-        if self._starting and self._starting.cancel():
-            self._wait_before_next_start(self._starting)
-        session, self.session, self._starting = self.session, None, None
-        if session:
-            session.detached, self._translator.turn = True, None
-            self._owner.on_agent_gone()
-            if kill:
-                session.connection.end()
-            self._wait_before_next_start(asyncio.create_task(session.close(self._config.latest().timeouts.cancel)))
-
-    async def released(self) -> None:
-        self.release()
-        if self._earlier_work:
-            await asyncio.wait(self._earlier_work)
-
-    def _wait_before_next_start(self, task: asyncio.Task[Any]) -> None:
-        """The next start, and the end of the thread, wait for this work on an earlier session."""
-        self._earlier_work.add(task)
-        task.add_done_callback(self._earlier_work.discard)
-
     def _recover(self, code: str) -> None:
         self.release()
-        texts = {
-            "sessionReset": "The agent's session was stuck, and was reloaded.",
-            "agentRestarted": "The agent had stopped, and was started again with its history.",
-        }
-        self._notices = {code: texts[code]}
+        self._notices = {code: _RECOVERY_NOTICES[code]}
 
-    async def _start(self, env: Mapping[str, str], predecessors: set[asyncio.Task[Any]]) -> AgentSession | HostError:
-        state, owner, crashes = self._state, self._owner, self._launcher.crashes
-        session = AgentSession(Settings(state), self._translator, owner.on_notification)
+    # One process
+
+    async def _run(self, launch: Launch, scope: anyio.CancelScope) -> None:
+        """One agent's whole life. `release` cancels `scope`."""
         try:
-            config = self._config.usable()
-            agent = agent_named(state.thread.agent, config)
-            crashes.refuse_loop(state.thread.id, agent)
-            state.update_thread(activity="starting")
-            if predecessors:
-                await asyncio.wait(predecessors)  # a session takes one writer
-            start = Start(
-                agent=agent,
-                cwd=state.thread.cwd,
-                env=env,
-                seconds=config.timeouts.start,
-                capabilities=owner.capabilities(),
-                on_request=lambda request: _detached() if session.detached else owner.on_request(request),
-                on_notification=session.on_notification,
-                on_activity=lambda activity: state.update_thread(activity=activity),
-            )
-            async with starting(self._launcher, start) as session.connection:
-                await self._open(session)
-                if lost := await session.settings.restore(session.connection, session.id, state.thread):
-                    self._notices["settingsLost"] = f"The agent no longer offers {', '.join(lost)}."
+            with scope:
+                await anyio.lowlevel.checkpoint_if_cancelled()
+                await self._serve(launch, scope)
+            if scope is self._current:
+                self._recover("agentRestarted")
         except Exception as error:
             problem = as_host_error(error)
-            if problem.code == "agentExited":
-                crashes.note(state.thread.id, agent, problem)
-            return problem
+            if scope is self._current:
+                self.release()
+                self.fail_waiters(problem)
         finally:
-            state.update_thread(activity=None)
-        crashes.forget(state.thread.id)
+            self.processes -= 1
+            self._on_exit()
+
+    async def _serve(self, launch: Launch, scope: anyio.CancelScope) -> None:
+        state, handler, crashes = self._state, self._handler, self._launcher.crashes
+        config = self._config.usable()
+        agent = agent_named(state.thread.agent, config)
+        crashes.refuse_loop(state.thread.id, agent)
+        state.update_thread(activity="starting")
+        session = AgentSession(Settings(state), self._translator, handler.on_notification)
+        start = Start(
+            agent=agent,
+            cwd=state.thread.cwd,
+            env=launch.env,
+            seconds=config.timeouts.start,
+            capabilities=handler.capabilities,
+            on_request=lambda request: _detached() if session.detached else handler.on_request(request),
+            on_notification=session.on_notification,
+            on_activity=lambda activity: state.update_thread(activity=activity) if scope is self._current else None,
+        )
+        async with self._one_process, running_agent(self._launcher, start) as session.connection:
+            try:
+                async with starting(self._launcher, start, session.connection):
+                    await self._open(session, launch)
+                    if lost := await session.settings.restore(session.connection, session.id, state.thread):
+                        self._notices["settingsLost"] = f"The agent no longer offers {', '.join(lost)}."
+            except HostError as problem:
+                if problem.code == "agentExited":
+                    crashes.note(state.thread.id, agent, problem)
+                raise
+            await anyio.lowlevel.checkpoint_if_cancelled()
+            crashes.forget(state.thread.id)
+            self._started(session)
+            try:
+                await session.connection.ended.wait()
+            finally:
+                await session.close(self._config.latest().timeouts.cancel)
+
+    def _started(self, session: AgentSession) -> None:
         self.session = session
-        session.connection.ended.add_done_callback(lambda _: self._on_exit(session))
-        return session
+        self._state.update_thread(activity=None)
+        waiters, self._waiters = self._waiters, []
+        for waiter in waiters:
+            if not waiter.done():
+                waiter.set_result(session)
 
-    def _on_exit(self, session: AgentSession) -> None:
-        if session is self.session:
-            self._recover("agentRestarted")
-
-    async def _open(self, session: AgentSession) -> None:
-        state, connection = self._state, session.connection
-        setup = {"cwd": state.thread.cwd} | self._owner.session_setup(connection)
+    async def _open(self, session: AgentSession, launch: Launch) -> None:
+        connection = session.connection
+        setup = {"cwd": self._state.thread.cwd} | self._handler.session_setup(connection, launch)
         self._replaced = False
-        if earlier := state.memo.get(SESSION):
+        if earlier := self._record.id:
             resumes = connection.offers("sessionCapabilities", "resume")
             try:
                 if earlier != self._lost and (resumes or connection.capabilities.get("loadSession")):
-                    return await session.open(
-                        "session/resume" if resumes else "session/load", setup | {"sessionId": earlier}
-                    )
+                    method = "session/resume" if resumes else "session/load"
+                    return await session.open(method, setup | {"sessionId": earlier})
             except RpcError as error:
                 if not failures.session_is_lost(error):
                     raise
             self._replaced = True
             self._notices = {"sessionReplaced": "The agent had lost its session. A new one was given the conversation."}
-        elif (parent := state.memo.get(FORK_OF)) and await self._fork(session, setup | {"sessionId": parent}):
+        elif await self._fork(session, setup):
             return None
         return await session.open("session/new", setup)
 
     async def _fork(self, session: AgentSession, setup: Json) -> bool:
-        """Tried once, since the parent moves on. The hand-over that was asked for with it is the fallback."""
-        self._state.remember(FORK_OF, None)
-        if not session.connection.offers("sessionCapabilities", "fork"):
+        """Fork the parent's session, once, since the parent moves on. The fallback is a hand-over."""
+        parent, self._record.fork_of = self._record.fork_of, None
+        if not parent or not session.connection.offers("sessionCapabilities", "fork"):
             return False
         try:
-            await session.open("session/fork", setup)
+            await session.open("session/fork", setup | {"sessionId": parent})
         except RpcError:
             return False
-        self._state.remember(SESSION, session.id)
-        self._state.remember(HAND_OVER, None)
+        self._record.adopt(session.id)
+        self._record.set_needs_history(False)
         return True
 
 

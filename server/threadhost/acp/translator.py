@@ -1,16 +1,20 @@
 """Writing an agent's updates into the thread's state."""
 
+import re
 from collections.abc import Callable
-from typing import Any
+from typing import Any, cast
 
 from attrs import evolve
 
 from threadhost.acp.command_output import CommandOutput, exit_in, piece_in
-from threadhost.acp.shapes import a_string, objects
+from threadhost.jsonvalues import Json, a_string, objects
+from threadhost.model.content import ContentBlock
 from threadhost.model.state import ThreadState
-from threadhost.model.thread import CallStatus, Json, Media, Plan, TextKind, ToolCall, Turn
+from threadhost.model.thread import CallStatus, Media, Plan, TextKind, ToolCall, Turn
 
 _TEXT_KINDS: dict[str, TextKind] = {"agent_message_chunk": "message", "agent_thought_chunk": "thought"}
+# Claude titles an MCP call with the name that its model uses. Codex writes `server: tool`.
+_MCP_TOOL = re.compile(r"mcp__([\w-]+?)__([\w-]+)")
 _STATUSES: dict[Any, CallStatus] = {
     "pending": "pending",
     "in_progress": "running",
@@ -20,8 +24,9 @@ _STATUSES: dict[Any, CallStatus] = {
 
 
 class UpdateTranslator:
-    """`turn` is the one whose prompt the agent got last, and so owns its output. None while history replays.
+    """Applies `session/update`s to a thread.
 
+    `turn` is the one whose prompt the agent got last, and so owns its output. It is None while history replays.
     `claim` may name an existing entry for a call that the agent mentions for the first time.
     """
 
@@ -64,7 +69,7 @@ class UpdateTranslator:
         if self.turn is None or not isinstance(content, dict):
             return
         if content.get("type", "text") != "text":
-            self._state.add(self.turn.id, Media(content=content))
+            self._state.add(self.turn.id, Media(content=cast(ContentBlock, content)))
         elif isinstance(text := content.get("text"), str) and text:
             self._state.say(self.turn.id, kind, text, a_string(update.get("messageId")))
         self.spoke = True
@@ -129,9 +134,11 @@ class UpdateTranslator:
 
 def _changes(update: Json) -> Json:
     content, locations = update.get("content"), update.get("locations")
+    title = a_string(update.get("title")) or ""
+    mcp_tool = _MCP_TOOL.fullmatch(title)
     changes = {
-        "title": a_string(update.get("title")) or None,
-        "name": a_string(update.get("name")),
+        "title": f"{mcp_tool[1]}: {mcp_tool[2]}" if mcp_tool else title or None,
+        "name": a_string(update.get("name")) or (title if mcp_tool else None),
         "tool_kind": a_string(update.get("kind")),
         "status": _STATUSES.get(a_string(update.get("status"))),
         "input": update.get("rawInput"),

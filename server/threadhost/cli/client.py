@@ -11,7 +11,7 @@ from typing import Any
 from threadhost import __version__
 from threadhost.cli.output import Failure, Json
 from threadhost.platform.connect import connect_to_host
-from threadhost.rpc.framing import MAX_MESSAGE, HeaderFramer, Oversized, with_header
+from threadhost.rpc.framing import MAX_MESSAGE, HeaderFramer, Oversized
 
 
 class HostGone(Failure):
@@ -98,6 +98,6 @@ class Client:
         if len(body) > MAX_MESSAGE:
             raise Failure(f"{Oversized.reason}.")
         try:
-            self.socket.sendall(with_header(body))
+            self.socket.sendall(HeaderFramer.frame(body))
         except ConnectionError:
             raise HostGone from None

@@ -50,3 +50,11 @@ def numbered_turn(view: View, number: int | None) -> Json:
         return found[-1]
     missing = f", and no turn {number}" if number else ""
     raise Failure(f"Thread {short(view.thread['id'])} has {count(len(turns), 'turn')}{missing}.")
+
+
+def turn_id_of(client: Client, thread: Json, number: int | None) -> str | None:
+    """The id of the turn with that number. None leaves the choice to the host."""
+    if number is None:
+        return None
+    view = read_thread(client, thread, enough=lambda view: any(it["index"] < number for it in view.turns.values()))
+    return str(numbered_turn(view, number)["id"])

@@ -1,9 +1,8 @@
 """Starting a turn and seeing it through, for `run` and `fork`."""
 
-import contextlib
 import os
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from typing import NamedTuple
 
 import click
@@ -11,7 +10,7 @@ import click
 from threadhost.cli.client import Client
 from threadhost.cli.live.keyboard import Keyboard
 from threadhost.cli.lookup import json_option, subscribe
-from threadhost.cli.output import FAILED, INTERRUPTED, Failure, Json, count, dim, note, say, say_json, short, tidy_path
+from threadhost.cli.output import FAILED, INTERRUPTED, Json, count, dim, note, say, say_json, short, tidy_path
 from threadhost.cli.view import View, in_order
 
 
@@ -44,17 +43,6 @@ def turn_options(command: Callable[..., None]) -> Callable[..., None]:
     return command
 
 
-@contextlib.contextmanager
-def deleted_on_failure(client: Client, thread: Json) -> Iterator[None]:
-    """A thread made for a turn that never starts would only be clutter."""
-    try:
-        yield
-    except (click.ClickException, click.Abort, KeyboardInterrupt):
-        with contextlib.suppress(Failure):
-            client.call("thread/delete", threadId=thread["id"])
-        raise
-
-
 def note_worktree(thread: Json) -> None:
     if worktree := thread.get("worktree"):
         note(dim(f"Working in {tidy_path(worktree['path'])}, on the branch {tidy_path(worktree['branch'])}"))
@@ -71,8 +59,7 @@ def send(
     turn_id = os.urandom(16).hex()
 
     def start() -> None:
-        with deleted_on_failure(client, thread) if is_new else contextlib.nullcontext():
-            client.call("turn/start", threadId=thread["id"], turnId=turn_id, prompt=prompt, approve=options.approve)
+        client.call("turn/start", threadId=thread["id"], turnId=turn_id, prompt=prompt, approve=options.approve)
 
     if not options.detach:
         if is_new:  # the agent starts while the screen is set up, and the host takes its checkpoint

@@ -57,8 +57,7 @@ def approval(permission: Json, call: Json, folder: str) -> list[str]:
     first, *more = inert(permission["title"]).split("\n")
     changes = diffs(permission, folder)
     details = changes or _arguments(call.get("input"), permission["title"])
-    remarks = [dim(line) for line in _output(permission) if not any(shown.endswith(f": {line}") for shown in details)]
-    return [ASKS + bold(first), *_indented([*more, *details, *remarks])]
+    return [ASKS + bold(first), *_indented([*more, *details, *map(dim, _output(permission))])]
 
 
 def question(entry: Json) -> list[str]:

@@ -13,7 +13,7 @@ from threadhost import __version__, paths
 from threadhost.codec import WIRE
 from threadhost.errors import HostError
 from threadhost.host.serve_request import ServeRequest
-from threadhost.model.thread import Json
+from threadhost.jsonvalues import Json
 from threadhost.platform.connect import PATIENCE, NoHost, connect_to_host
 from threadhost.platform.lock import lock_and_listen
 
@@ -64,13 +64,13 @@ def _follow(connection: socket.socket, tell: Callable[[str], None]) -> None:
 
 def _run_as_host(listener: socket.socket, options: Json, cwd: str, tell: Callable[[str], None]) -> None:
     # Slow to import, and not needed beside another host.
+    from threadhost.frontends.hello import Hello
     from threadhost.host.process import run_host
     from threadhost.host.serving import provide
-    from threadhost.services import Hello
 
     hello = Hello(face="serve", version=__version__, cwd=cwd, env=dict(os.environ), options=options)
     run_host(
         listener,
         on_ready=lambda: tell(f"The host is running, as pid {os.getpid()}. Its log is {paths.log_file()}"),
-        alongside=lambda services: provide(hello, services, tell),
+        alongside=lambda api: provide(hello, api, tell),
     )

@@ -9,16 +9,19 @@ import os
 import signal
 import socket
 from collections.abc import Awaitable, Callable
+from functools import partial
 from pathlib import Path
 
+import anyio
 import uvloop
 
 from threadhost import __version__, paths
-from threadhost.host.socket_server import HELLO_BYTES, SocketServer
-from threadhost.host.wiring import assemble
+from threadhost.api import Api
+from threadhost.host.socket_server import SocketServer
+from threadhost.host.wiring import open_host
 from threadhost.platform.descendants import MARK
-from threadhost.services import Services
 from threadhost.store.database import Database
+from threadhost.tasks import race
 
 log = logging.getLogger(__name__)
 
@@ -29,7 +32,7 @@ OLD_LOGS = 2
 def run_host(
     listener: socket.socket,
     on_ready: Callable[[], None] = lambda: None,
-    alongside: Callable[[Services], Awaitable[None]] | None = None,
+    alongside: Callable[[Api], Awaitable[None]] | None = None,
 ) -> None:
     """Serve until stopped, by a signal or a client. With `alongside` the host is in the foreground, and ends with it.
 
@@ -40,7 +43,8 @@ def run_host(
     _start_log()
     try:
         with contextlib.closing(Database(Path(paths.state_dir()))) as database:
-            uvloop.run(_serve(listener, database, on_ready, alongside))
+            options = {"loop_factory": uvloop.new_event_loop}
+            anyio.run(_serve, listener, database, on_ready, alongside, backend_options=options)
     finally:
         with contextlib.suppress(OSError):
             os.unlink(paths.SOCKET_NAME)
@@ -51,28 +55,17 @@ async def _serve(
     listener: socket.socket,
     database: Database,
     on_ready: Callable[[], None],
-    alongside: Callable[[Services], Awaitable[None]] | None,
+    alongside: Callable[[Api], Awaitable[None]] | None,
 ) -> None:
-    services = assemble(database)
-    socket_server = SocketServer(services, foreground=alongside is not None)
-    for number in (signal.SIGTERM, signal.SIGINT, signal.SIGHUP):
-        asyncio.get_running_loop().add_signal_handler(number, socket_server.stopping.set)
-    server = await asyncio.start_unix_server(socket_server.admit, sock=listener, limit=HELLO_BYTES, backlog=256)
-    log.info("threadhost %s is ready, as pid %s", __version__, os.getpid())
-    gc.freeze()  # the imported types are most of the heap, and scanning them would pause every stream
-    on_ready()
-    companion = asyncio.ensure_future(alongside(services) if alongside else socket_server.stopping.wait())
-    companion.add_done_callback(lambda _: socket_server.stopping.set())
-    try:
-        await socket_server.stopping.wait()
-    finally:
-        # Threads first, so that clients still hear how their turns ended.
-        await services.threads.close()
-        companion.cancel()
-        server.close()
-        await socket_server.close()
-    with contextlib.suppress(asyncio.CancelledError):
-        await companion
+    async with open_host(database, paths.config_file()) as api:
+        server = SocketServer(api, foreground=alongside is not None)
+        for number in (signal.SIGTERM, signal.SIGINT, signal.SIGHUP):
+            asyncio.get_running_loop().add_signal_handler(number, server.stopping.set)
+        log.info("threadhost %s is ready, as pid %s", __version__, os.getpid())
+        gc.freeze()  # the imported types are most of the heap, and scanning them would pause every stream
+        on_ready()
+        companions = [partial(alongside, api)] if alongside else []
+        await race(partial(server.serve, listener), *companions)
 
 
 def _start_log() -> None:

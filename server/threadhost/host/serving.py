@@ -6,24 +6,26 @@ import logging
 from collections.abc import Callable
 from typing import Any
 
+import anyio
 from attrs import evolve
 
 from threadhost import jsontext
+from threadhost.api import Api
 from threadhost.codec import WIRE
 from threadhost.errors import HostError
 from threadhost.frontends.helix.bridge import Bridge
+from threadhost.frontends.hello import Hello
+from threadhost.host.frontends import FRONTENDS
 from threadhost.host.serve_request import ServeRequest
-from threadhost.host.wiring import FRONTENDS
-from threadhost.model.thread import Json
-from threadhost.remote import websocket
+from threadhost.jsonvalues import Json
 from threadhost.remote.listener import listening
 from threadhost.rpc.stream import BufferedStream
-from threadhost.services import Hello, Services
+from threadhost.tasks import race
 
 log = logging.getLogger(__name__)
 
 
-async def serve(stream: BufferedStream, hello: Hello, services: Services) -> None:
+async def serve(stream: BufferedStream, hello: Hello, api: Api) -> None:
     """The `serve` frontend. While its connection lasts, it sends lines of `{note}` and at most one `{error}`."""
 
     async def until_gone() -> None:
@@ -34,12 +36,12 @@ async def serve(stream: BufferedStream, hello: Hello, services: Services) -> Non
         stream.write(jsontext.dumps(line) + b"\n")
 
     try:
-        await websocket.race(provide(hello, services, lambda note: send(note=note)), until_gone())
+        await race(lambda: provide(hello, api, lambda note: send(note=note)), until_gone)
     except HostError as problem:
         send(error=problem.message)
 
 
-async def provide(hello: Hello, services: Services, tell: Callable[[str], None]) -> None:
+async def provide(hello: Hello, api: Api, tell: Callable[[str], None]) -> None:
     """Runs until it is cancelled. `hello.options` is a ServeRequest. Helix's turns get the environment of `serve`."""
     request = WIRE.load(hello.options, ServeRequest)
 
@@ -50,17 +52,17 @@ async def provide(hello: Hello, services: Services, tell: Callable[[str], None])
     async def attach(frontend: str, options: Json, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
         remote = evolve(hello, face=frontend, options=options, env=None)
         try:
-            await FRONTENDS[frontend](BufferedStream(reader, writer), remote, services)
+            await FRONTENDS[frontend](BufferedStream(reader, writer), remote, api)
         except Exception:
             log.exception("A remote connection failed")
 
     async with contextlib.AsyncExitStack() as stack:
 
         def occupy(name: str, read: Callable[[], Any]) -> None:
-            if name in services.status:
+            if name in api.status:
                 raise HostError("refused", f"Another `threadhost serve` has set up {name} on this host already.")
-            services.status[name] = read
-            stack.callback(services.status.pop, name)
+            api.status[name] = read
+            stack.callback(api.status.pop, name)
 
         if request.listen:
             url = None
@@ -68,8 +70,7 @@ async def provide(hello: Hello, services: Services, tell: Callable[[str], None])
             url = await stack.enter_async_context(listening(request.listen, attach))
             report(f"Listening on {url}")
         if request.sync:
-            bridge = Bridge(request.sync, services.threads, hello.env, request.approve, report)
-            stack.callback(bridge.close)
+            bridge = Bridge(request.sync, api, hello.env, request.approve, report)
             occupy("sync", bridge.status)
             await bridge.run()
-        await asyncio.Event().wait()
+        await anyio.sleep_forever()

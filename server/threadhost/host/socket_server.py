@@ -3,78 +3,63 @@
 import asyncio
 import contextlib
 import json
-import logging
 import os
-import re
+import socket
 import time
 from typing import Any
 
+import anyio
+
 from threadhost import __version__, paths
+from threadhost.api import Api
 from threadhost.codec import WIRE
 from threadhost.errors import HostError
-from threadhost.host.wiring import FRONTENDS
+from threadhost.frontends.hello import Hello
+from threadhost.host import serving
+from threadhost.host.frontends import FRONTENDS
+from threadhost.host.upgrade import Upgrade
 from threadhost.platform.stdio import borrowed_stdio
 from threadhost.rpc.stream import BufferedStream
-from threadhost.services import Hello, Services
-
-log = logging.getLogger(__name__)
+from threadhost.tasks import open_tasks
 
 HELLO_BYTES = 4 * 1024 * 1024
 HELLO_SECONDS = 30
-# Lets clients read a turn's end, and start the next, before an outdated host leaves.
-RETIRE_DELAY = 2.0
-
-
-def _release(version: str) -> list[int]:
-    return [int(number) for number in re.findall(r"\d{1,9}", version)[:3]]
+_FRONTENDS = FRONTENDS | {"serve": serving.serve}
 
 
 class SocketServer:
-    """`stopping` is set when the host should end. A host in the foreground is its manager's to restart."""
+    """Accepts clients until `stopping` is set. A host in the foreground is its manager's to restart."""
 
-    def __init__(self, services: Services, foreground: bool) -> None:
+    def __init__(self, api: Api, foreground: bool) -> None:
         self.stopping = asyncio.Event()
-        self._services = services
-        self._foreground = foreground
+        self._api = api
+        self._upgrade = Upgrade(api, foreground, self.stopping)
         self._started_at = time.time()
-        self._connections: set[asyncio.Task[Any]] = set()
-        self._retiring = False
 
-    async def admit(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
-        task, stream = asyncio.current_task(), BufferedStream(reader, writer)
-        assert task
-        self._connections.add(task)
-        try:
-            if hello := await self._read_hello(stream):
+    async def serve(self, listener: socket.socket) -> None:
+        """Returns once every thread has been closed, and then every client."""
+        changed = self._upgrade.thread_changed
+        async with open_tasks() as tasks:
+
+            def accept(reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
+                if tasks.closed:
+                    writer.close()
+                else:
+                    tasks.start(self._admit(BufferedStream(reader, writer)))
+
+            server = await asyncio.start_unix_server(accept, sock=listener, limit=HELLO_BYTES, backlog=256)
+            with contextlib.closing(server), self._api.threads.listening(on_changed=changed, on_deleted=changed):
+                await self.stopping.wait()
+                await self._api.threads.close()  # first, so that clients still hear how their turns ended
+
+    async def _admit(self, stream: BufferedStream) -> None:
+        # A ConnectionError is a relay that left before it had lent its stdio.
+        with contextlib.closing(stream), contextlib.suppress(ConnectionError):
+            if hello := await _read_hello(stream):
                 await self._serve(stream, hello)
-        except asyncio.CancelledError:
-            pass  # the host is stopping; asyncio would log this task's cancellation as an error
-        except ConnectionError:
-            pass  # a relay left before it had lent its stdio
-        except Exception:
-            log.exception("A connection failed")
-        finally:
-            self._connections.discard(task)
-            stream.close()
-
-    async def close(self) -> None:
-        for task in self._connections:
-            task.cancel()
-        await asyncio.gather(*self._connections, return_exceptions=True)
-
-    async def _read_hello(self, stream: BufferedStream) -> Hello | None:
-        try:
-            async with asyncio.timeout(HELLO_SECONDS):
-                # Not jsontext: an environment's stray bytes travel as lone surrogates, and must arrive.
-                return WIRE.load(json.loads(await stream.reader.readline()), Hello)
-        except (OSError, ValueError, RecursionError, HostError):
-            _reply(stream, error="The first line must be a threadhost greeting")
-            return None
 
     async def _serve(self, stream: BufferedStream, hello: Hello) -> None:
-        reply: dict[str, Any] = {}
-        if _release(hello.version) > _release(__version__):
-            reply["notice"] = self._outdated(hello)
+        reply: dict[str, Any] = {"notice": notice} if (notice := self._upgrade.notice_for(hello)) else {}
         if hello.face == "status":
             _reply(stream, **reply, status=self._status())
         elif hello.face == "stop":
@@ -83,50 +68,39 @@ class SocketServer:
             self.stopping.set()
         elif self.stopping.is_set():
             return  # with no reply the client tries again, and starts our successor
-        elif frontend := FRONTENDS.get(hello.face):
+        elif frontend := _FRONTENDS.get(hello.face):
             _reply(stream, **reply, borrowsStdio=hello.lends_stdio)
             async with borrowed_stdio(stream) if hello.lends_stdio else contextlib.nullcontext(stream) as talk:
-                await frontend(talk, hello, self._services)
+                await frontend(talk, hello, self._api)
         else:
             _reply(stream, error=f"The running host ({__version__}) has no frontend named {hello.face!r}")
 
-    def _outdated(self, hello: Hello) -> str:
-        older = f"The running host is version {__version__}, and this command is {hello.version}."
-        if self._foreground:
-            return f"{older} Restart `threadhost serve` to replace it."
-        threads = self._services.threads
-        if hello.face not in ("status", "stop", "mcp"):
-            self._retire_if_idle()
-            if not self._retiring:
-                self._retiring = True
-                threads.on_changed.append(self._retire_soon)
-                threads.on_deleted.append(self._retire_soon)
-        return f"{older} It will be replaced once no turn is running."
-
-    def _retire_soon(self, _: object) -> None:
-        asyncio.get_running_loop().call_later(RETIRE_DELAY, self._retire_if_idle)
-
-    def _retire_if_idle(self) -> None:
-        if not self._services.threads.running:
-            log.info("Making way for a newer version")
-            self.stopping.set()
-
     def _status(self) -> dict[str, Any]:
-        services, threads = self._services, self._services.threads
+        api = self._api
         status = {
             "pid": os.getpid(),
             "version": __version__,
             "startedAt": round(self._started_at, 3),
-            "home": paths.state_dir(),
-            "log": paths.log_file(),
-            "threads": threads.reader.count(),
-            "running": len(threads.running),
-            "agents": threads.context.launcher.running,
-            "clients": len(threads.clients),
+            "home": str(api.state_dir),
+            "log": str(api.state_dir / paths.LOG_NAME),
+            "threads": api.reader.count(),
+            "running": len(api.threads.busy),
+            "agents": api.agents.running,
+            "clients": len(api.clients.all),
             "tasks": len(asyncio.all_tasks()),
         }
-        extras = {name: value for name, read in services.status.items() if (value := read()) is not None}
-        return status | extras | ({"warnings": services.warnings} if services.warnings else {})
+        extras = {name: value for name, read in api.status.items() if (value := read()) is not None}
+        return status | extras | ({"warnings": api.warnings} if api.warnings else {})
+
+
+async def _read_hello(stream: BufferedStream) -> Hello | None:
+    try:
+        with anyio.fail_after(HELLO_SECONDS):
+            # Not jsontext: an environment's stray bytes travel as lone surrogates, and must arrive.
+            return WIRE.load(json.loads(await stream.reader.readline()), Hello)
+    except (OSError, ValueError, RecursionError, HostError):
+        _reply(stream, error="The first line must be a threadhost greeting")
+        return None
 
 
 def _reply(stream: BufferedStream, **fields: Any) -> None:

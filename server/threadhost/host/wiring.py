@@ -1,58 +1,79 @@
-"""Which parts a host is made of."""
+"""Which parts a host is made of. All of them are imported at its start, so that they come from one build."""
 
-import importlib
-from collections.abc import Awaitable, Callable
-from pathlib import Path
+import contextlib
+from collections.abc import AsyncIterator
 
-from threadhost import paths
+import anyio
+
 from threadhost.acp.launcher import Launcher
+from threadhost.api import Api
+from threadhost.api.agents import AgentsApi
+from threadhost.api.clients import ClientsApi
+from threadhost.api.deletion import Deletion
+from threadhost.api.drafts import Drafts
+from threadhost.api.forks import ForksApi
+from threadhost.api.review import ReviewApi
+from threadhost.api.sessions import SessionsApi
+from threadhost.api.threads import ThreadsApi
+from threadhost.api.tools import ToolsApi
+from threadhost.api.turns import TurnsApi
 from threadhost.config import ConfigFile
 from threadhost.features.forks.feature import Forks
 from threadhost.features.review.feature import Review
 from threadhost.features.search.feature import Search
 from threadhost.features.tools.feature import ClientTools
 from threadhost.features.transcripts.feature import Transcripts
+from threadhost.features.workspace.documents import Buffers
 from threadhost.features.workspace.feature import Workspace
-from threadhost.frontends.lsp import connection as lsp
-from threadhost.rpc.stream import BufferedStream
-from threadhost.runtime.actor import Context
+from threadhost.features.worktrees.feature import Worktrees
 from threadhost.runtime.committer import Committer
+from threadhost.runtime.context import Context
 from threadhost.runtime.registry import ThreadRegistry
-from threadhost.services import Hello, Services
 from threadhost.store.database import Database
-
-Frontend = Callable[[BufferedStream, Hello, Services], Awaitable[None]]
-
-
-def _later(module: str) -> Frontend:
-    """Imported at first use: most hosts never need it, and would pay for it in memory."""
-    return lambda stream, hello, services: importlib.import_module(module).serve(stream, hello, services)
+from threadhost.tasks import open_tasks
 
 
-FRONTENDS: dict[str, Frontend] = {
-    "lsp": lsp.serve,
-    "acp": _later("threadhost.frontends.acp.connection"),
-    "mcp": _later("threadhost.frontends.mcp.connection"),
-    "serve": _later("threadhost.host.serving"),
-}
-
-
-def assemble(database: Database) -> Services:
-    folder = Path(paths.state_dir())
-    launcher = Launcher(folder)
+@contextlib.asynccontextmanager
+async def open_host(database: Database, config_path: str, launcher: Launcher | None = None) -> AsyncIterator[Api]:
+    """A running host with no socket. Leaving ends its turns, its agents and all its tasks."""
+    folder, config, buffers = database.path.parent, ConfigFile(config_path), Buffers()
+    launcher = launcher or Launcher(folder)
     launcher.kill_leftovers()
-    context = Context(Committer(database), ConfigFile(paths.config_file()), launcher)
-    services = Services(ThreadRegistry(context), folder)
-    if database.set_aside:
-        services.warnings.append(f"The store was damaged. It is kept as {database.set_aside}, and a new one was begun.")
-    # Hooks run in this order: outside turns are caught up with before a checkpoint is taken.
-    context.features += [
-        Transcripts(),
-        ClientTools(folder),
-        Workspace(services.buffers, context.config),
-        Review(services),
-        Forks(services),
-        Search(services),
-    ]
-    services.threads.recover()
-    return services
+    async with open_tasks() as tasks:
+        tools, workspace, transcripts = ClientTools(folder), Workspace(buffers, config), Transcripts(tasks)
+        context = Context(
+            tasks=tasks, committer=Committer(database), config=config, launcher=launcher, files=workspace, tools=tools
+        )
+        threads = ThreadRegistry(context)
+        review = Review(threads, buffers, folder)
+        worktrees = Worktrees(threads, folder)
+        search = Search(threads, folder)
+        # Outside turns are caught up with before a checkpoint is taken.
+        context.observers += [transcripts, tools, workspace, review]
+
+        deletion = Deletion(threads, transcripts, review, worktrees)
+        drafts = Drafts(threads, deletion.delete)
+        turns = TurnsApi(threads, drafts, transcripts)
+        api = Api(
+            state_dir=folder,
+            reader=threads.reader,
+            buffers=buffers,
+            agents=AgentsApi(config, launcher),
+            clients=ClientsApi(threads, drafts, transcripts),
+            threads=ThreadsApi(threads, drafts, deletion, search, worktrees),
+            turns=turns,
+            forks=ForksApi(threads, drafts, turns, Forks(threads, review.work_trees, worktrees), review),
+            review=ReviewApi(threads, review),
+            sessions=SessionsApi(threads, transcripts, deletion),
+            tools=ToolsApi(threads, tools),
+        )
+        if database.set_aside:
+            api.warnings.append(f"The store was damaged. It is kept as {database.set_aside}, and a new one was begun.")
+        threads.recover()
+        drafts.recover()
+        try:
+            yield api
+        finally:
+            with anyio.CancelScope(shield=True):
+                await threads.close()
+                await search.close()

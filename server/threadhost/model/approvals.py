@@ -8,7 +8,8 @@ from typing import Literal
 
 from attrs import frozen
 
-from threadhost.model.thread import Approve, Json
+from threadhost.model.content import PermissionOption
+from threadhost.model.thread import Approve
 
 Decision = Literal["ask", "allow", "deny"]
 ToolKind = Literal["read", "edit", "delete", "move", "search", "execute", "think", "fetch", "switch_mode", "other"]
@@ -75,11 +76,11 @@ def decide(call: Action, rules: Iterable[Rule], approve: Approve | None, default
     return "deny" if approve == "none" else default
 
 
-def option_for(decision: Decision, options: Sequence[Json]) -> str | None:
+def option_for(decision: Decision, options: Sequence[PermissionOption]) -> str | None:
     """The option that carries a decision out. Never "always": agents write those into their own settings."""
     wanted = {"allow": "allow_once", "deny": "reject_once"}.get(decision)
     return next((option["optionId"] for option in options if wanted and option.get("kind") == wanted), None)
 
 
-def allows(option_id: str | None, options: Sequence[Json]) -> bool:
+def allows(option_id: str | None, options: Sequence[PermissionOption]) -> bool:
     return any(o["optionId"] == option_id and o.get("kind") in ("allow_once", "allow_always") for o in options)

@@ -5,7 +5,8 @@ from typing import Any, Literal
 
 from attrs import field, frozen
 
-from threadhost.model.thread import Entry, Json, Thread, Turn
+from threadhost.jsonvalues import Json
+from threadhost.model.thread import Entry, Thread, Turn
 
 
 @frozen

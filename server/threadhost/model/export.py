@@ -3,23 +3,12 @@
 import json
 import re
 import time
-from collections.abc import Iterable, Iterator, Sequence
-from typing import Literal
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import Any, Literal
 
 from threadhost.codec import WIRE
-from threadhost.model.thread import (
-    Entry,
-    Json,
-    Media,
-    Notice,
-    Permission,
-    Plan,
-    Question,
-    Text,
-    Thread,
-    ToolCall,
-    Turn,
-)
+from threadhost.jsonvalues import Json
+from threadhost.model.thread import Entry, Media, Notice, Permission, Plan, Question, Text, Thread, ToolCall, Turn
 
 Format = Literal["markdown", "json"]
 History = Iterable[tuple[Turn, Sequence[Entry]]]
@@ -91,7 +80,7 @@ def _entry(entry: Entry) -> str:
             return f"**Notice**: {plain(entry.text)}"
 
 
-def _tool_content(item: Json) -> str:
+def _tool_content(item: Mapping[str, Any]) -> str:
     match item:
         case {"type": "content", "content": {"type": "text", "text": str(text)}}:
             return fenced(text)
@@ -111,7 +100,7 @@ def _replacement(old_text: str, new_text: str) -> str:
     return "\n".join([*(f"-{line}" for line in old[same:]), *(f"+{line}" for line in new[same:])])
 
 
-def _block(block: Json) -> str:
+def _block(block: Mapping[str, Any]) -> str:
     match block:
         case {"type": "text", "text": str(text)}:
             return _with_fences_closed(text)

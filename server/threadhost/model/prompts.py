@@ -1,9 +1,10 @@
 """Reading and checking ACP content blocks."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from typing import Any
 
 from threadhost.errors import HostError
-from threadhost.model.thread import Json
+from threadhost.model.content import ContentBlock
 
 TITLE_LENGTH = 60
 _REQUIRED_STRINGS = {
@@ -15,11 +16,7 @@ _REQUIRED_STRINGS = {
 }
 
 
-def text_block(text: str) -> Json:
-    return {"type": "text", "text": text}
-
-
-def check_prompt(prompt: Sequence[Json]) -> None:
+def check_prompt(prompt: Sequence[Any]) -> None:
     if not prompt:
         raise HostError("invalidParams", "The prompt is empty")
     for number, block in enumerate(prompt):
@@ -41,16 +38,16 @@ def _is_resource(value: object) -> bool:
     )
 
 
-def prompt_text(prompt: Sequence[Json]) -> str:
+def prompt_text(prompt: Sequence[ContentBlock]) -> str:
     """The prompt as plain text, with a placeholder for each attachment."""
-    return "\n".join(block["text"] if block.get("type") == "text" else f"[{_label(block)}]" for block in prompt)
+    return "\n".join(block["text"] if block["type"] == "text" else f"[{_label(block)}]" for block in prompt)
 
 
-def _label(block: Json) -> str:
+def _label(block: Mapping[str, Any]) -> str:
     return str(block.get("uri") or block.get("resource", {}).get("uri") or block.get("type"))
 
 
-def title_from(prompt: Sequence[Json]) -> str:
-    typed = [block for block in prompt if block.get("type") == "text" and block["text"].strip()]
+def title_from(prompt: Sequence[ContentBlock]) -> str:
+    typed = [block for block in prompt if block["type"] == "text" and block["text"].strip()]
     line = " ".join(prompt_text(typed[:1] or prompt).lstrip()[: 4 * TITLE_LENGTH].partition("\n")[0].split())
     return line if len(line) <= TITLE_LENGTH else line[: TITLE_LENGTH - 1].rstrip() + "…"

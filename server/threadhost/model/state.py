@@ -6,8 +6,10 @@ from typing import Any, Literal, TypeVar
 
 from attrs import evolve
 
+from threadhost.codec import WIRE
 from threadhost.model.events import Append, Change, EntryEvent, Marks, Memo, StoredState, ThreadEvent, TurnEvent
 from threadhost.model.handover import echoes_hand_over
+from threadhost.model.private import PrivateKey
 from threadhost.model.prompts import title_from
 from threadhost.model.thread import (
     Ask,
@@ -28,7 +30,9 @@ from threadhost.model.thread import (
 )
 
 E = TypeVar("E", Text, Media, ToolCall, Permission, Question, Plan, Notice)
+T = TypeVar("T")
 
+_TITLED_BY_USER = PrivateKey("titledByUser", bool)
 ACTIVITY_RESOLUTION = 1.0
 HOST_STOPPED = TurnError(code="hostStopped", message="The host ended during this turn. Send a prompt to go on.")
 
@@ -38,21 +42,21 @@ def now() -> float:
 
 
 class ThreadState:
-    """Holds only what can still change: unfinished turns, and the calls, asks and plan of the newest."""
+    """The part of a thread that can still change: unfinished turns, and the calls, asks and plan of the newest."""
 
-    def __init__(self, state: StoredState, emit: Callable[[Change], None]) -> None:
+    def __init__(self, stored: StoredState, emit: Callable[[Change], None]) -> None:
         self._emit = emit
-        self.reset(state)
+        self.reset(stored)
 
-    def reset(self, state: StoredState) -> None:
+    def reset(self, stored: StoredState) -> None:
         """Start again from what is stored, as after a write that failed."""
-        self.thread = state.thread
-        self.turns = {turn.id: turn for turn in state.turns}
-        self.entries = {entry.id: entry for entry in state.entries}
-        self.memo = dict(state.memo)
-        self.turn_count = state.next_turn
-        self._entry_count = state.next_entry
-        self._asking = {entry.id for entry in state.entries if isinstance(entry, Ask) and entry.open}
+        self.thread = stored.thread
+        self.turns = {turn.id: turn for turn in stored.turns}
+        self.entries = {entry.id: entry for entry in stored.entries}
+        self._private = dict(stored.memo)
+        self.turn_count = stored.next_turn
+        self._entry_count = stored.next_entry
+        self._asking = {entry.id for entry in stored.entries if isinstance(entry, Ask) and entry.open}
         self._growing: tuple[tuple[str, str, str | None], str] | None = None
 
     # The thread
@@ -62,22 +66,32 @@ class ThreadState:
             self.thread = evolve(self.thread, **changes)
             self._emit(ThreadEvent(self.thread))
 
-    def remember(self, key: str, value: Any) -> None:
-        """Keep a JSON value with the thread, out of clients' sight. Replace a value; never mutate it."""
-        if self.memo.get(key) != value:
-            if value is None:
-                del self.memo[key]
+    def recall(self, key: PrivateKey[T]) -> T | None:
+        return key.load(self._private.get(key.name))
+
+    def recall_each(self, key: PrivateKey[T]) -> dict[int, T]:
+        """The values under `key.at(index)`, by index, lowest first."""
+        prefix = f"{key.name}:"
+        indexes = sorted(int(name.removeprefix(prefix)) for name in self._private if name.startswith(prefix))
+        return {index: value for index in indexes if (value := self.recall(key.at(index))) is not None}
+
+    def remember(self, key: PrivateKey[T], value: T | None) -> None:
+        """Store a private value with the thread. None removes it."""
+        stored = WIRE.dump(value)
+        if self._private.get(key.name) != stored:
+            if stored is None:
+                del self._private[key.name]
             else:
-                self.memo[key] = value
-            self._emit(Memo(key, value))
+                self._private[key.name] = stored
+            self._emit(Memo(key.name, stored))
 
     def mark(self, names: list[str]) -> None:
         self._emit(Marks(names))
 
     def rename(self, title: str, by: Literal["user", "agent"]) -> None:
         if by == "user":
-            self.remember("titledByUser", True if title else None)
-        elif self.memo.get("titledByUser") or echoes_hand_over(title):
+            self.remember(_TITLED_BY_USER, True if title else None)
+        elif self.recall(_TITLED_BY_USER) or echoes_hand_over(title):
             return
         self.update_thread(title=title)
 

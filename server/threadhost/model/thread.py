@@ -4,7 +4,21 @@ from typing import Any, Literal
 
 from attrs import field, frozen
 
-Json = dict[str, Any]
+from threadhost.errors import ErrorCode, HostError
+from threadhost.jsonvalues import Json
+from threadhost.model.content import (
+    CallContent,
+    ConfigOption,
+    ContentBlock,
+    ContextUsage,
+    Location,
+    Mode,
+    PermissionOption,
+    PlanItem,
+    SlashCommand,
+    TokenUsage,
+)
+from threadhost.model.forms import FormField
 
 ThreadStatus = Literal["idle", "running", "waiting"]
 Activity = Literal["installing", "starting"]
@@ -42,26 +56,30 @@ class Thread:
     status: ThreadStatus = "idle"
     activity: Activity | None = None
     mode: str | None = None
-    modes: list[Json] = field(factory=list)
-    options: list[Json] = field(factory=list)
-    commands: list[Json] = field(factory=list)
-    usage: Json | None = None
+    modes: list[Mode] = field(factory=list)
+    options: list[ConfigOption] = field(factory=list)
+    commands: list[SlashCommand] = field(factory=list)
+    usage: ContextUsage | None = None
     forked_from: ForkPoint | None = None
     worktree: Worktree | None = None
 
 
 @frozen(kw_only=True)
 class TurnError:
-    code: str
+    code: ErrorCode
     message: str
     login: list[str] | None = None
+
+    @classmethod
+    def of(cls, error: HostError) -> "TurnError":
+        return cls(code=error.code, message=error.message, login=error.login)
 
 
 @frozen(kw_only=True)
 class Turn:
     id: str
     index: int
-    prompt: list[Json]
+    prompt: list[ContentBlock]
     origin: Origin
     created_at: float
     status: TurnStatus = "queued"
@@ -72,7 +90,7 @@ class Turn:
     started_at: float | None = None
     ended_at: float | None = None
     stop_reason: str | None = None
-    usage: Json | None = None
+    usage: TokenUsage | None = None
     error: TurnError | None = None
     changed_files: int | None = None
 
@@ -83,7 +101,7 @@ class Turn:
 
 @frozen(kw_only=True)
 class BaseEntry:
-    """The state fills these in when it adds the entry."""
+    """The fields of every entry. `ThreadState.add` fills them in."""
 
     id: str = ""
     turn_id: str = ""
@@ -99,7 +117,7 @@ class Text(BaseEntry):
 @frozen(kw_only=True)
 class Media(BaseEntry):
     kind: Literal["media"] = "media"
-    content: Json
+    content: ContentBlock
 
 
 @frozen(kw_only=True)
@@ -118,8 +136,8 @@ class ToolCall(BaseEntry):
     status: CallStatus = "pending"
     input: Any = None
     output: Any = None
-    content: list[Json] = field(factory=list)
-    locations: list[Json] = field(factory=list)
+    content: list[CallContent] = field(factory=list)
+    locations: list[Location] = field(factory=list)
     editor: EditorRun | None = None
 
     @property
@@ -141,9 +159,14 @@ class Permission(BaseAsk):
     kind: Literal["permission"] = "permission"
     title: str
     tool_call_id: str
-    options: list[Json]
-    content: list[Json] = field(factory=list)
+    options: list[PermissionOption]
+    content: list[CallContent] = field(factory=list)
     option_id: str | None = None
+
+    @property
+    def chosen_kind(self) -> str:
+        """The kind of the option that was chosen. Empty if there is none, or the agent gave it no kind."""
+        return next((str(it.get("kind", "")) for it in self.options if it["optionId"] == self.option_id), "")
 
 
 @frozen(kw_only=True)
@@ -152,6 +175,7 @@ class Question(BaseAsk):
     message: str
     mode: Literal["form", "url"] = "form"
     requested_schema: Json | None = None
+    fields: list[FormField] | None = None
     url: str | None = None
     action: QuestionAction | None = None
 
@@ -159,7 +183,7 @@ class Question(BaseAsk):
 @frozen(kw_only=True)
 class Plan(BaseEntry):
     kind: Literal["plan"] = "plan"
-    items: list[Json]
+    items: list[PlanItem]
 
 
 @frozen(kw_only=True)

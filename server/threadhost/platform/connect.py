@@ -6,7 +6,7 @@ import socket
 import sys
 import time
 
-from threadhost import __version__, paths
+from threadhost import __version__, build, paths
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -36,6 +36,7 @@ def connect_to_host(
     hello = {
         "face": frontend,
         "version": __version__,
+        "build": {"folder": build.FOLDER, "writtenAt": build.written_at()},
         "cwd": _cwd(),
         "env": dict(os.environ),
         "options": options or {},

@@ -12,6 +12,8 @@ from collections.abc import Callable, Mapping
 from io import FileIO
 from pathlib import Path
 
+import anyio
+
 from threadhost.errors import HostError
 from threadhost.platform.descendants import MARK, identity_of, kill_marked, signal_group
 from threadhost.platform.pipes import duplicate_for_loop
@@ -69,7 +71,7 @@ class _Stdout(asyncio.Protocol):
 
 
 class Process:
-    """While it runs, a file in `registry` holds its mark and identity, for the next host to clear up after a crash."""
+    """A running child. A file in `registry` holds its mark and identity, so that the next host can kill it."""
 
     def __init__(
         self,
@@ -100,9 +102,10 @@ class Process:
             with FileIO(ours, "r") as our_end, FileIO(theirs, "w") as child_end:
                 pipe, stdout = await loop.connect_read_pipe(_Stdout, duplicate_for_loop(our_end))
                 record.touch()
-                transport, child = await loop.subprocess_exec(
-                    _Child, *command, cwd=cwd, env=marked, stdout=child_end, start_new_session=True
-                )
+                with anyio.CancelScope(shield=True):  # a spawn that is cut short would leave its children behind
+                    transport, child = await loop.subprocess_exec(
+                        _Child, *command, cwd=cwd, env=marked, stdout=child_end, start_new_session=True
+                    )
         except BaseException as error:
             record.unlink(missing_ok=True)
             if isinstance(error, OSError | ValueError):
@@ -138,7 +141,11 @@ class Process:
         return f"{how}. Its last output:\n{said}" if said else f"{how}."
 
     async def end(self, gently: bool) -> None:
-        """Gently means with time to save its session first. Either way, nothing of it is left."""
+        """End the process and all its descendants, even when cancelled. `gently` gives it time to save first."""
+        with anyio.CancelScope(shield=True):
+            await self._end(gently)
+
+    async def _end(self, gently: bool) -> None:
         if gently and not self.exited.is_set():
             self.stream.close()
             if not await _soon(self.exited, GRACE_SECONDS / 4):
@@ -158,6 +165,6 @@ class Process:
 
 
 async def _soon(event: asyncio.Event, seconds: float) -> bool:
-    with contextlib.suppress(TimeoutError):
-        await asyncio.wait_for(event.wait(), seconds)
+    with anyio.move_on_after(seconds):
+        await event.wait()
     return event.is_set()

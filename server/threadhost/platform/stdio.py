@@ -8,15 +8,18 @@ import stat
 from collections.abc import AsyncIterator
 from io import FileIO
 
+import anyio
+
 from threadhost.platform.pipes import duplicate_for_loop
 from threadhost.rpc.stream import BufferedStream
+from threadhost.tasks import open_tasks, race
 
 LEND_SECONDS = 30
 
 
 @contextlib.asynccontextmanager
 async def borrowed_stdio(relay: BufferedStream) -> AsyncIterator[BufferedStream]:
-    """Enter straight after the reply that asks for them. The stream and the relay end together."""
+    """A stream on the relay's stdio, which ends with the relay. Enter straight after the reply that asks for it."""
     stdin, stdout = await _receive(relay)
     with contextlib.ExitStack() as cleanup:
         reader = asyncio.StreamReader()
@@ -27,14 +30,19 @@ async def borrowed_stdio(relay: BufferedStream) -> AsyncIterator[BufferedStream]
             cleanup.callback(incoming.close)
             stream = BufferedStream(reader, await _writer(stdout))
         cleanup.callback(stream.close)
-        endings = [asyncio.create_task(relay.read()), asyncio.create_task(stream.closed())]
-        for ending in endings:
-            ending.add_done_callback(lambda _: incoming.close())
-            cleanup.callback(ending.cancel)
-        yield stream
-        # The last words go first: an editor may stop reading once the relay has exited.
-        stream.close()
-        await asyncio.wait(endings, return_when=asyncio.FIRST_COMPLETED)
+        ended = anyio.Event()
+
+        async def watch() -> None:
+            await race(relay.read, stream.closed)
+            incoming.close()
+            ended.set()
+
+        async with open_tasks() as tasks:
+            tasks.start(watch())
+            yield stream
+            # The last words go first: an editor may stop reading once the relay has exited.
+            stream.close()
+            await ended.wait()
 
 
 async def _receive(relay: BufferedStream) -> list[FileIO]:
@@ -44,7 +52,8 @@ async def _receive(relay: BufferedStream) -> list[FileIO]:
     with transport.get_extra_info("socket").dup() as connection:
         loop.add_reader(connection, readable.set)
         try:
-            await asyncio.wait_for(readable.wait(), LEND_SECONDS)
+            with anyio.fail_after(LEND_SECONDS):
+                await readable.wait()
         finally:
             loop.remove_reader(connection)
         _, numbers, _, _ = socket.recv_fds(connection, 1, 2)

@@ -10,6 +10,7 @@ from collections.abc import Callable
 from typing import Any
 from urllib.parse import urlencode
 
+import anyio
 from websockets.asyncio.client import ClientConnection, connect
 from websockets.exceptions import ConnectionClosed, ConnectionClosedOK, WebSocketException
 
@@ -25,7 +26,7 @@ def run(
 ) -> int:
     """`copy` joins stdio to a socket until that ends. Returns the exit status."""
     try:
-        asyncio.run(_relay(url, frontend, options, _token(token_file), ca_file, copy))
+        anyio.run(_relay, url, frontend, options, _token(token_file), ca_file, copy)
     except HostError as problem:
         print(f"threadhost: {problem.message}", file=sys.stderr)
         return 1
@@ -46,7 +47,7 @@ async def _relay(url: str, frontend: str, options: dict[str, Any], token: str, c
     link = await _open_websocket(url, frontend, options, token, ca_file)
     ours, stdio = socket.socketpair()
     reader, writer = await asyncio.open_connection(sock=ours)
-    copying = asyncio.create_task(asyncio.to_thread(_copy_and_close, copy, stdio))
+    copying = asyncio.get_running_loop().run_in_executor(None, _copy_and_close, copy, stdio)
     try:
         await websocket.carry(link, reader, writer)
     except ConnectionClosedOK:

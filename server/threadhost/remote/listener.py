@@ -11,6 +11,7 @@ from collections.abc import AsyncIterator, Callable, Coroutine, Sequence
 from http import HTTPStatus
 from urllib.parse import parse_qs, urlsplit
 
+import anyio
 from websockets.asyncio.server import ServerConnection, serve
 from websockets.exceptions import ConnectionClosed
 from websockets.http11 import Request, Response
@@ -18,7 +19,7 @@ from websockets.typing import Subprotocol
 
 from threadhost import jsontext
 from threadhost.errors import HostError
-from threadhost.model.thread import Json
+from threadhost.jsonvalues import Json
 from threadhost.remote import websocket
 from threadhost.remote.path_map import PathMap
 from threadhost.remote.settings import ListenSettings
@@ -64,9 +65,11 @@ async def listening(settings: ListenSettings, attach: Attach) -> AsyncIterator[s
         yield f"{'wss' if tls else 'ws'}://{f'[{address}]' if ':' in address else address}:{port}"
     finally:
         server.close(close_connections=False)
-        await asyncio.gather(*map(websocket.hang_up, server.connections))
-        with contextlib.suppress(TimeoutError):
-            await asyncio.wait_for(server.wait_closed(), 2)
+        with anyio.move_on_after(4, shield=True):
+            async with anyio.create_task_group() as group:
+                for link in server.connections:
+                    group.start_soon(websocket.hang_up, link)
+            await server.wait_closed()
 
 
 async def _address(settings: ListenSettings) -> str:
@@ -145,8 +148,13 @@ class _Listener:
         frontend, options = _target(link.request)
         near, far = socket.socketpair()
         ours, theirs = await asyncio.open_connection(sock=near), await asyncio.open_connection(sock=far)
-        async with asyncio.TaskGroup() as group:
-            group.create_task(self._attach(frontend, options, *theirs)).add_done_callback(lambda _: theirs[1].close())
+
+        async def attach() -> None:
+            with contextlib.closing(theirs[1]):
+                await self._attach(frontend, options, *theirs)
+
+        async with anyio.create_task_group() as group:
+            group.start_soon(attach)
             try:
                 await websocket.carry(link, *ours)
             except (ConnectionClosed, TimeoutError) as error:

@@ -4,15 +4,16 @@ import asyncio
 import contextlib
 import logging
 import ssl
-from collections.abc import Coroutine
 from typing import Any
 
+import anyio
 from websockets.asyncio.connection import Connection
 from websockets.exceptions import ConnectionClosed, InvalidStatus
 from websockets.frames import CloseCode
 from websockets.protocol import Side
 
 from threadhost.errors import HostError
+from threadhost.tasks import race
 
 PING_EVERY = 10.0
 PING_PATIENCE = 20.0
@@ -79,32 +80,19 @@ async def heartbeat(link: Connection, patience: float | None = None) -> None:
     """Runs until the link is closed, or raises TimeoutError once it is dead."""
     try:
         while True:
-            await asyncio.sleep(PING_EVERY)
-            async with asyncio.timeout(patience or PING_PATIENCE):
+            await anyio.sleep(PING_EVERY)
+            with anyio.fail_after(patience or PING_PATIENCE):
                 await (await link.ping())
     except TimeoutError:
         link.transport.abort()
         raise
 
 
-async def race(*jobs: Coroutine[Any, Any, object]) -> None:
-    """Run the jobs until one ends, as it ended, and wait for the rest to be cancelled."""
-    tasks = [asyncio.create_task(job) for job in jobs]
-    try:
-        done, _ = await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
-    finally:
-        for task in tasks:
-            task.cancel()
-        await asyncio.gather(*tasks, return_exceptions=True)
-    next(task for task in tasks if task in done).result()
-
-
 async def hang_up(link: Connection) -> None:
     """Close politely if that is quick. The library's own close waits for ever on a peer that does not read."""
     try:
-        with contextlib.suppress(TimeoutError):
-            async with asyncio.timeout(2):
-                await link.close(CloseCode.GOING_AWAY)
+        with anyio.move_on_after(2, shield=True):
+            await link.close(CloseCode.GOING_AWAY)
     finally:
         link.transport.abort()
 
@@ -129,10 +117,10 @@ async def carry(link: Connection, reader: asyncio.StreamReader, writer: asyncio.
                 await link.send(data)
             if link.protocol.side is Side.CLIENT:
                 await link.send(b"")
-                await asyncio.Event().wait()  # until `inward` has passed on the rest
+                await anyio.sleep_forever()  # until `inward` has passed on the rest
 
     try:
-        await race(heartbeat(link), inward(), outward())
+        await race(lambda: heartbeat(link), inward, outward)
     finally:
         writer.close()
         await hang_up(link)

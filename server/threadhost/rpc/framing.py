@@ -53,6 +53,10 @@ class LineFramer:
             self._skipping = True
         return messages
 
+    @staticmethod
+    def frame(body: bytes) -> bytes:
+        return body + b"\n"
+
 
 class HeaderFramer:
     """Messages behind a Content-Length header, as in LSP."""
@@ -92,6 +96,10 @@ class HeaderFramer:
                 self._to_skip, self._length = self._length, None
         return messages
 
+    @staticmethod
+    def frame(body: bytes) -> bytes:
+        return b"Content-Length: %d\r\n\r\n%b" % (len(body), body)
+
     def _take(self, count: int) -> bytes:
         taken = bytes(self._buffer[:count])
         del self._buffer[:count]
@@ -104,7 +112,3 @@ class HeaderFramer:
             return []
         self._unreported_tail = (self._unreported_tail + skipped)[-_EDGE:]
         return [] if self._to_skip else [Oversized(_TRAILING_ID.search(self._unreported_tail))]
-
-
-def with_header(body: bytes) -> bytes:
-    return b"Content-Length: %d\r\n\r\n%b" % (len(body), body)

@@ -1,26 +1,21 @@
-"""One end of newline-delimited JSON-RPC, as ACP and MCP speak it. Messages stay plain and stay in order."""
+"""One end of a JSON-RPC connection: the core under the host's ACP, MCP and LSP peers. Messages stay in order."""
 
 import asyncio
 import inspect
 import itertools
 import logging
-from collections.abc import Callable
-from functools import partial
+from collections.abc import Awaitable, Callable
 from typing import Any
 
+import anyio
 from attrs import frozen
 
 from threadhost import jsontext
-from threadhost.rpc.errors import (
-    INVALID_PARAMS,
-    INVALID_REQUEST,
-    PARSE_ERROR,
-    REQUEST_CANCELLED,
-    PeerGone,
-    RpcError,
-)
-from threadhost.rpc.framing import LineFramer, Oversized
+from threadhost.jsonvalues import Json, an_object
+from threadhost.rpc.errors import INVALID_PARAMS, INVALID_REQUEST, PARSE_ERROR, REQUEST_CANCELLED, PeerGone, RpcError
+from threadhost.rpc.framing import HeaderFramer, LineFramer, Oversized
 from threadhost.rpc.stream import BufferedStream
+from threadhost.tasks import Tasks, fail
 
 log = logging.getLogger(__name__)
 
@@ -33,7 +28,7 @@ _ID_OR_NONE = RequestId | None
 class Request:
     id: RequestId
     method: str
-    params: dict[str, Any]
+    params: Json
 
 
 @frozen
@@ -44,26 +39,41 @@ class Reply:
     then: Callable[[], None]
 
 
-class Peer:
-    """Both handlers are called in wire order, before the next message is read.
+@frozen
+class Dialect:
+    """How a protocol frames its messages, and the notification with which it withdraws a request."""
 
-    `on_request` returns the result or an awaitable of it, and may raise RpcError or HostError.
+    framer: type[LineFramer | HeaderFramer] = LineFramer
+    cancel_method: str = "$/cancel_request"
+    cancel_key: str = "requestId"
+    answers_cancelled: bool = True
+
+
+class Peer:
+    """Sends requests and serves the other end's. Both handlers are called in wire order.
+
+    `on_request` returns the result or an awaitable of it, and may raise RpcError or HostError. An awaitable runs in
+    `tasks`, until the request is withdrawn or the connection ends.
     """
+
+    dialect = Dialect()
 
     def __init__(
         self,
         stream: BufferedStream,
+        tasks: Tasks,
         on_request: Callable[[Request], Any],
-        on_notification: Callable[[str, dict[str, Any]], None],
+        on_notification: Callable[[str, Json], None],
     ) -> None:
         self.stream = stream
+        self.tasks = tasks
         self.closed = False
         self._on_request = on_request
         self._on_notification = on_notification
-        self._framer = LineFramer()
+        self._framer = self.dialect.framer()
         self._ids = itertools.count(1)
         self._awaited: dict[RequestId, tuple[asyncio.Future[Any], OnResult | None]] = {}
-        self._serving: dict[RequestId, asyncio.Future[Any]] = {}
+        self._serving: dict[RequestId, anyio.CancelScope] = {}
 
     async def run(self) -> None:
         """Read until the stream ends."""
@@ -72,132 +82,162 @@ class Peer:
                 self.feed(data)
         finally:
             self.hang_up()
-        await asyncio.gather(*self._serving.values(), return_exceptions=True)
 
     def feed(self, data: bytes) -> None:
-        for line in self._framer.feed(data):
+        for body in self._framer.feed(data):
             if not self.closed:
-                self._receive(line)
+                self._receive(body)
 
     def hang_up(self) -> None:
         """Our requests fail with PeerGone, the peer's are cancelled, and nothing more is heard."""
         self.closed = True
-        for reply, _ in list(self._awaited.values()):
-            if not reply.done():
-                reply.set_exception(PeerGone())
-        for answer in list(self._serving.values()):
-            answer.cancel()
+        for reply, _ in self._awaited.values():
+            fail(reply, PeerGone())
+        self.cancel_served()
+
+    def cancel_served(self) -> None:
+        """Stop serving the peer's requests so far."""
+        for scope in self._serving.values():
+            scope.cancel()
+
+    def fail_awaited(self, request_id: RequestId | None, error: Exception) -> bool:
+        """Fail a request of ours, whose answer cannot be used. False if there is no such request."""
+        if awaited := self._awaited.get(request_id or ""):
+            fail(awaited[0], error)
+        return bool(awaited)
 
     def notify(self, method: str, params: Any) -> None:
-        self._send({"jsonrpc": "2.0", "method": method, "params": params})
+        self.send({"jsonrpc": "2.0", "method": method, "params": params})
 
     def request(
-        self, method: str, params: Any, withdraw: bool = False, on_result: OnResult | None = None
+        self,
+        method: str,
+        params: Any,
+        withdraw: bool = False,
+        on_result: OnResult | None = None,
+        request_id: RequestId | None = None,
     ) -> asyncio.Future[Any]:
-        """With `withdraw`, cancelling the future sends `$/cancel_request`.
+        """Send a request. With `withdraw`, cancelling the future tells the peer so.
 
         `on_result` is called in wire order. Whoever awaits the future may wake only after later messages.
         """
         reply = asyncio.get_running_loop().create_future()
         if self.closed:
-            reply.set_exception(PeerGone())
+            fail(reply, PeerGone())
             return reply
-        request_id = next(self._ids)
-        self._send({"jsonrpc": "2.0", "id": request_id, "method": method, "params": params})
-        self._awaited[request_id] = reply, on_result
+        key = request_id or next(self._ids)
+        self.send({"jsonrpc": "2.0", "id": key, "method": method, "params": params})
+        awaited = self._awaited[key] = reply, on_result
 
         def forget(_: object) -> None:
-            del self._awaited[request_id]
+            if self._awaited.get(key) is awaited:
+                del self._awaited[key]
             if withdraw and reply.cancelled():
-                self.notify("$/cancel_request", {"requestId": request_id})
+                self.notify(self.dialect.cancel_method, {self.dialect.cancel_key: key})
 
         reply.add_done_callback(forget)
         return reply
 
-    def cancel_incoming(self, request_id: object, silently: bool = False) -> None:
-        """Stop serving a request. ACP wants it answered as cancelled, and MCP not at all."""
-        if isinstance(request_id, RequestId) and (answer := self._serving.get(request_id)):
-            if silently:
-                del self._serving[request_id]
-            answer.cancel()
+    def refuse(self, request_id: RequestId | None, error: Exception) -> None:
+        """Answer a request with an error."""
+        self.send({"jsonrpc": "2.0", "id": request_id, "error": self.wire_error(error).body})
+
+    # What a protocol may change
+
+    def send(self, message: Json) -> None:
+        self.stream.write(self._framer.frame(jsontext.dumps(message)))
+
+    def wire_error(self, error: Exception) -> RpcError:
+        return RpcError.of(error)
+
+    def wire_result(self, result: Any) -> Any:
+        return result
+
+    def on_message(self, message: Json) -> None:
+        method, message_id = message.get("method"), message.get("id")
+        if method is None:
+            self._settle(message)
+        elif message_id is None:
+            self._notified(str(method), message.get("params") or {})
+        else:
+            self._serve(Request(message_id, str(method), message.get("params") or {}))
 
     def on_garbage(self, error: RpcError) -> None:
-        self._fail(None, error)
+        self.refuse(None, error)
 
     def on_oversized(self, message: Oversized) -> None:
-        self._fail(message.id, RpcError(INVALID_REQUEST, message.reason, {"code": "tooLarge"}))
+        self.refuse(message.id, RpcError(INVALID_REQUEST, message.reason, {"code": "tooLarge"}))
 
-    def _receive(self, line: bytes | Oversized) -> None:
-        if isinstance(line, Oversized):
-            self.on_oversized(line)
+    # Receiving
+
+    def _receive(self, body: bytes | Oversized) -> None:
+        if isinstance(body, Oversized):
+            self.on_oversized(body)
             return
         try:
-            message = jsontext.loads(line)
+            message = jsontext.loads(body)
         except ValueError as error:
-            if line.strip():
+            if body.strip():
                 self.on_garbage(RpcError(PARSE_ERROR, f"Not JSON: {error}"))
             return
-        if not isinstance(message, dict) or not isinstance(message.get("id"), _ID_OR_NONE):
-            self.on_garbage(RpcError(INVALID_REQUEST, "Not a JSON-RPC message"))
-        elif "method" not in message:
-            self._settle(message)
-        elif message.get("id") is None:
-            self._notified(str(message["method"]), message.get("params") or {})
+        if isinstance(message, dict) and isinstance(message.get("id"), _ID_OR_NONE):
+            self.on_message(message)
         else:
-            self._serve(Request(message["id"], str(message["method"]), message.get("params") or {}))
+            self.on_garbage(RpcError(INVALID_REQUEST, "Not a JSON-RPC message"))
 
-    def _settle(self, message: dict[str, Any]) -> None:
+    def _settle(self, message: Json) -> None:
         reply, on_result = self._awaited.get(message.get("id", ""), (None, None))
         if reply is None or reply.done():
             return
         if message.get("error") is not None:
-            reply.set_exception(RpcError.received(message["error"]))
-        else:
-            reply.set_result(message.get("result"))
+            fail(reply, RpcError.received(message["error"]))
+            return
+        try:
             if on_result:
-                on_result(reply.result())
+                on_result(message.get("result"))
+        except Exception as error:
+            fail(reply, error)
+        if not reply.done():
+            reply.set_result(message.get("result"))
 
     def _notified(self, method: str, params: Any) -> None:
         try:
-            if method == "$/cancel_request":
-                self.cancel_incoming(params.get("requestId"))
-            else:
+            if method != self.dialect.cancel_method:
                 self._on_notification(method, params)
+            elif scope := self._serving.get(an_object(params).get(self.dialect.cancel_key, "")):
+                scope.cancel()
         except Exception:
             log.exception("Ignored a notification of %.80r", method)
 
     def _serve(self, request: Request) -> None:
         try:
             if not isinstance(request.params, dict):
-                raise RpcError(INVALID_PARAMS, "params must be an object")
+                raise RpcError(INVALID_PARAMS, "params must be an object", {"code": "invalidParams"})
             result = self._on_request(request)
+            if isinstance(result, asyncio.Future) and result.done():
+                result = result.result()
             if inspect.isawaitable(result):
-                answer = self._serving[request.id] = asyncio.ensure_future(result)
-                answer.add_done_callback(partial(self._answer, request.id))
+                scope = self._serving[request.id] = anyio.CancelScope()
+                self.tasks.start(self._answer(request.id, result, scope))
             else:
                 self._succeed(request.id, result)
         except Exception as error:
-            self._fail(request.id, RpcError.of(error))
+            self.refuse(request.id, error)
 
-    def _answer(self, request_id: RequestId, answer: asyncio.Future[Any]) -> None:
-        if self._serving.pop(request_id, None) is None and answer.cancelled():
-            return
+    async def _answer(self, request_id: RequestId, result: Awaitable[Any], scope: anyio.CancelScope) -> None:
         try:
-            if answer.cancelled():
-                raise RpcError(REQUEST_CANCELLED, "Request cancelled")
-            self._succeed(request_id, answer.result())
+            with scope:
+                self._succeed(request_id, await result)
+                return
+            if self.dialect.answers_cancelled:
+                raise RpcError(REQUEST_CANCELLED, "The request was cancelled")
         except Exception as error:
-            self._fail(request_id, RpcError.of(error))
+            self.refuse(request_id, error)
+        finally:
+            self._serving.pop(request_id, None)
 
     def _succeed(self, request_id: RequestId, result: Any) -> None:
-        self._send(
-            {"jsonrpc": "2.0", "id": request_id, "result": result.result if isinstance(result, Reply) else result}
-        )
+        value = result.result if isinstance(result, Reply) else result
+        self.send({"jsonrpc": "2.0", "id": request_id, "result": self.wire_result(value)})
         if isinstance(result, Reply):
             result.then()
-
-    def _fail(self, request_id: RequestId | None, error: RpcError) -> None:
-        self._send({"jsonrpc": "2.0", "id": request_id, "error": error.body})
-
-    def _send(self, message: dict[str, Any]) -> None:
-        self.stream.write(jsontext.dumps(message) + b"\n")

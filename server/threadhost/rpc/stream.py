@@ -6,7 +6,8 @@ What is written in one pass of the event loop leaves together, so that the peer 
 import asyncio
 import contextlib
 import logging
-from collections.abc import Callable
+
+import anyio.lowlevel
 
 from threadhost.rpc.framing import MAX_MESSAGE
 
@@ -26,8 +27,6 @@ class BufferedStream:
         if not self._transport.is_closing():  # a program can be gone by the time that its start is reported
             self._transport.set_write_buffer_limits(CONGESTED_AT)
         self._unsent = bytearray()
-        self._draining: asyncio.Task[None] | None = None
-        self._on_drained: list[Callable[[], None]] = []
 
     async def read(self) -> bytes:
         """The next bytes; empty once the stream has ended, however it did."""
@@ -60,24 +59,17 @@ class BufferedStream:
 
     @property
     def congested(self) -> bool:
-        """Whoever streams should hold back, and go on from `when_drained`."""
+        """Whoever streams should hold back, and go on after `drained`."""
         return self._backlog > CONGESTED_AT
 
-    def when_drained(self, callback: Callable[[], None]) -> None:
-        self._on_drained.append(callback)
-        self._draining = self._draining or asyncio.create_task(self._drain())
-
-    async def _drain(self) -> None:
+    async def drained(self) -> None:
+        """Wait until the stream is no longer congested, or has ended."""
+        await anyio.lowlevel.checkpoint()
         with contextlib.suppress(OSError):
             await self.writer.drain()
-        callbacks, self._on_drained, self._draining = self._on_drained, [], None
-        for callback in callbacks:
-            callback()
 
     def close(self) -> None:
         """Send what is left, if the peer takes it soon, and end the stream."""
-        if self._draining:
-            self._draining.cancel()
         self._send()
         self._transport.close()
         if self._backlog:

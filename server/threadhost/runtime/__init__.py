@@ -1,1 +1,1 @@
-"""Live threads: their queues, approvals and subscriptions. The frontends drive this, and features plug into it."""
+"""Threads in memory: one actor for each, with its turns, approvals, commits and subscriptions."""

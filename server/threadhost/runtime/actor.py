@@ -1,288 +1,319 @@
-"""A thread in memory. Commands change its state at once; one task runs its turns, one after another."""
+"""A thread in memory. Commands change its state at once, and one task runs its turns and its agent."""
 
 import asyncio
 import contextlib
+import math
 import os
-import re
-import time
-import uuid
-from collections.abc import AsyncIterator, Callable, Mapping
+from collections.abc import AsyncIterator, Callable
 
-from attrs import define, field
+import anyio
+from attrs import evolve
 
-from threadhost.acp import settings
-from threadhost.acp.launcher import Launcher
-from threadhost.acp.supervisor import AgentSupervisor
+from threadhost.acp.session_record import SessionRecord
+from threadhost.acp.supervisor import AgentSupervisor, Launch
 from threadhost.acp.translator import UpdateTranslator
-from threadhost.config import ConfigFile
-from threadhost.errors import HostError
+from threadhost.errors import HostError, host_stopping
+from threadhost.jsonvalues import Json
 from threadhost.model.events import Batch, StoredState
-from threadhost.model.prompts import check_prompt, text_block
-from threadhost.model.state import ThreadState, now
-from threadhost.model.thread import Approve, Ask, Json, QuestionAction, Turn, entry_index
+from threadhost.model.state import ThreadState
+from threadhost.model.thread import Turn
 from threadhost.rpc.stream import BufferedStream
 from threadhost.runtime.agent_requests import AgentRequestHandler
 from threadhost.runtime.clients import Client
-from threadhost.runtime.committer import Committer, WriteBuffer
-from threadhost.runtime.feature import Feature
+from threadhost.runtime.committer import WriteBuffer
+from threadhost.runtime.context import Context
 from threadhost.runtime.pending_input import PendingInput
+from threadhost.runtime.prompt_builder import PromptBuilder
 from threadhost.runtime.subscription import Subscription
 from threadhost.runtime.turn_runner import TurnRunner
+from threadhost.tasks import loop_time
 
-MAX_TURN_ID = 256
-
-
-@define
-class Context:
-    """What all threads share."""
-
-    committer: Committer
-    config: ConfigFile
-    launcher: Launcher
-    features: list[Feature] = field(factory=list)
-    clients: list[Client] = field(factory=list)
-
-    def warn(self, message: str) -> None:
-        for client in self.clients:
-            client.warn(message)
+MAX_QUEUED_TURNS = 1000
 
 
 class ThreadActor:
-    def __init__(self, state: StoredState, context: Context) -> None:
-        self.id = state.thread.id
+    """The one writer of a thread, and the only one to start and release its agent.
+
+    Its task runs while there is a turn to run or an agent to look after. Others say what they need, and wake it.
+    """
+
+    def __init__(self, stored: StoredState, context: Context) -> None:
+        self.id = stored.thread.id
         self.context = context
-        self.buffer = WriteBuffer(context.committer, self.id, state.seq, self._on_write_failure)
-        self.state = ThreadState(state, self.buffer.emit)
+        self.reader = context.committer.reader
+        self.buffer = WriteBuffer(context.committer, self.id, stored.seq, self._on_write_failure)
+        self.state = state = ThreadState(stored, self.buffer.emit)
         self.subscriptions: list[Subscription] = []
-        self.asks = PendingInput(self.state, context.config, lambda: any(c.client.attended for c in self.subscriptions))
-        self.requests = AgentRequestHandler(self)
-        self.translator = UpdateTranslator(self.state, self.requests.claim_call, self.requests.call_updated)
-        self.agent = AgentSupervisor(self.state, self.translator, self.requests, context.config, context.launcher)
-        self.run: TurnRunner | None = None
-        # Both may hold keys, so both stay in memory.
-        self.env: Mapping[str, str] = os.environ
-        self.mcp_servers: list[Json] = []
-        self._turn_envs: dict[str, Mapping[str, str]] = {}
-        self._between_turns = asyncio.Lock()
-        self._worker: asyncio.Task[None] | None = None
-        self._idle_timer: asyncio.TimerHandle | None = None
+        self.pending = PendingInput(state, context.config, lambda: any(s.client.attended for s in self.subscriptions))
+        self.session_record = record = SessionRecord(state)
+        self.prompts = PromptBuilder(state, record, self.reader)
+        self.translator = UpdateTranslator(
+            state,
+            claim=lambda update: context.tools.claim_call(self, update),
+            on_call=lambda update, call: context.tools.call_updated(self, update, call),
+        )
+        self.agent = AgentSupervisor(
+            state, record, self.translator, AgentRequestHandler(self), context.config, context.launcher, self._wake
+        )
+        self.runner: TurnRunner | None = None
+        self._launches: dict[str, Launch] = {}  # of the queued turns
+        self._opener: Client | None = None  # None while a queue that outlived its host waits to be opened
+        self._start_for: Client | None = None
+        self._waiting_client: Client | None = None
+        self._agent_outdated = False
+        self._stopped_turn: str | None = None
+        self._holds = 0
+        self._one_holder = asyncio.Lock()
+        self._woken = asyncio.Event()
+        self._task: anyio.CancelScope | None = None
+        self._task_ended = asyncio.Event()
 
     def commit(self) -> None:
+        """Store and publish the changes so far, now. Raises HostError."""
         if self.buffer.closed:
             raise HostError("notFound", f"Thread {self.id} has been closed")
         self.buffer.commit()
 
-    # Commands
+    # Turns
 
-    def start_turn(
-        self,
-        client: Client,
-        prompt: list[Json],
-        turn_id: str | None = None,
-        interrupt: bool = False,
-        approve: Approve | None = None,
-    ) -> Turn:
-        """Returns once the turn is stored. A known `turn_id` does nothing more."""
-        self.commit()
-        if turn_id and (known := self.context.committer.reader.turn(self.id, turn_id)):
-            self.resume(client)
-            return known
-        if turn_id and len(turn_id) > MAX_TURN_ID:
-            raise HostError("invalidParams", f"turnId is longer than {MAX_TURN_ID} characters")
-        check_prompt(prompt)
-        self.context.config.checked()
-        self.context.committer.database.require_room()
-        for feature in self.context.features:
-            feature.before_accept(self)
-        turn = Turn(
-            id=turn_id or str(uuid.uuid4()),
-            index=0,
-            prompt=prompt,
-            origin=client.origin,
-            client_id=client.id,
-            client_name=client.name,
-            attended=client.attended,
-            approve=approve,
-            created_at=now(),
-        )
-        idle = not (self._worker or self._between_turns.locked() or self.state.next_queued())
+    def enqueue(self, turn: Turn, client: Client, interrupt: bool = False) -> Turn:
+        """Store a new turn, and have it run after those before it."""
+        if len(self.state.turns) >= MAX_QUEUED_TURNS:
+            raise HostError(
+                "refused", f"{MAX_QUEUED_TURNS} turns are queued already, which is the limit. Wait, or cancel."
+            )
+        idle = not (self.runner or self._holds or self.state.next_queued())
         turn = self.state.add_turn(turn)
         if idle:  # one commit then accepts the turn and starts it
             turn = self.state.start_turn(turn.id)
         self.commit()
-        self._turn_envs[turn.id] = client.env or os.environ
+        launch = self._launch_for(client)
         if idle:
-            self.run = TurnRunner(self, turn)
-        elif interrupt:
-            self._interrupt_for(turn)
+            self.runner = TurnRunner(self, turn, self._with_shared_servers(launch))
+        else:
+            self._launches[turn.id] = launch
+            if interrupt:
+                self._interrupt_for(turn)
         self.resume(client)
         return turn
 
     def _interrupt_for(self, turn: Turn) -> None:
-        if self.run:
-            self.run.cancel(interrupt=True)
+        if self.runner:
+            self.runner.cancel(interrupt=True)
         elif (about_to_run := self.state.next_queued()) and about_to_run.id != turn.id:
-            self.requests.tell(about_to_run.prompt)
-            self._turn_envs.pop(about_to_run.id, None)
-            self.state.end_turn(about_to_run.id, "cancelled")
-
-    def cancel(self, turn_id: str) -> bool:
-        """False if the turn had ended already."""
-        self.commit()
-        if self.run and self.run.turn.id == turn_id:
-            self.run.cancel()
-        elif (turn := self.state.turns.get(turn_id)) and turn.status == "queued":
-            self._turn_envs.pop(turn_id, None)
-            status = self.state.thread.status
-            self.state.end_turn(turn_id, "cancelled")
-            if status == "idle":  # the rest of a queue that outlived its host still waits to be opened
-                self.state.update_thread(status=status)
-            self.commit()
-        elif turn:
-            raise HostError("refused", "That turn runs in another process; stop it there.")
-        elif self.context.committer.reader.turn(self.id, turn_id):
-            return False
-        else:
-            raise HostError("notFound", f"Thread {self.id} has no turn {turn_id!r}")
-        return True
-
-    def respond(self, entry_id: str, option_id: str) -> bool:
-        """Answer a permission request. False unless this is the first answer."""
-        return self._answered(entry_id, self.asks.respond(entry_id, option_id))
-
-    def answer(self, entry_id: str, action: QuestionAction, content: Json | None) -> bool:
-        return self._answered(entry_id, self.asks.answer(entry_id, action, content))
-
-    def _answered(self, entry_id: str, accepted: bool) -> bool:
-        self.commit()
-        reader, well_formed = self.context.committer.reader, re.fullmatch(r"e\d{1,18}", entry_id)
-        if accepted or (well_formed and isinstance(reader.entry(self.id, entry_index(entry_id)), Ask)):
-            return accepted
-        raise HostError("notFound", f"Thread {self.id} has no approval or question {entry_id!r}")
-
-    def is_stopping(self, turn_id: str) -> bool:
-        return bool(self.run and self.run.turn.id == turn_id and self.run.stop.done())
-
-    def prepare(self, client: Client) -> None:
-        """Start the agent in the background. If that fails, the next turn tries again and says why."""
-        self.commit()
-        if not self.agent.in_use and not self.run:
-            self.env = client.env or os.environ
-            self.agent.start(self.env)
-            self._watch_idleness()
-
-    async def prepared(self, client: Client) -> None:
-        """Returns once the modes and options are on the thread, or raises why the agent cannot start."""
-        self.prepare(client)
-        await self.agent.ready(self.env)
-        self.commit()
-
-    def choose(self, mode: str | None, options: Mapping[str, settings.Value]) -> None:
-        """Takes effect before the next prompt, or at once through `apply_choices`."""
-        settings.choose(self.state, mode, options)
-        self.commit()
-
-    async def apply_choices(self) -> None:
-        await self.agent.apply_choices()
-        self.commit()
-
-    def tell(self, text: str) -> None:
-        """Have the agent told this ahead of the next prompt."""
-        self.requests.tell([text_block(text)])
-
-    def follow(
-        self, seq: int, client: Client, deliver: Callable[[Batch], None], stream: BufferedStream | None = None
-    ) -> Subscription:
-        """Deliver all that comes after `seq`, starting with the next pass of the loop. Opens the thread."""
-        subscription = Subscription(
-            self.context.committer.reader, self.id, seq, client, deliver, stream, self._unfollow
-        )
-        self.subscriptions.append(subscription)
-        self.resume(client)
-        asyncio.get_running_loop().call_soon(subscription.catch_up)
-        asyncio.get_running_loop().call_soon(self._audience_changed, len(self.subscriptions) == 1, True)
-        return subscription
-
-    def _unfollow(self, subscription: Subscription) -> None:
-        self.subscriptions.remove(subscription)
-        asyncio.get_running_loop().call_soon(self._audience_changed, not self.subscriptions, False)
-
-    def _audience_changed(self, first_or_last: bool, watched: bool) -> None:
-        self.asks.attendance_changed()
-        for feature in self.context.features if first_or_last else ():
-            feature.thread_watched(self, watched)
-
-    @contextlib.asynccontextmanager
-    async def between_turns(self) -> AsyncIterator[None]:
-        """Hold the next turn back. Waits for a running one, so check `run` first to refuse instead."""
-        while True:
-            async with self._between_turns:
-                if not self.run:
-                    yield
-                    return
-            await asyncio.sleep(0)  # a turn has just started, and its task has yet to take the lock
-
-    # The task that runs the turns
+            self.prompts.add_prefix(about_to_run.prompt)
+            self._withdraw(about_to_run.id)
 
     def resume(self, client: Client) -> None:
         """Run whatever is queued. Turns that outlived a host get the environment of whoever comes next."""
-        if self._worker is None and not self.buffer.closed and (self.run or self.state.next_queued()):
-            self._worker = asyncio.create_task(self._work(client.env or os.environ))
+        if self.runner or self.state.next_queued():
+            self._opener = self._opener or client
+            self._wake()
 
-    async def _work(self, opener_env: Mapping[str, str]) -> None:
+    def cancel(self, turn_id: str) -> bool:
+        """Stop the running turn, or withdraw a queued one. False if the turn had ended already."""
+        self.commit()
+        if self.runner and self.runner.turn.id == turn_id:
+            self.runner.cancel()
+        elif (turn := self.state.turns.get(turn_id)) is None:
+            self.reader.existing_turn(self.id, turn_id)
+            return False
+        elif turn.status == "queued":
+            self._withdraw(turn_id)
+            self.commit()
+        else:
+            raise HostError("refused", "That turn runs in another process; stop it there.")
+        return True
+
+    def cancel_all(self) -> list[str]:
+        """Withdraw the queue and stop the running turn. Returns their ids, oldest first."""
+        self.commit()
+        queued = [turn.id for turn in self.state.turns.values() if turn.status == "queued"]
+        for turn_id in queued:
+            self._withdraw(turn_id)
+        self.commit()
+        running = [self.runner.turn.id] if self.runner else [] if queued else list(self.state.turns)
+        return [*filter(self.cancel, running), *queued]
+
+    def _withdraw(self, turn_id: str) -> None:
+        self._launches.pop(turn_id, None)
+        status = self.state.thread.status
+        self.state.end_turn(turn_id, "cancelled")
+        if status == "idle":  # the rest of a queue that outlived its host still waits to be opened
+            self.state.update_thread(status=status)
+
+    def was_stopped(self, turn_id: str) -> bool:
+        """Whether that is the newest turn that ran, and it was cancelled or aborted."""
+        return self.runner.stopping if self.runner and self.runner.turn.id == turn_id else turn_id == self._stopped_turn
+
+    @contextlib.asynccontextmanager
+    async def between_turns(self) -> AsyncIterator[None]:
+        """Hold the next turn back. Waits for a running one, so check `runner` first to refuse instead."""
+        self._holds += 1
         try:
-            while self.run or self.state.next_queued():
-                async with self._between_turns:
-                    if not self.run and (queued := self.state.next_queued()):
-                        self.run = TurnRunner(self, self.state.start_turn(queued.id))
-                    if self.run:
-                        self.env = self._turn_envs.pop(self.run.turn.id, opener_env)
-                        await self.run.play()
-                        self.run = None
+            async with self._one_holder:
+                if self.runner:
+                    await self.runner.ended.wait()
+                yield
         finally:
-            self._worker = self.run = None
-        self._watch_idleness()
+            self._holds -= 1
+            self._wake()
 
-    def _watch_idleness(self) -> None:
-        if self._idle_timer:
-            self._idle_timer.cancel()
-        if self.agent.in_use:
-            seconds = self.context.config.latest().timeouts.idle
-            self._idle_timer = asyncio.get_running_loop().call_later(seconds, self._release_if_idle, time.monotonic())
+    # The agent
 
-    def _release_if_idle(self, since: float) -> None:
-        if self._worker:
-            return
-        session = self.agent.session
-        if session and session.heard_at <= since and self.state.thread.status == "idle":
+    def prepare(self, client: Client) -> None:
+        """Have the agent started in the background. If that fails, the next turn tries again and says why."""
+        self.commit()
+        if not self.runner:
+            self._start_for = client
+            self._wake()
+
+    async def prepared(self, client: Client) -> None:
+        """Returns once the modes and options are on the thread, or raises why the agent cannot start."""
+        self.commit()
+        session = self.agent.next_session()
+        if not session.done():
+            self._waiting_client = client
+            self._wake()
+        await session
+        self.commit()
+
+    def mark_agent_outdated(self) -> None:
+        """The agent lacks something that a new process would have. It is released before the next prompt."""
+        self._agent_outdated = self.agent.in_use
+        self._wake()
+
+    def release_if_outdated(self, launch: Launch | None = None) -> None:
+        """For the actor's own task. An agent takes its MCP servers only as its session starts."""
+        if self._agent_outdated or (
+            launch and self.agent.launch and launch.mcp_servers != self.agent.launch.mcp_servers
+        ):
             self.agent.release()
-        elif self.agent.in_use:
-            loop, seconds = asyncio.get_running_loop(), max(1.0, self.context.config.latest().timeouts.idle)
-            self._idle_timer = loop.call_later(seconds, self._release_if_idle, time.monotonic())
+        self._agent_outdated = False
 
-    def _on_write_failure(self, problem: HostError) -> None:
+    def _with_shared_servers(self, launch: Launch) -> Launch:
+        """A client with no MCP servers of its own uses those of one that has the thread open at this moment."""
+        offered = (client.mcp_servers.get(self.id) for client in reversed(self.context.clients))
+        servers: list[Json] = launch.mcp_servers or next(filter(None, offered), [])
+        return evolve(launch, mcp_servers=servers)
+
+    def _launch_for(self, client: Client) -> Launch:
+        return Launch(client.env or os.environ, client.mcp_servers.get(self.id, []))
+
+    # Subscribers
+
+    def subscribe(
+        self,
+        seq: int,
+        client: Client,
+        deliver: Callable[[Batch], None],
+        stream: BufferedStream,
+        on_close: Callable[[], None],
+    ) -> Subscription:
+        """Deliver all that comes after `seq`, starting with the next pass of the loop. Opens the thread."""
+
+        def closed(subscription: Subscription) -> None:
+            self.subscriptions.remove(subscription)
+            self.pending.attendance_changed()
+            on_close()
+
+        subscription = Subscription(self.reader, self.context.tasks, self.id, seq, client, deliver, stream, closed)
+        self.subscriptions.append(subscription)
+        self.pending.attendance_changed()
+        self.resume(client)
+        asyncio.get_running_loop().call_soon(subscription.catch_up)
+        return subscription
+
+    # The task
+
+    def _wake(self) -> None:
+        self._woken.set()
+        if not self._task and not self.buffer.closed and self._has_work():
+            self._task_ended.clear()
+            self._task = self.context.tasks.start(self._run())
+
+    def _has_work(self) -> bool:
+        return bool(self.runner or self._next_turn() or self._needs_agent() or self.agent.processes)
+
+    def _needs_agent(self) -> Client | None:
+        """Who wants the agent started. One who waits for it gets another start, should the first be released."""
+        return self._start_for or (self._waiting_client if self.agent.is_awaited else None)
+
+    def _next_turn(self) -> Turn | None:
+        return self.state.next_queued() if self._opener and not self._holds else None
+
+    async def _run(self) -> None:
+        try:
+            async with self.agent.supervising():
+                while self._has_work():
+                    await self._step()
+        finally:
+            self._task = None
+            self._task_ended.set()
+        self._wake()  # for what came while the task was ending
+
+    async def _step(self) -> None:
+        if not self.runner and self._opener and (queued := self._next_turn()):
+            launch = self._launches.pop(queued.id, None) or self._launch_for(self._opener)
+            self.runner = TurnRunner(self, self.state.start_turn(queued.id), self._with_shared_servers(launch))
+        if not self.runner:
+            self.release_if_outdated()
+        if client := self._needs_agent():
+            self._start_for = None
+            self.agent.start(self._with_shared_servers(self._launch_for(client)))
+        await (self._run_turn(self.runner) if self.runner else self._rest())
+
+    async def _run_turn(self, runner: TurnRunner) -> None:
+        try:
+            await runner.run()
+        finally:
+            self.runner, self._stopped_turn = None, runner.turn.id if runner.stopping else self._stopped_turn
+            self._opener = self._opener if self.state.next_queued() else None
+            runner.ended.set()
+
+    async def _rest(self) -> None:
+        """Wait to be woken, and release an agent that stays quiet for `timeouts.idle`."""
+        self._woken.clear()
+        since, seconds = loop_time(), self.context.config.latest().timeouts.idle
+        while self._has_work() and not self._woken.is_set():
+            with anyio.move_on_after(seconds if self.agent.in_use else math.inf):
+                await self._woken.wait()
+                return
+            session = self.agent.session
+            if session and session.heard_at <= since and self.state.thread.status == "idle":
+                self.agent.release()
+            since, seconds = loop_time(), max(1.0, seconds)
+
+    def _on_write_failure(self, error: HostError) -> None:
         """What was not stored did not happen. The agent is ahead of the store now, so it is stopped."""
-        if self.run:
-            self.run.abort(problem)
+        if self.runner:
+            self.runner.abort(error)
         with contextlib.suppress(HostError):
-            self.state.reset(self.context.committer.reader.unfinished(self.id))
-        if self.agent.in_use:
-            self.agent.release(kill=True)
+            self.state.reset(self.reader.unfinished(self.id))
+        self._stop_agent(error, kill=True)
+
+    def _stop_agent(self, reason: HostError, kill: bool) -> None:
+        self._start_for = None
+        self.agent.fail_waiters(reason)
+        self.agent.release(kill)
 
     async def close(self, deleting: bool = False) -> None:
         """End the running turn and the agent. Nothing changes the thread afterwards."""
-        if self._idle_timer:
-            self._idle_timer.cancel()
-        worker = self._worker
-        if worker:
-            worker.cancel()
-        self.agent.release(kill=deleting)
+        reason = HostError("notFound", "The thread was deleted.") if deleting else host_stopping()
+        self._stop_agent(reason, kill=deleting)
         for turn_id in list(self.state.turns) if deleting else ():
             self.state.end_turn(turn_id, "cancelled")
         self.state.interrupt()
         with contextlib.suppress(HostError):
             self.commit()
         self.buffer.closed = True
-        if worker:
-            await asyncio.wait([worker])
-        await self.agent.released()
+        if self.runner:
+            self.runner.abort(reason)
+        if self._task:
+            self._task.cancel()
+            await self._task_ended.wait()
+
+    def reopen(self) -> None:
+        """Take changes again, after a delete that failed."""
+        self.buffer.closed = False
+        self.state.reset(self.reader.unfinished(self.id))

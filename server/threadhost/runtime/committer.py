@@ -2,16 +2,20 @@
 
 import asyncio
 import logging
-from collections.abc import Callable
-from typing import Any
+from collections.abc import Callable, Mapping
+from typing import Any, TypeVar
 
-from threadhost.errors import HostError
+from threadhost.codec import WIRE
+from threadhost.errors import HostError, as_host_error
 from threadhost.model.events import Batch, Change, Marks, Memo, merged
+from threadhost.model.private import PrivateKey
 from threadhost.store import writing
 from threadhost.store.database import Database
 from threadhost.store.reading import Reader
 
 log = logging.getLogger(__name__)
+
+T = TypeVar("T")
 
 
 class WriteBuffer:
@@ -40,7 +44,7 @@ class WriteBuffer:
 
 
 class Committer:
-    """Changes made in one pass of the event loop share a transaction. There is no timer."""
+    """Writes all threads' changes of one pass of the event loop in one transaction, and then publishes them."""
 
     def __init__(self, database: Database) -> None:
         self.database = database
@@ -64,7 +68,8 @@ class Committer:
             with self.database.transaction() as db:
                 for buffer, changes in work:
                     writing.write(db, buffer.thread_id, buffer.seq + 1, changes)
-        except HostError as problem:
+        except Exception as error:
+            problem = as_host_error(error)
             if len(buffers) == 1:
                 buffers[0].pending = []
                 buffers[0].on_failure(problem)
@@ -86,14 +91,15 @@ class Committer:
         with self.database.transaction() as db:
             writing.delete_thread(db, thread_id)
 
-    def remember(self, key: str, value: Any) -> None:
-        """A memo of the host's own, stored at once. Read it with `reader.memo("", key)`."""
+    def write_private(self, key: PrivateKey[T], values: Mapping[str, T]) -> None:
+        """Store a private value for each of several threads, under a key that their actors never read."""
         with self.database.transaction() as db:
-            writing.put_memo(db, "", Memo(key, value))
+            for thread_id, value in values.items():
+                writing.put_memo(db, thread_id, Memo(key.name, WIRE.dump(value)))
 
 
 def notify_all(listeners: list[Callable[[Any], None]], news: Any) -> None:
-    """One listener's bug must not keep the news from the rest."""
+    """Call each listener. One's bug does not keep the news from the rest."""
     for listener in listeners[:]:
         try:
             listener(news)

@@ -9,15 +9,22 @@ from attrs import evolve
 
 from threadhost.config import ConfigFile
 from threadhost.errors import HostError
+from threadhost.jsonvalues import Json, an_object
 from threadhost.model.approvals import Action, Decision, decide, option_for
+from threadhost.model.content import CallContent, PermissionOption, text_content
+from threadhost.model.forms import check_answer
 from threadhost.model.state import ThreadState
-from threadhost.model.thread import Ask, Json, Permission, Question, QuestionAction, Thread, ToolCall, Turn
+from threadhost.model.thread import Approve, Ask, Permission, Question, QuestionAction, Thread, ToolCall, Turn
+from threadhost.tasks import finished
 
 NOBODY = "nobody was attached to answer"
 
 
 class PendingInput:
-    """A permission resolves to an option id and a question to ACP's reply; either to None if it is withdrawn."""
+    """A thread's open approvals and questions.
+
+    An approval resolves to an option id, and a question to ACP's reply. Either gives None if it is withdrawn.
+    """
 
     def __init__(self, state: ThreadState, config: ConfigFile, person_attached: Callable[[], bool]) -> None:
         self._state = state
@@ -28,27 +35,26 @@ class PendingInput:
 
     def decision(self, turn: Turn, call: ToolCall, client_tool: tuple[str, bool] | None = None) -> Decision:
         policy = self._config.latest().permissions
-        return decide(_action(self._state.thread, call, client_tool), policy.rules, turn.approve, policy.default)
+        return decide(_action(self._state.thread, call, client_tool), policy.rules, self._approve(turn), policy.default)
 
     def permission(
-        self, turn: Turn, call: ToolCall, options: list[Json], client_tool: tuple[str, bool] | None = None
+        self, turn: Turn, call: ToolCall, options: list[PermissionOption], client_tool: tuple[str, bool] | None = None
     ) -> asyncio.Future[str | None]:
-        """`client_tool` is its name and whether it only reads. Cancel the future to withdraw the request."""
+        """Decide a call, or ask. `client_tool` is its name and whether it only reads. Cancelling withdraws it."""
         decision = self.decision(turn, call, client_tool)
         if decision == "allow" and (option := option_for("allow", options)):
-            return _done(option)
+            return finished(option)
         if decision == "deny" or not self._can_ask(turn):
             self._refused(turn.id, call.title, "the permission settings forbid it" if decision == "deny" else NOBODY)
-            return _done(option_for("deny", options))
-        return self._wait(
-            turn, Permission(title=call.title, tool_call_id=call.id, options=options, content=call.content)
-        )
+            return finished(option_for("deny", options))
+        permission = Permission(title=call.title, tool_call_id=call.id, options=options, content=_new_content(call))
+        return self._wait(turn, permission)
 
     def question(self, turn: Turn, question: Question) -> asyncio.Future[Json | None]:
         if self._can_ask(turn):
             return self._wait(turn, question)
         self._refused(turn.id, question.message, NOBODY)
-        return _done({"action": "decline"})
+        return finished({"action": "decline"})
 
     def respond(self, entry_id: str, option_id: str) -> bool:
         entry = self._pending(entry_id)
@@ -65,22 +71,20 @@ class PendingInput:
             return False
         reply: Json = {"action": action}
         if action == "accept" and entry.mode == "form":
-            reply["content"] = content = content or {}
-            if missing := [
-                name for name in (entry.requested_schema or {}).get("required") or [] if name not in content
-            ]:
-                raise HostError("invalidParams", f"content lacks {', '.join(missing)}")
+            reply["content"], errors = check_answer(entry.requested_schema or {}, content or {})
+            if errors:
+                raise HostError("invalidParams", " ".join(f"content.{name}: {why}" for name, why in errors.items()))
         self._settle(evolve(entry, status="answered", action=action), reply)
         return True
 
     def withdraw(self, turn_id: str | None = None) -> None:
-        """Of one turn, or of all."""
+        """Withdraw what one turn asks, or what all do."""
         for entry_id, (turn, _) in list(self._waiting.items()):
             if turn_id in (None, turn.id):
                 self._withdraw(entry_id)
 
     def attendance_changed(self) -> None:
-        """An unattended turn asked because someone was there. It waits for them as for an editor that reloads."""
+        """Give a person who left as long to come back as an editor that reloads, if an unattended turn asked them."""
         if self._abandoned:
             self._abandoned.cancel()
         if not all(self._can_ask(turn) for turn, _ in self._waiting.values()):
@@ -95,6 +99,10 @@ class PendingInput:
                 else:
                     self._settle(evolve(entry, status="cancelled"), {"action": "decline"})
                 self._refused(turn.id, entry.title if isinstance(entry, Permission) else entry.message, NOBODY)
+
+    def _approve(self, turn: Turn) -> Approve | None:
+        """What the turn allows beforehand, which lasts only as long as the turn."""
+        return turn.approve if turn.id in self._state.turns or turn.approve == "none" else None
 
     def _can_ask(self, turn: Turn) -> bool:
         return turn.attended or self._person_attached()
@@ -127,14 +135,14 @@ class PendingInput:
             waiting[1].set_result(result)
 
 
-def _done(result: Any) -> asyncio.Future[Any]:
-    future = asyncio.get_running_loop().create_future()
-    future.set_result(result)
-    return future
+def _new_content(call: ToolCall) -> list[CallContent]:
+    """The call's content without text that only repeats its input, as Claude's description of a command does."""
+    repeats = [text_content(value) for value in an_object(call.input).values() if isinstance(value, str)]
+    return [item for item in call.content if item not in repeats]
 
 
 def _action(thread: Thread, call: ToolCall, client_tool: tuple[str, bool] | None) -> Action:
-    named = [item.get("path") for item in (*call.locations, *call.content)]
+    named: list[object] = [item.get("path") for item in (*call.locations, *call.content)]
     if isinstance(call.input, dict):
         named += [call.input.get("path"), call.input.get("file_path")]
     name, read_only = client_tool or (call.name or call.title, False)

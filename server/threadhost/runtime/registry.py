@@ -1,6 +1,5 @@
-"""All threads: the one place through which frontends and features reach them."""
+"""All threads' actors: finding, making, deleting and closing them."""
 
-import asyncio
 import contextlib
 import os.path
 import uuid
@@ -9,25 +8,38 @@ from collections.abc import Callable
 from operator import attrgetter
 from typing import Any, TypeVar
 
+import anyio
 from attrs import fields
 
 from threadhost.acp.catalog import agent_named, agent_names
-from threadhost.errors import HostError, as_host_error
+from threadhost.errors import HostError, host_stopping
+from threadhost.jsonvalues import Json
 from threadhost.model.events import Batch, StoredState, ThreadEvent
 from threadhost.model.state import now
-from threadhost.model.thread import Json, Thread
-from threadhost.runtime.actor import Context, ThreadActor
+from threadhost.model.thread import Thread
+from threadhost.runtime.actor import ThreadActor
 from threadhost.runtime.committer import notify_all
-from threadhost.runtime.feature import Feature
+from threadhost.runtime.context import Context
+from threadhost.store.reading import Reader
+from threadhost.store.worker_reads import read_in_worker
+from threadhost.tasks import Tasks
 
-F = TypeVar("F", bound=Feature)
+T = TypeVar("T")
 
 # A streaming thread's activity time moves every second, which is no news for a list of threads.
 _SUBSTANCE = attrgetter(*(field.name for field in fields(Thread) if field.name != "last_activity_at"))
 
 
+def require_folder(cwd: str) -> None:
+    if not (os.path.isabs(cwd) and os.path.isdir(cwd)):
+        raise HostError("invalidParams", f"cwd must be the absolute path of a folder, and {cwd!r} is not")
+
+
 class ThreadRegistry:
-    """`on_changed` hears of each new or changed thread, `on_deleted` gets its id, and `on_batch` every commit."""
+    """The actor of each thread that is in use.
+
+    `on_changed` hears of each new or changed thread, `on_deleted` gets its id, and `on_batch` every commit.
+    """
 
     def __init__(self, context: Context) -> None:
         self.context = context
@@ -40,19 +52,19 @@ class ThreadRegistry:
         # A thread stays in memory while anything refers to it, so there are never two writers of one.
         self._live: weakref.WeakValueDictionary[str, ThreadActor] = weakref.WeakValueDictionary()
         self._announced: weakref.WeakKeyDictionary[ThreadActor, Thread] = weakref.WeakKeyDictionary()
-        self._busy: dict[str, ThreadActor] = {}
-        self._deleting: set[asyncio.Task[None]] = set()
+        self._busy: dict[str, tuple[Thread, ThreadActor]] = {}
         self._left_busy: set[str] = set()
         self.closing = False
         self.on_batch.append(self._publish)
 
-    def feature(self, kind: type[F]) -> F:
-        return next(feature for feature in self.context.features if isinstance(feature, kind))
-
     @property
-    def running(self) -> list[ThreadActor]:
-        """Those that are not idle."""
-        return list(self._busy.values())
+    def busy(self) -> list[Thread]:
+        """The threads that are not idle, as they are committed."""
+        return [thread for thread, _ in self._busy.values()]
+
+    def loaded(self, thread_id: str) -> ThreadActor | None:
+        """The thread's actor, if it is in memory."""
+        return self._live.get(thread_id)
 
     def recover(self) -> None:
         """End the turns that the last host died in."""
@@ -76,16 +88,20 @@ class ThreadRegistry:
                 self._left_busy.remove(thread_id)
         return thread
 
-    def create(self, agent: str | None, cwd: str, thread_id: str | None = None, **fields: Any) -> ThreadActor:
-        """`fields` are Thread's. It is stored at the next `commit`, together with whatever is added until then."""
+    def check_new(self, agent: str | None, cwd: str) -> str:
+        """Refuse what `create` would, before anything is made for the thread. Returns the agent's name."""
         self._refuse_if_closing()
         config = self.config.checked()
         if not agent and config.default_agent not in (names := agent_names(config)):
             raise HostError("badConfig", f"{self.config.path}: default_agent: expected one of {', '.join(names)}")
         name = agent_named(agent or config.default_agent, config).name
-        if not (os.path.isabs(cwd) and os.path.isdir(cwd)):
-            raise HostError("invalidParams", f"cwd must be the absolute path of a folder, and {cwd!r} is not")
+        require_folder(cwd)
         self.context.committer.database.require_room()
+        return name
+
+    def create(self, agent: str | None, cwd: str, thread_id: str | None = None, **fields: Any) -> ThreadActor:
+        """A new thread, with these `fields`. The next `commit` stores it, with whatever is added until then."""
+        name = self.check_new(agent, cwd)
         moment = now()
         times: Json = {"created_at": moment, "updated_at": moment, "last_activity_at": moment}
         record = Thread(id=thread_id or str(uuid.uuid4()), agent=name, cwd=os.path.realpath(cwd), **times | fields)
@@ -93,18 +109,13 @@ class ThreadRegistry:
         thread.buffer.emit(ThreadEvent(record))
         return thread
 
-    async def delete(self, thread_id: str) -> None:
-        task = asyncio.create_task(self._delete(self.get(thread_id)))
-        self._deleting.add(task)
-        task.add_done_callback(self._deleting.discard)
-        await asyncio.shield(task)  # a client that leaves must not leave it half done
-
-    async def _delete(self, thread: ThreadActor) -> None:
+    async def delete(self, thread: ThreadActor) -> None:
+        """End the thread's turns and its agent, and take it out of the store."""
         await thread.close(deleting=True)
         try:
             self.context.committer.delete(thread.id)
         except HostError:
-            thread.buffer.closed = False  # it stays, and so do its subscribers
+            thread.reopen()  # it stays, and so do its subscribers
             raise
         self._live.pop(thread.id, None)
         self._busy.pop(thread.id, None)
@@ -112,20 +123,23 @@ class ThreadRegistry:
         for subscription in thread.subscriptions[:]:
             subscription.close()
         notify_all(self.on_deleted, thread.id)
-        for feature in self.context.features:
-            await feature.thread_deleted(thread.state.thread, thread.state.memo)
+
+    def announce(self, thread: Thread) -> None:
+        notify_all(self.on_changed, thread)
+
+    async def read(self, read: Callable[[Reader], T]) -> T:
+        """Read the store in a worker, for what would hold up the loop."""
+        return await read_in_worker(self.context.committer.database.path, read)
 
     def _refuse_if_closing(self) -> None:
         if self.closing:
-            raise HostError("hostStopped", "The host is stopping. Try again.")
+            raise host_stopping()
 
     async def close(self) -> None:
         self.closing = True
-        closing = [thread.close() for thread in list(self._live.values())]
-        outcomes = await asyncio.gather(*closing, *self._deleting, return_exceptions=True)
-        outcomes += await asyncio.gather(*(f.close() for f in self.context.features), return_exceptions=True)
-        for outcome in filter(None, outcomes):
-            as_host_error(outcome)
+        async with anyio.create_task_group() as group:
+            for thread in list(self._live.values()):
+                Tasks(group).start(thread.close())
 
     def _publish(self, batch: Batch) -> None:
         live = self._live[batch.thread_id]
@@ -136,7 +150,7 @@ class ThreadRegistry:
         if thread.status == "idle":
             self._busy.pop(thread.id, None)
         else:
-            self._busy[thread.id] = live
+            self._busy[thread.id] = thread, live
         before, self._announced[live] = self._announced.get(live), thread
         if before is None or _SUBSTANCE(before) != _SUBSTANCE(thread):
-            notify_all(self.on_changed, thread)
+            self.announce(thread)

@@ -1,11 +1,20 @@
 """One turn, from its start to its one ending."""
 
 import asyncio
+import contextlib
+import itertools
+from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from threadhost.acp.shapes import a_string, an_object
+import anyio
+import anyio.lowlevel
+
+from threadhost.acp.session import PromptReply
+from threadhost.acp.supervisor import Launch
 from threadhost.errors import HostError, as_host_error
-from threadhost.model.thread import Json, Turn, TurnError
+from threadhost.model.content import ContentBlock
+from threadhost.model.thread import Turn, TurnError
+from threadhost.tasks import loop_time
 
 if TYPE_CHECKING:
     from threadhost.runtime.actor import ThreadActor
@@ -14,91 +23,111 @@ RETRY_SECONDS = 1.0
 
 
 class TurnRunner:
-    def __init__(self, thread: "ThreadActor", turn: Turn) -> None:
+    """Runs a turn on its thread's actor. Whatever raises on the way, the turn ends."""
+
+    def __init__(self, thread: "ThreadActor", turn: Turn, launch: Launch) -> None:
         self.turn = turn
-        self.stop: asyncio.Future[None] = asyncio.get_running_loop().create_future()
+        self.launch = launch
+        self.stopping = False
+        self.ended = asyncio.Event()
         self._thread = thread
-        self._features = thread.context.features
+        self._observers = thread.context.observers
+        self._until_reply = anyio.CancelScope()
         self._failure: HostError | None = None
         self._interrupted = False
         self._prompted = False
 
     def cancel(self, interrupt: bool = False) -> None:
+        """Stop the turn. An agent that has the prompt gets `timeouts.cancel` to answer it."""
         thread = self._thread
-        if self.stop.done():
+        if self.stopping:
             return
-        self.stop.set_result(None)
-        self._interrupted = interrupt
+        self.stopping, self._interrupted = True, interrupt
         # The cancel goes first, or the agent would take a withdrawn approval for a refusal and carry on.
-        if thread.agent.session:
-            thread.agent.session.cancel()
-        thread.asks.withdraw()
-        for feature in self._features:
-            feature.turn_stopping(thread, self.turn)
+        if thread.agent.session and thread.agent.session.cancel():
+            self._until_reply.deadline = loop_time() + thread.context.config.latest().timeouts.cancel
+        else:
+            self._until_reply.cancel()
+        thread.pending.withdraw()
+        with self._noting_errors():
+            thread.context.tools.turn_stopping(thread)
 
-    def abort(self, problem: HostError) -> None:
-        self._failure = self._failure or problem
-        if not self.stop.done():
-            self.stop.set_result(None)
+    def abort(self, error: HostError) -> None:
+        """Fail the turn at once."""
+        self.stopping, self._failure = True, self._failure or error
+        self._until_reply.cancel()
 
-    def note_prompted(self) -> None:
-        self._prompted = True
-
-    async def play(self) -> None:
-        thread = self._thread
-        answer: Json = {}
+    async def run(self) -> None:
+        thread, reply = self._thread, PromptReply()
         try:
             try:
-                answer = await self._converse()
+                with self._until_reply:
+                    reply = await self._converse()
             except Exception as error:
                 # Whatever goes wrong after a cancel, the user got what they asked for.
-                if not self.stop.done():
+                if not self.stopping:
                     self._failure = as_host_error(error)
-            if self._prompted and thread.agent.session:
-                await thread.agent.session.settle()
-            for feature in self._features:
-                try:
-                    await feature.after_turn(thread, self.turn)
-                except Exception as error:
-                    thread.state.notice(self.turn.id, "internal", as_host_error(error).message)
+            with self._noting_errors():
+                self._settle_prefix(reply)
+                if self._prompted and thread.agent.session:
+                    await thread.agent.session.settle()
+            for observer in self._observers:
+                with self._noting_errors():
+                    await observer.after_turn(thread, self.turn)
         finally:
-            thread.asks.withdraw()
-            for feature in self._features:
-                feature.turn_ended(thread, self.turn)
-        await self._end(answer)
+            with self._noting_errors():
+                thread.pending.withdraw()
+            for observer in self._observers:
+                with self._noting_errors():
+                    observer.turn_ended(thread, self.turn)
+        await self._end(reply)
 
-    async def _converse(self) -> Json:
+    async def _converse(self) -> PromptReply:
         thread = self._thread
         thread.commit()  # or a crash could make the turn run twice
-        for feature in self._features:
-            await feature.before_turn(thread, self.turn)
-        answer: Json = {}
-        try:
-            answer = await thread.agent.play(self.turn, thread.env, self.stop)
-        finally:
-            if self._prompted and (thread.translator.spoke or answer.get("stopReason") not in (None, "cancelled")):
-                thread.requests.heard()
-            elif self._interrupted and not self._prompted:
-                # An interrupt adds to a request, and does not take it back.
-                thread.requests.tell(self.turn.prompt)
-        return answer
+        await thread.agent.earlier_processes_ended()  # or one would pass for another writer of the session
+        for observer in self._observers:
+            await anyio.lowlevel.checkpoint_if_cancelled()
+            await observer.before_turn(thread, self.turn)
+        await anyio.lowlevel.checkpoint_if_cancelled()
+        thread.release_if_outdated(self.launch)
+        return await thread.agent.prompt(self.turn, self.launch, self._build_prompt)
 
-    async def _end(self, answer: Json) -> None:
-        """Keeps trying, because a turn's end is not an end until it is stored."""
-        state, reason = self._thread.state, a_string(answer.get("stopReason"))
-        usage = an_object(answer.get("usage")) or None
-        for attempt in range(1 << 30):
-            if failure := self._failure:
-                error = TurnError(code=failure.code, message=failure.message, login=failure.login)
-                state.end_turn(self.turn.id, "failed", error=error)
-            elif self.stop.done() or reason == "cancelled":
-                state.end_turn(self.turn.id, "cancelled", stop_reason="cancelled", usage=usage)
+    def _build_prompt(self) -> list[ContentBlock]:
+        thread = self._thread
+        prompt = thread.context.files.with_unsaved_text(thread, thread.prompts.build(self.turn))
+        thread.commit()
+        self._prompted = True
+        return prompt
+
+    def _settle_prefix(self, reply: PromptReply) -> None:
+        thread = self._thread
+        if self._prompted and (thread.translator.spoke or reply.stop_reason not in (None, "cancelled")):
+            thread.prompts.confirm_delivery()
+        elif self._interrupted and not self._prompted:
+            thread.prompts.add_prefix(self.turn.prompt)  # an interrupt adds to a request, and does not take it back
+
+    @contextlib.contextmanager
+    def _noting_errors(self) -> Iterator[None]:
+        try:
+            yield
+        except Exception as error:
+            self._thread.state.notice(self.turn.id, "internal", as_host_error(error).message)
+
+    async def _end(self, reply: PromptReply) -> None:
+        """Store the ending, and keep trying, because a turn has not ended until that is stored."""
+        state, turn_id = self._thread.state, self.turn.id
+        for attempt in itertools.count():
+            if self._failure:
+                state.end_turn(turn_id, "failed", error=TurnError.of(self._failure))
+            elif self.stopping or reply.stop_reason == "cancelled":
+                state.end_turn(turn_id, "cancelled", stop_reason="cancelled", usage=reply.usage)
             else:
-                state.end_turn(self.turn.id, "completed", stop_reason=reason, usage=usage)
+                state.end_turn(turn_id, "completed", stop_reason=reply.stop_reason, usage=reply.usage)
             try:
                 return self._thread.commit()
-            except HostError as problem:
+            except HostError as error:
                 if attempt == 1:
-                    self._thread.context.warn(problem.message)
-                await asyncio.sleep(RETRY_SECONDS if attempt else 0)
+                    self._thread.context.warn(error.message)
+                await anyio.sleep(RETRY_SECONDS if attempt else 0)
         return None

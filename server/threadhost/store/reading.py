@@ -1,15 +1,19 @@
 """Reading threads back. Every query follows an index, and reads only what it returns."""
 
 from collections.abc import Callable, Collection, Iterator, Sequence
-from typing import Any, get_args
+from typing import Any, TypeVar, get_args
 
 from attrs import fields
 
 from threadhost import jsontext
 from threadhost.codec import WIRE
 from threadhost.errors import HostError
+from threadhost.jsonvalues import Json
 from threadhost.model.events import Page, StoredState
-from threadhost.model.thread import Entry, Json, Text, Thread, Turn
+from threadhost.model.private import DRAFT, PrivateKey
+from threadhost.model.thread import Entry, Text, Thread, Turn
+
+T = TypeVar("T")
 
 PAGE = 50
 _ENTRY_TYPES: dict[str, Any] = {kind: cls for cls in get_args(Entry) for kind in get_args(fields(cls).kind.type)}
@@ -17,7 +21,7 @@ _PAST_ANY_TEXT = "\U0010ffff"
 
 
 class Reader:
-    """`query` is the host's own connection, or a read-only one in another thread."""
+    """Read access to what is committed. `query` is the host's own connection, or a read-only one in a worker."""
 
     def __init__(self, query: Callable[[str, Sequence[Any]], list[Any]]) -> None:
         self._query = query
@@ -47,7 +51,7 @@ class Reader:
         limit: int = PAGE,
         among: Collection[str] | None = None,
     ) -> tuple[list[Thread], str | None]:
-        """Newest first, with the cursor of the next page. `folder` covers those below it, and their worktrees."""
+        """Newest first and without drafts, with the next page's cursor. `folder` covers subfolders and worktrees."""
         before, _, before_id = (cursor or "inf:").partition(":")
         try:
             moment = float(before)
@@ -60,11 +64,16 @@ class Reader:
         found = self._threads(
             f"{only}updated_at <= ?1 AND (updated_at < ?1 OR id < ?2)"
             " AND (instr(cwd || '/', ?3) = 1 OR instr(home || '/', ?3) = 1)"
+            f" AND NOT EXISTS (SELECT 1 FROM memos WHERE thread = threads.id AND key = '{DRAFT.name}')"
             " ORDER BY updated_at DESC, id DESC LIMIT ?4",
             *(moment, before_id, prefix, limit + 1, *ids),
         )
         last = found[limit - 1] if len(found) > limit else None
         return found[:limit], f"{last.updated_at!r}:{last.id}" if last else None
+
+    def uses_folder(self, folder: str) -> bool:
+        """Whether any thread works in the folder or below it."""
+        return bool(self._query("SELECT 1 FROM threads WHERE instr(cwd || '/', ?) = 1 LIMIT 1", (f"{folder}/",)))
 
     def thread_ids(self) -> list[str]:
         return [row[0] for row in self._query("SELECT id FROM threads", ())]
@@ -144,7 +153,7 @@ class Reader:
             thread=self.thread(thread_id),
             seq=self.seq(thread_id),
             turns=self.unfinished_turns(thread_id),
-            entries=self._entries("unfinished_entries", "unfinished", thread_id),
+            entries=self.unfinished_entries(thread_id),
             next_turn=self._next_position("turns", thread_id),
             next_entry=self._next_position("entries", thread_id),
             memo={key: jsontext.loads(value) for key, value in memos},
@@ -164,6 +173,15 @@ class Reader:
     def unfinished_turns(self, thread_id: str) -> list[Turn]:
         return self._turns("thread = ? AND unfinished", thread_id)
 
+    def unfinished_entries(self, thread_id: str) -> list[Entry]:
+        """The open calls, approvals and questions."""
+        return self._entries("unfinished_entries", "unfinished", thread_id)
+
+    def existing_turn(self, thread_id: str, turn_id: str) -> Turn:
+        if turn := self.turn(thread_id, turn_id):
+            return turn
+        raise HostError("notFound", f"Thread {thread_id} has no turn {turn_id!r}")
+
     def threads_with_turn(self, turn_id: str) -> list[str]:
         """Oldest first: a fork repeats its parent's turn ids."""
         return [row[0] for row in self._query("SELECT thread FROM turns WHERE id = ? ORDER BY rowid", (turn_id,))]
@@ -174,14 +192,14 @@ class Reader:
     def entry(self, thread_id: str, index: int) -> Entry | None:
         return next(iter(self._entries("entries_by_position", "position = ?2", thread_id, index)), None)
 
-    def memo(self, thread_id: str, key: str) -> Any:
-        rows = self._query("SELECT value FROM memos WHERE thread = ? AND key = ?", (thread_id, key))
-        return jsontext.loads(rows[0][0]) if rows else None
+    def private(self, thread_id: str, key: PrivateKey[T]) -> T | None:
+        rows = self._query("SELECT value FROM memos WHERE thread = ? AND key = ?", (thread_id, key.name))
+        return key.load(jsontext.loads(rows[0][0])) if rows else None
 
-    def memos(self, key: str) -> Json:
-        """One key's value in every thread that has it, by thread id."""
-        rows = self._query("SELECT thread, value FROM memos WHERE key = ?", (key,))
-        return {thread_id: jsontext.loads(value) for thread_id, value in rows}
+    def private_by_thread(self, key: PrivateKey[T]) -> dict[str, T]:
+        """One key's value in every thread that has it."""
+        rows = self._query("SELECT thread, value FROM memos WHERE key = ?", (key.name,))
+        return {id: value for id, stored in rows if (value := key.load(jsontext.loads(stored))) is not None}
 
     def is_marked(self, thread_id: str, name: str) -> bool:
         return bool(self._query("SELECT 1 FROM marks WHERE thread = ? AND name = ?", (thread_id, name)))

@@ -4,8 +4,7 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
-from threadhost.acp.shapes import a_string
-from threadhost.model.thread import Json
+from threadhost.jsonvalues import Json, a_string
 
 TOOL_SERVER = "editor"
 _QUALIFIED_NAME = re.compile(rf"(?:mcp_+)?{TOOL_SERVER}(?:__?|: |[./])([\w-]+)")

@@ -4,8 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from threadhost.acp.profiles.base import TOOL_SERVER, Profile
-from threadhost.acp.shapes import a_string, an_object, objects
-from threadhost.model.thread import Json
+from threadhost.jsonvalues import Json, a_string, an_object, objects
 
 
 class Claude(Profile):

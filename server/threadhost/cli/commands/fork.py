@@ -47,23 +47,25 @@ def fork(
     client = Client(attended=keyboard is not None and not options.detach)
     source = read_thread(client, find_thread(client, thread_id))
     turn = numbered_turn(source, number) if number or edit else None
+    from_editor = bool(edit and turn and not text)
+    if turn and from_editor:
+        text = _edit_in_editor(turn)
     prompt = [{"type": "text", "text": text}] if text else []
-    if turn and edit:
-        prompt = _edited(turn, text)
-
-    point = {"beforeTurnId" if edit else "turnId": turn["id"]} if turn else {}
+    # A draft, so that the host deletes it if what follows fails.
+    wanted = {"threadId": source.thread["id"], "agent": agent, "worktree": options.worktree or None, "draft": True}
     try:
-        forked = client.call(
-            "thread/fork", threadId=source.thread["id"], agent=agent, worktree=options.worktree or None, **point
-        )
-        thread = forked["thread"]
-        with turns.deleted_on_failure(client, thread):
-            settings.configure(client, thread, options.mode, options.model, options.settings)
-            if turn and not options.worktree and revert is not False:
-                _offer_revert(client, source, turn["index"] + (not edit), revert, keyboard)
+        if turn and edit:
+            forked = client.call("turn/edit", **wanted, turnId=turn["id"], text=text)
+        else:
+            forked = client.call("thread/fork", **wanted, turnId=turn and turn["id"])
+        thread, prompt = forked["thread"], forked.get("prompt", prompt)
+        settings.configure(client, thread, options.mode, options.model, options.settings)
+        if turn and not options.worktree and revert is not False:
+            _offer_revert(client, source, turn["index"] + (not edit), revert, keyboard)
+        client.call("thread/keep", threadId=thread["id"])
     except BaseException:
-        if prompt and not text:  # it was written in the editor, and is nowhere else
-            note(f"Your prompt was not sent:\n{inert(prompt[0]['text'])}\n")
+        if from_editor:  # it is nowhere else
+            note(f"Your prompt was not sent:\n{inert(text)}\n")
         raise
     note(dim(f"Forked {short(source.thread['id'])} to {short(thread['id'])}, with {one_line(thread['agent'])}"))
     turns.note_worktree(thread)
@@ -75,14 +77,11 @@ def fork(
         say(thread["id"])
 
 
-def _edited(turn: Json, text: str) -> list[Json]:
-    """The new text, with the old prompt's attachments."""
-    if not text:
-        old = "\n\n".join(block["text"] for block in turn["prompt"] if block["type"] == "text")
-        text = (click.edit(old, extension=".md", require_save=False) or "").strip()
-    if not text:
-        raise Failure("The prompt is empty, so nothing was forked.")
-    return [{"type": "text", "text": text}, *(block for block in turn["prompt"] if block["type"] != "text")]
+def _edit_in_editor(turn: Json) -> str:
+    old = "\n\n".join(block["text"] for block in turn["prompt"] if block["type"] == "text")
+    if text := (click.edit(old, extension=".md", require_save=False) or "").strip():
+        return text
+    raise Failure("The prompt is empty, so nothing was forked.")
 
 
 def _offer_revert(

@@ -7,9 +7,8 @@ import click
 
 from threadhost.cli import wording
 from threadhost.cli.client import Client
-from threadhost.cli.lookup import TURN_NUMBER, find_thread, json_option, numbered_turn, read_thread, thread_argument
+from threadhost.cli.lookup import TURN_NUMBER, find_thread, json_option, thread_argument, turn_id_of
 from threadhost.cli.output import FAILED, Failure, Json, bold, dim, inert, note, one_line, say, say_json, short, warn
-from threadhost.cli.view import View, in_order
 
 turn_option = click.option(
     "--turn", "number", type=TURN_NUMBER, metavar="N", help="This turn. Default: the last one that changed files."
@@ -35,8 +34,8 @@ def diff(
     if every_turn:
         subject, changes = f"Thread {short(thread['id'])}", client.call("thread/changes", threadId=thread["id"])
     else:
-        turn = _chosen_turn(client, thread, number)
-        subject, changes = _name(thread, turn), client.call("turn/changes", threadId=thread["id"], turnId=turn["id"])
+        changes = client.call("turn/changes", threadId=thread["id"], turnId=turn_id_of(client, thread, number))
+        subject = _name(thread, changes)
     files = _select(changes, paths)
     if as_json:
         say_json(changes | {"files": files})
@@ -78,17 +77,14 @@ def revert(
     if undo:
         result = client.call("revert/undo", threadId=thread["id"])
     else:
-        turn = _chosen_turn(client, thread, number)
-        ids = {"threadId": thread["id"], "turnId": turn["id"]}
+        scope = {"threadId": thread["id"], "turnId": turn_id_of(client, thread, number), "onward": onward or None}
         chosen = None
         if paths:
-            changes = (
-                client.call("thread/changes", threadId=thread["id"]) if onward else client.call("turn/changes", **ids)
-            )
-            chosen = [file["path"] for file in _select(changes, paths)]
-        result = client.call("turn/revert", **ids, paths=chosen, hunks=list(hunks) or None, onward=onward or None)
+            changes = client.call("turn/changes", **scope)
+            scope["turnId"], chosen = changes["turnId"], [file["path"] for file in _select(changes, paths)]
+        result = client.call("turn/revert", **scope, paths=chosen, hunks=list(hunks) or None)
         if not as_json:
-            note(dim(_name(thread, turn) + (", and every later turn:" if onward else ":")))
+            note(dim(_name(thread, result) + (", and every later turn:" if onward else ":")))
     if as_json:
         say_json(result)
     else:
@@ -108,26 +104,8 @@ def report(thread: Json, result: Json, undone: bool = False) -> list[str]:
     return lines or ["There was nothing to take back."]
 
 
-def _name(thread: Json, turn: Json) -> str:
-    return f"Turn {turn['index'] + 1} of thread {short(thread['id'])}"
-
-
-def _chosen_turn(client: Client, thread: Json, number: int | None) -> Json:
-    def wanted(view: View) -> list[Json]:
-        return [turn for turn in view.turns.values() if turn["index"] + 1 == number] if number else _changing(view)
-
-    view = read_thread(client, thread, enough=wanted)
-    return found[-1] if (found := wanted(view)) else numbered_turn(view, number)
-
-
-def _changing(view: View) -> list[Json]:
-    # Outside git, only the diffs that the agent reported tell of a change.
-    reported = {
-        entry["turnId"]
-        for entry in view.entries.values()
-        if entry["kind"] == "toolCall" and any(item.get("type") == "diff" for item in entry["content"])
-    }
-    return [turn for turn in in_order(view.turns.values()) if turn.get("changedFiles", turn["id"] in reported)]
+def _name(thread: Json, result: Json) -> str:
+    return f"Turn {result['turnIndex'] + 1} of thread {short(thread['id'])}"
 
 
 def _select(changes: Json, paths: tuple[str, ...]) -> list[Json]:

@@ -1,4 +1,3 @@
-import contextlib
 import os
 import sys
 from typing import Any
@@ -36,13 +35,14 @@ def run(words: tuple[str, ...], agent: str | None, thread_id: str | None, newest
     keyboard = None if options.detach else Keyboard.find(stdin_was_read)
     client = Client(attended=keyboard is not None)
     if is_new:
-        thread = client.call("thread/create", agent=agent, cwd=os.getcwd(), worktree=options.worktree or None)["thread"]
+        # A draft, so that the host deletes it if its turn never starts.
+        made = client.call("thread/create", agent=agent, cwd=os.getcwd(), worktree=options.worktree or None, draft=True)
+        thread = made["thread"]
     else:
         thread = find_thread(client, thread_id)
         if agent not in (None, thread["agent"]):
             raise click.UsageError("A thread keeps its agent. To hand it over: threadhost fork THREAD --agent NAME")
-    with turns.deleted_on_failure(client, thread) if is_new else contextlib.nullcontext():
-        settings.configure(client, thread, options.mode, options.model, options.settings)
+    settings.configure(client, thread, options.mode, options.model, options.settings)
     turns.note_worktree(thread)
     prompt = [{"type": "text", "text": text}]
     sys.exit(turns.send(client, keyboard, thread, prompt, options, is_new))

@@ -7,7 +7,7 @@ from collections.abc import Callable
 import click
 
 from threadhost.cli.client import Client
-from threadhost.cli.lookup import NO_THREADS_HERE, find_thread, json_option, read_thread, thread_argument
+from threadhost.cli.lookup import NO_THREADS_HERE, find_thread, json_option, thread_argument
 from threadhost.cli.output import (
     Json,
     ago,
@@ -23,7 +23,6 @@ from threadhost.cli.output import (
     tidy_path,
     warn,
 )
-from threadhost.cli.view import ended, in_order
 
 LARGEST_PAGE = 500
 
@@ -86,15 +85,9 @@ def cancel(thread_id: str | None, as_json: bool) -> None:
     """Cancel a thread's running turn, and those that wait behind it."""
     client = Client()
     thread = find_thread(client, thread_id)
-    unfinished = [turn["id"] for turn in in_order(read_thread(client, thread).turns.values()) if not ended(turn)]
-    # The last first, so that no queued turn starts in the meantime.
-    cancelled = [
-        turn_id
-        for turn_id in reversed(unfinished)
-        if client.call("turn/cancel", threadId=thread["id"], turnId=turn_id)["cancelled"]
-    ]
+    cancelled = client.call("thread/cancel", threadId=thread["id"])["cancelled"]
     if as_json:
-        say_json({"threadId": thread["id"], "cancelled": cancelled[::-1]})
+        say_json({"threadId": thread["id"], "cancelled": cancelled})
     elif cancelled:
         say(f"Cancelled {count(len(cancelled), 'turn')} of thread {short(thread['id'])}.")
     else:

@@ -1,6 +1,5 @@
 """Approvals and questions, asked line by line. Each function returns the params of its response."""
 
-import math
 from collections.abc import Callable
 from typing import Any
 
@@ -10,9 +9,19 @@ from threadhost.cli.output import Json, bold, dim, one_line
 
 # Shows the text and returns the line that was typed after it.
 Ask = Callable[[str], str]
+# Has the host check a form's content, and returns its sentence for each field that is wrong.
+Check = Callable[[Json], dict[str, str]]
 
 SHORTCUTS = {"allow_once": ("y", "yes"), "reject_once": ("n", "no")}
 SKIP = "/skip"
+_HINTS = {
+    "text": "Your answer",
+    "integer": "A whole number",
+    "number": "A number",
+    "boolean": "y or n",
+    "choice": "Your choice",
+    "choices": "Numbers, with commas",
+}
 
 
 class _Skipped(Exception):
@@ -33,21 +42,15 @@ def permission(entry: Json, ask: Ask) -> Json:
     return {"optionId": answers[typed.lower()]}
 
 
-def question(entry: Json, ask: Ask) -> Json:
-    schema = entry.get("requestedSchema") or {}
-    fields: dict[str, Json] = schema.get("properties") or {}
-    if not fields:
+def question(entry: Json, ask: Ask, check: Check) -> Json:
+    if not entry.get("fields"):
         return {"action": "accept" if confirm("Go on?", ask) else "decline"}
-    content = {}
+    content: Json = {}
     intro = dim(f"  Type {SKIP} to decline.") + "\n"
     try:
-        for name, field in fields.items():
-            value = _fill(
-                intro + _describe(name, field, entry["message"]), field, name in (schema.get("required") or ()), ask
-            )
+        for field in entry["fields"]:
+            content |= _fill(intro + _describe(field, entry["message"]), field, ask, check)
             intro = ""
-            if value is not None:
-                content[name] = value
     except _Skipped:
         return {"action": "decline"}
     return {"action": "accept", "content": content}
@@ -60,78 +63,52 @@ def confirm(text: str, ask: Ask) -> bool:
     return answer
 
 
-def _describe(name: str, field: Json, message: str) -> str:
-    words = [str(text) for text in (field.get("title") or name, field.get("description")) if text and text != message]
+def _describe(field: Json, message: str) -> str:
+    words = [text for text in (field["label"], field.get("description")) if text and text != message]
     lines = [one_line(": ".join(words), 1000)] if words else []
-    for number, choice in enumerate(_choices(field), 1):
-        about = dim(f" · {one_line(str(choice['description']))}") if choice.get("description") else ""
-        lines.append(f"  {bold(str(number))} {one_line(str(choice.get('title', choice['const'])))}{about}")
+    for number, choice in enumerate(field.get("choices", ()), 1):
+        about = dim(f" · {one_line(choice['description'])}") if choice.get("description") else ""
+        lines.append(f"  {bold(str(number))} {one_line(choice['label'])}{about}")
     return "".join(line + "\n" for line in ["", *lines])
 
 
-def _fill(intro: str, field: Json, required: bool, ask: Ask) -> Any:
-    kind, default = field.get("type"), field.get("default")
-    hint = {"array": "Numbers, with commas", "boolean": "y or n", "integer": "A whole number", "number": "A number"}
-    label = hint.get(str(kind), "Your choice" if _choices(field) else "Your answer")
-    if default is not None or not required:
+def _fill(intro: str, field: Json, ask: Ask, check: Check) -> Json:
+    """The field's part of the content, which is empty if it was left out."""
+    name, default = field["name"], field.get("default")
+    label = _HINTS[field["type"]]
+    if default is not None or not field["required"]:
         label += dim(f" (Enter for {'none' if default is None else one_line(str(default))})")
     while (typed := ask(f"{intro}{label}: ")) != SKIP:
-        if not typed and (default is not None or not required):
-            return default
         try:
-            return _parse(typed, field)
-        except ValueError as error:
-            intro = style(one_line(str(error)), fg="red") + "\n"
+            value = _parse(typed, field) if typed else default
+            content = {} if value is None else {name: value}
+            if not (error := check(content).get(name)):
+                return content
+        except ValueError as wrong:
+            error = str(wrong)
+        intro = style(one_line(error), fg="red") + "\n"
     raise _Skipped
 
 
 def _parse(typed: str, field: Json) -> Any:
-    if not typed:
-        raise ValueError("This needs an answer.")
-    kind, choices = field.get("type"), _choices(field)
-    if kind == "array":
+    """What the typed words stand for. The host reads numbers itself."""
+    choices = field.get("choices")
+    if field["type"] == "choices":
         items = [item.strip() for item in typed.split(",") if item.strip()]
-        values = list(dict.fromkeys(_choose(item, choices) if choices else item for item in items))
-        _within(len(values), field, "minItems", "maxItems", "The number of choices")
-        return values
-    if choices:
-        return _choose(typed, choices)
-    if kind == "boolean":
+        return list(dict.fromkeys(_choose(item, choices) if choices else item for item in items))
+    if field["type"] == "boolean":
         if (answer := _yes_or_no(typed)) is None:
             raise ValueError("Type y or n.")
         return answer
-    if kind in ("integer", "number"):
-        try:
-            number = int(typed) if kind == "integer" else float(typed)
-        except ValueError:
-            number = math.nan
-        if not abs(number) < math.inf:
-            raise ValueError(f"That is not a {'whole ' * (kind == 'integer')}number.")
-        _within(number, field, "minimum", "maximum", "The number")
-        return number
-    _within(len(typed), field, "minLength", "maxLength", "The length")
-    return typed
-
-
-def _choices(field: Json) -> list[Json]:
-    field = field.get("items") or field
-    titled = field.get("oneOf") or field.get("anyOf") or [{"const": value} for value in field.get("enum") or ()]
-    return [choice for choice in titled if "const" in choice]
+    return _choose(typed, choices) if choices else typed
 
 
 def _choose(typed: str, choices: list[Json]) -> Any:
-    by_name = {str(choice.get("title", choice["const"])).lower(): choice for choice in choices}
+    by_name = {choice["label"].lower(): choice for choice in choices}
     by_number = {str(number): choice for number, choice in enumerate(choices, 1)}
     if choice := (by_name | by_number).get(typed.lower()):
-        return choice["const"]
+        return choice["value"]
     raise ValueError(f"Type a number from 1 to {len(choices)}.")
-
-
-def _within(value: float, field: Json, low: str, high: str, subject: str) -> None:
-    if field.get(low) is not None and value < field[low]:
-        raise ValueError(f"{subject} must be at least {field[low]}.")
-    if field.get(high) is not None and value > field[high]:
-        raise ValueError(f"{subject} must be at most {field[high]}.")
 
 
 def _yes_or_no(typed: str) -> bool | None:

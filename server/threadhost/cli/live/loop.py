@@ -149,11 +149,15 @@ class TerminalLoop:
                 raise
             return line
 
+        def check(content: Json) -> dict[str, str]:
+            reply = self._client.call("question/check", threadId=self._thread_id, entryId=entry["id"], content=content)
+            return dict(reply["errors"])
+
         self._printer.put_to_person(entry)
-        dialog = dialogs.permission if entry["kind"] == "permission" else dialogs.question
         try:
             with keyboard.echo(on=True):
-                answer = dialog(entry, ask)
+                is_approval = entry["kind"] == "permission"
+                answer = dialogs.permission(entry, ask) if is_approval else dialogs.question(entry, ask, check)
             reply = self._client.call(
                 f"{entry['kind']}/respond", threadId=self._thread_id, entryId=entry["id"], **answer
             )

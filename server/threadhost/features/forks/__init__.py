@@ -1,1 +1,1 @@
-"""Threads that start from another thread, or in a git worktree of their own."""
+"""Threads that start from another thread."""

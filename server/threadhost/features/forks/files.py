@@ -22,7 +22,7 @@ async def inherit(
 
     `root` is the source's work tree. If the fork has `moved_to` another, that is given the files of the fork's point.
     """
-    known = {index: span for index, span in records.spans_of(source.state.memo).items() if span.root == root}
+    known = {index: span for index, span in records.spans_of(source.state).items() if span.root == root}
     spans = {
         new: await work_trees.closed(source, old, known[old]) for new, old in enumerate(kept.indexes) if old in known
     }

@@ -3,7 +3,6 @@
 from attrs import evolve, frozen
 
 from threadhost.errors import HostError
-from threadhost.features.review.changes import turn_named
 from threadhost.model.state import ThreadState
 from threadhost.model.thread import Entry, Permission, Turn
 from threadhost.store.reading import Reader
@@ -29,9 +28,9 @@ def read_fork_history(reader: Reader, thread_id: str, turn_id: str | None, befor
     if turn_id is not None and before_turn_id is not None:
         raise HostError("invalidParams", "Give turnId or beforeTurnId, not both")
     if before_turn_id is not None:
-        end = turn_named(reader, thread_id, before_turn_id).index
+        end = reader.existing_turn(thread_id, before_turn_id).index
     elif turn_id is not None:
-        last = turn_named(reader, thread_id, turn_id)
+        last = reader.existing_turn(thread_id, turn_id)
         if not last.ended:
             raise HostError("refused", "That turn has not ended. Wait for it, cancel it, or fork before it.")
         end = last.index + 1

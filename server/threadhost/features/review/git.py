@@ -11,6 +11,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextvars import ContextVar, copy_context
 from typing import IO, TypeVar
 
+import anyio
 from attrs import define, field, frozen
 
 from threadhost.errors import HostError
@@ -54,7 +55,7 @@ async def run_in_worker(work: Callable[[], T], seconds: float = DEADLINE) -> T:
     result = asyncio.get_running_loop().run_in_executor(executor, context.run, work)
     executor.shutdown(wait=False)
     try:
-        async with asyncio.timeout(seconds):
+        with anyio.fail_after(seconds):
             return await asyncio.shield(result)
     except TimeoutError:
         raise HostError("refused", f"git did not finish within {seconds:g} seconds") from None
@@ -62,7 +63,8 @@ async def run_in_worker(work: Callable[[], T], seconds: float = DEADLINE) -> T:
         raise HostError("refused", ": ".join(map(str, filter(None, [error.filename, error.strerror])))) from None
     finally:
         job.stop()
-        await asyncio.gather(result, return_exceptions=True)
+        with anyio.CancelScope(shield=True):
+            await asyncio.gather(result, return_exceptions=True)
 
 
 def stop_if_asked() -> None:

@@ -1,14 +1,10 @@
-"""What a thread's memos say about its checkpoints and its reverts."""
+"""What a thread keeps about its checkpoints and its reverts."""
 
 from attrs import field, frozen
 
-from threadhost.codec import WIRE
+from threadhost.model.private import PrivateKey
 from threadhost.model.state import ThreadState
-from threadhost.model.thread import Json
 
-ROOTS = "checkpointRoots"  # memo: the work trees whose vaults may hold something for the thread
-_SPAN = "checkpoints:"  # memo, with a turn's index: its TurnCheckpoints
-_REVERTS = "reverts"  # memo: the newest reverts, oldest first
 REVERTS_KEPT = 100
 
 
@@ -35,28 +31,37 @@ class Revert:
     undone: bool = False
 
 
-def span_of(memo: Json, index: int) -> TurnCheckpoints | None:
-    stored = memo.get(f"{_SPAN}{index}")
-    return WIRE.load(stored, TurnCheckpoints) if stored else None
+_ROOTS = PrivateKey("checkpointRoots", list[str])
+_CHECKPOINTS = PrivateKey("checkpoints", TurnCheckpoints)
+_REVERTS = PrivateKey("reverts", list[Revert])
 
 
-def spans_of(memo: Json) -> dict[int, TurnCheckpoints]:
-    """By turn index, oldest first."""
-    indexes = sorted(int(key.removeprefix(_SPAN)) for key in memo if key.startswith(_SPAN))
-    return {index: WIRE.load(memo[f"{_SPAN}{index}"], TurnCheckpoints) for index in indexes}
+def span_of(state: ThreadState, index: int) -> TurnCheckpoints | None:
+    return state.recall(_CHECKPOINTS.at(index))
+
+
+def spans_of(state: ThreadState) -> dict[int, TurnCheckpoints]:
+    """Each turn's checkpoints by its index, oldest first."""
+    return state.recall_each(_CHECKPOINTS)
 
 
 def put_span(state: ThreadState, index: int, span: TurnCheckpoints) -> None:
-    state.remember(f"{_SPAN}{index}", WIRE.dump(span))
+    state.remember(_CHECKPOINTS.at(index), span)
+
+
+def roots_of(state: ThreadState) -> list[str]:
+    """The work trees whose shadow repositories may hold something for the thread."""
+    return state.recall(_ROOTS) or []
 
 
 def note_root(state: ThreadState, root: str) -> None:
-    state.remember(ROOTS, sorted({*state.memo.get(ROOTS, []), root}))
+    state.remember(_ROOTS, sorted({*roots_of(state), root}))
 
 
-def reverts_of(memo: Json) -> list[Revert]:
-    return WIRE.load(memo.get(_REVERTS, []), list[Revert])
+def reverts_of(state: ThreadState) -> list[Revert]:
+    """The newest reverts, oldest first."""
+    return state.recall(_REVERTS) or []
 
 
 def put_reverts(state: ThreadState, reverts: list[Revert]) -> None:
-    state.remember(_REVERTS, [WIRE.dump(revert) for revert in reverts[-REVERTS_KEPT:]] or None)
+    state.remember(_REVERTS, reverts[-REVERTS_KEPT:] or None)

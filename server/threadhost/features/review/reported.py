@@ -7,8 +7,8 @@ from collections.abc import Iterable, Iterator
 
 from attrs import define
 
-from threadhost.acp.shapes import a_string
 from threadhost.features.review.diffs import MAX_DIFF_BYTES, FileDiff, labels
+from threadhost.jsonvalues import a_string
 from threadhost.model.thread import Entry, ToolCall
 
 _MAX_COMPARED_LINES = 10_000  # difflib is quadratic at worst

@@ -9,11 +9,11 @@ from attrs import evolve, frozen
 
 from threadhost.errors import HostError
 from threadhost.features.review import records
-from threadhost.features.review.changes import NO_CHECKPOINT, difference, turn_named
+from threadhost.features.review.changes import NO_CHECKPOINT, difference
 from threadhost.features.review.checkpoints import Checkpoints, Difference
 from threadhost.features.review.diffs import patches
 from threadhost.features.review.ignores import folders_above
-from threadhost.features.review.records import Revert
+from threadhost.features.review.records import Revert, TurnCheckpoints
 from threadhost.features.review.revert import RevertPlan, carry_out, load_steps, plan_revert, save_steps
 from threadhost.features.review.shadow_repository import ShadowRepository
 from threadhost.features.review.versions import Change, shown
@@ -31,6 +31,8 @@ class Reverted:
     conflicts: list[str]
     reasons: dict[str, str]
     revert_id: str | None = None
+    turn_id: str | None = None
+    turn_index: int | None = None
 
 
 class Reverter:
@@ -46,10 +48,7 @@ class Reverter:
             raise HostError("invalidParams", "hunks belong to one turn, and cannot be combined with onward")
         thread = self._idle(thread_id)
         async with thread.between_turns():
-            index = turn_named(self._threads.reader, thread_id, turn_id).index
-            spans = await self._work_trees.spans(thread, index, onward)
-            if not spans:
-                raise HostError("refused", NO_CHECKPOINT)
+            spans = await self._spans(thread, turn_id, onward)
 
             def choose(checkpoints: Checkpoints) -> Difference:
                 found = difference(checkpoints, spans)
@@ -60,7 +59,7 @@ class Reverter:
     async def undo(self, thread_id: str, revert_id: str | None) -> Reverted:
         thread = self._idle(thread_id)
         async with thread.between_turns():
-            reverts = records.reverts_of(thread.state.memo)
+            reverts = records.reverts_of(thread.state)
             fitting = [r for r in reverts if (r.id == revert_id if revert_id else not r.undone and not r.is_undo)]
             if not fitting:
                 what = f"revert {revert_id!r}" if revert_id else "revert to undo"
@@ -71,6 +70,14 @@ class Reverter:
                 return load_steps(checkpoints.shadow, revert.steps)
 
             return await self._take_back(thread, revert.root, revert.turn_id, choose, revert)
+
+    async def require_revertible(self, thread_id: str, turn_id: str) -> None:
+        await self._spans(self._idle(thread_id), turn_id, onward=True)
+
+    async def _spans(self, thread: ThreadActor, turn_id: str, onward: bool) -> list[TurnCheckpoints]:
+        if spans := await self._work_trees.spans(thread, thread.reader.existing_turn(thread.id, turn_id).index, onward):
+            return spans
+        raise HostError("refused", NO_CHECKPOINT)
 
     def _idle(self, thread_id: str) -> ThreadActor:
         thread = self._threads.get(thread_id)
@@ -99,7 +106,7 @@ class Reverter:
         for step in plan.steps:
             if self._buffers.has_unsaved(os.path.join(root, step.path)):
                 plan.refuse(step.path, "It has unsaved changes in an editor.")
-        earlier = records.reverts_of(state.memo)
+        earlier = records.reverts_of(state)
         is_undo = undoing is not None and not undoing.is_undo
         revert = Revert(id=secrets.token_hex(4), root=root, turn_id=turn_id, steps=steps, is_undo=is_undo)
         if plan.pending():
@@ -145,4 +152,6 @@ def _announce(thread: ThreadActor, revert: Revert, done: Sequence[Change]) -> No
     fates = {"added": "restored", "deleted": "removed", "modified": "changed back"}
     files = ", ".join(f"{json.dumps(step.name, ensure_ascii=False)} ({fates[step.status]})" for step in done[:_NAMED])
     what = "undid their revert of your changes" if revert.is_undo else "reverted changes that you made earlier"
-    thread.tell(f"(The user {what}. In {revert.root}: {files}{more}. Read these files again before you edit them.)")
+    thread.prompts.add_note(
+        f"(The user {what}. In {revert.root}: {files}{more}. Read these files again before you edit them.)"
+    )

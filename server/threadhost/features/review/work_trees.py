@@ -62,9 +62,9 @@ class WorkTrees(dict[str, WorkTree]):
     async def spans(self, thread: ThreadActor, first: int, onward: bool) -> list[TurnCheckpoints]:
         """The closed span of the turn with that index, if it has one, and with `onward` those of the later turns."""
         if not onward:
-            span = records.span_of(thread.state.memo, first)
+            span = records.span_of(thread.state, first)
             return [await self.closed(thread, first, span)] if span else []
-        spans = {index: span for index, span in records.spans_of(thread.state.memo).items() if index >= first}
+        spans = {index: span for index, span in records.spans_of(thread.state).items() if index >= first}
         # Only those in the work tree of the newest: a `git init` can move a folder to another.
         root = spans[max(spans)].root if spans else None
         return [await self.closed(thread, index, span) for index, span in spans.items() if span.root == root]
@@ -74,13 +74,13 @@ class WorkTrees(dict[str, WorkTree]):
         if span.after:
             return span
         work_tree = self[span.root]
-        if thread.run and thread.run.turn.index == index:
+        if thread.runner and thread.runner.turn.index == index:
             return evolve(span, after=await work_tree.take(thread), others=sorted(work_tree.working.get(thread.id, ())))
         return close_late(thread, index, await work_tree.take(thread)) or span
 
 
 def close_late(thread: ThreadActor, index: int, checkpoint: str) -> TurnCheckpoints | None:
-    span = records.span_of(thread.state.memo, index)
+    span = records.span_of(thread.state, index)
     if span and not span.after:
         records.put_span(thread.state, index, span := evolve(span, after=checkpoint, late=True))
     return span

@@ -7,7 +7,8 @@ import sqlite3
 import zlib
 from collections.abc import Callable, Set
 from concurrent.futures import ThreadPoolExecutor
-from typing import TYPE_CHECKING, TypeVar
+from pathlib import Path
+from typing import TypeVar
 
 from attrs import frozen
 
@@ -15,13 +16,9 @@ from threadhost.errors import HostError
 from threadhost.features.search.index import Index, Match, remove_index
 from threadhost.features.search.words import Query
 from threadhost.model.thread import Thread
-from threadhost.runtime.errands import Errands
-from threadhost.runtime.feature import Feature
+from threadhost.runtime.registry import ThreadRegistry
 from threadhost.store.reading import PAGE, Reader
 from threadhost.store.worker_reads import own_reader
-
-if TYPE_CHECKING:
-    from threadhost.services import Services
 
 T = TypeVar("T")
 log = logging.getLogger(__name__)
@@ -39,22 +36,24 @@ class Found:
     matches: list[Match]
 
 
-class Search(Feature):
-    def __init__(self, services: "Services") -> None:
-        self._threads = services.threads
-        self._committer = services.threads.context.committer
-        self._path = services.state_dir / FILE_NAME
+class Search:
+    """The full-text index, kept by one worker thread."""
+
+    def __init__(self, threads: ThreadRegistry, state_dir: Path) -> None:
+        self._threads = threads
+        self._committer = threads.context.committer
+        self._tasks = threads.context.tasks
+        self._path = state_dir / FILE_NAME
         self._stale: set[str] = set()
         self._timer: asyncio.TimerHandle | None = None
-        self._errands = Errands()
         self._closing = False
         self._worker = ThreadPoolExecutor(1, "search")
         # Only the worker touches these.
         self._open = contextlib.ExitStack()
         self._handles: tuple[Index, Reader] | None = None
-        services.threads.on_batch.append(lambda batch: self._stale.add(batch.thread_id))
-        services.threads.on_changed.append(lambda _: self._postpone())
-        services.threads.on_deleted.append(self._deleted)
+        threads.on_batch.append(lambda batch: self._stale.add(batch.thread_id))
+        threads.on_changed.append(lambda _: self._postpone())
+        threads.on_deleted.append(self._deleted)
 
     async def search(self, text: str, folder: str | None = None, cursor: str | None = None, limit: int = PAGE) -> Found:
         """The threads that hold every word of `text` in one passage, newest first."""
@@ -66,13 +65,12 @@ class Search(Feature):
             matches = [index.match(query, thread.id, hits[thread.id]) for thread in threads]
             return Found(threads=threads, next_cursor=next_cursor, matches=matches)
 
-        return await self._errands.finish(self._when_current(find))
+        return await self._tasks.submit(self._when_current(find))
 
     async def close(self) -> None:
         self._closing = True
         if self._timer:
             self._timer.cancel()
-        await self._errands.close()
         await asyncio.get_running_loop().run_in_executor(self._worker, self._open.close)
         self._worker.shutdown()
 
@@ -85,11 +83,11 @@ class Search(Feature):
             self._timer.cancel()
         if not self._closing:
             loop = asyncio.get_running_loop()
-            self._timer = loop.call_later(QUIET_SECONDS, lambda: self._errands.start(self._catch_up()))
+            self._timer = loop.call_later(QUIET_SECONDS, lambda: self._tasks.start(self._catch_up()))
 
     async def _catch_up(self) -> None:
         try:
-            await self._when_current(lambda index, store: None, but={thread.id for thread in self._threads.running})
+            await self._when_current(lambda index, store: None, but={thread.id for thread in self._threads.busy})
         except HostError as problem:
             log.warning("%s", problem)
 

@@ -3,10 +3,10 @@
 from typing import Any
 
 from threadhost.acp.profiles import Profile
-from threadhost.acp.shapes import a_string
 from threadhost.features.tools.turn import TurnTools
+from threadhost.jsonvalues import Json, a_string
 from threadhost.model.approvals import READING_KINDS
-from threadhost.model.thread import Json, Permission, ToolCall
+from threadhost.model.thread import Permission, ToolCall
 
 _HARMLESS_KINDS = READING_KINDS | {"fetch"}
 _OVER = ("completed", "failed")
@@ -60,10 +60,8 @@ class Announcements:
         self.turn.broker.agent_approval(agent_id, "allowed" if allowed else "denied")
         # After an "always" the agent stops asking, and the host must not begin to.
         for ask in self.turn.thread.state.entries.values():
-            if isinstance(ask, Permission) and ask.tool_call_id == entry.id:
-                chosen = next((option for option in ask.options if option["optionId"] == ask.option_id), {})
-                if chosen.get("kind") == "allow_always":
-                    self.turn.allow_always(tool)
+            if isinstance(ask, Permission) and ask.tool_call_id == entry.id and ask.chosen_kind == "allow_always":
+                self.turn.allow_always(tool)
 
     def _first_named(self, update: Json) -> str | None:
         call = self.turn.broker.calls.get(update["toolCallId"])

@@ -8,8 +8,8 @@ from attrs import frozen
 from threadhost.features.tools.calls import Approval, Calls, Job, Stage
 from threadhost.features.tools.effects import Answer, AskPermission, Deadline, Effect, Record, Release, RunTool
 from threadhost.features.tools.results import failure
+from threadhost.jsonvalues import Json
 from threadhost.model.approvals import Decision
-from threadhost.model.thread import Json
 
 _UNKNOWN_OUTCOME = "Its outcome is unknown: check what changed before you try again."
 

@@ -8,7 +8,7 @@ from typing import Literal
 
 from attrs import define, field
 
-from threadhost.model.thread import Json
+from threadhost.jsonvalues import Json
 
 Stage = Literal[
     "new",  # invoked; the agent's own permission request may still be open

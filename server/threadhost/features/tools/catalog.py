@@ -6,7 +6,7 @@ from attrs import frozen
 
 from threadhost.codec import WIRE
 from threadhost.errors import HostError
-from threadhost.model.thread import Json
+from threadhost.jsonvalues import Json
 
 MAX_TOOLS = 128
 # Model APIs allow 64 characters, of which agents spend up to 13 on the server's name.

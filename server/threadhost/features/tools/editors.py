@@ -2,7 +2,6 @@
 
 import asyncio
 import math
-import time
 import uuid
 from collections.abc import Callable
 from pathlib import PurePath
@@ -12,7 +11,8 @@ from attrs import define, field
 
 from threadhost.features.tools.broker import Offer
 from threadhost.features.tools.catalog import Tool
-from threadhost.model.thread import Json
+from threadhost.jsonvalues import Json
+from threadhost.tasks import loop_time
 
 MOST_ABSENT = 32
 
@@ -49,7 +49,7 @@ class Editors:
     def remove(self, editor: Editor) -> None:
         del self.connected[editor.key]
         # What is kept must not keep the connection in memory.
-        editor.left_at, editor.run, editor.folders = time.monotonic(), None, editor.folders().copy
+        editor.left_at, editor.run, editor.folders = loop_time(), None, editor.folders().copy
         if all(other.client_id != editor.client_id for other in self.connected.values()):
             self._absent = [*self._absent, editor][-MOST_ABSENT:]
 

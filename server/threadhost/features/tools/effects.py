@@ -5,7 +5,7 @@ from typing import Literal
 from attrs import frozen
 
 from threadhost.features.tools.calls import Job
-from threadhost.model.thread import Json
+from threadhost.jsonvalues import Json
 
 
 @frozen

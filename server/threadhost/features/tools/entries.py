@@ -6,8 +6,9 @@ from attrs import evolve
 
 from threadhost.acp.profiles.base import TOOL_SERVER
 from threadhost.features.tools.calls import Call, Job
+from threadhost.jsonvalues import Json
 from threadhost.model.state import ThreadState
-from threadhost.model.thread import CallStatus, EditorRun, Json, ToolCall
+from threadhost.model.thread import CallStatus, EditorRun, ToolCall
 
 _LONGEST_TITLE = 200
 

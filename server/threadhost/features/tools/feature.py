@@ -15,13 +15,14 @@ from threadhost.features.tools.editors import Editor, Editors
 from threadhost.features.tools.listing import Listing
 from threadhost.features.tools.results import failure
 from threadhost.features.tools.turn import TurnTools
-from threadhost.model.thread import Json, ToolCall, Turn
+from threadhost.jsonvalues import Json
+from threadhost.model.thread import ToolCall, Turn
 from threadhost.runtime.actor import ThreadActor
-from threadhost.runtime.feature import Feature
+from threadhost.runtime.context import TurnObserver
 
 
-class ClientTools(Feature):
-    """Each of the `watchers` is called when a thread's tools may have changed."""
+class ClientTools(TurnObserver):
+    """The editors' tools of all threads. Each of the `watchers` is called when a thread's tools may have changed."""
 
     def __init__(self, state_dir: Path) -> None:
         self.watchers: list[Callable[[], None]] = []
@@ -90,14 +91,13 @@ class ClientTools(Feature):
             setup["_meta"] = setup.get("_meta", {}) | meta
 
     async def before_turn(self, thread: ThreadActor, turn: Turn) -> None:
-        assert thread.run
         self._tell_watchers()  # An editor's folders may have changed, and with them the threads that it serves.
-        if not await self._listing(thread).catches_up(partial(self.tools, thread), thread.run.stop):
-            thread.agent.release()  # A new process lists them as it resumes the session.
-        if not thread.is_stopping(turn.id):
+        if not await self._listing(thread).catches_up(partial(self.tools, thread)):
+            thread.mark_agent_outdated()  # A new process lists them as it resumes the session.
+        if not thread.was_stopped(turn.id):
             self._begin(thread, turn)
 
-    def turn_stopping(self, thread: ThreadActor, turn: Turn) -> None:
+    def turn_stopping(self, thread: ThreadActor) -> None:
         if tools := self._turns.get(thread):
             tools.end(cancelled=True)
 

@@ -1,8 +1,9 @@
 """MCP tool results."""
 
 from threadhost.errors import HostError
-from threadhost.model.prompts import check_prompt, text_block
-from threadhost.model.thread import Json
+from threadhost.jsonvalues import Json
+from threadhost.model.content import text_block
+from threadhost.model.prompts import check_prompt
 
 
 def failure(text: str) -> Json:

@@ -18,13 +18,16 @@ from threadhost.features.tools.editors import Editor, Editors
 from threadhost.features.tools.effects import Answer, AskPermission, Deadline, Effect, Record, Release, RunTool
 from threadhost.features.tools.entries import Entries, described
 from threadhost.features.tools.results import checked, failure
+from threadhost.jsonvalues import Json
 from threadhost.model.approvals import Decision, allows
-from threadhost.model.thread import Json, Turn
+from threadhost.model.content import PermissionOption
+from threadhost.model.private import PrivateKey
+from threadhost.model.thread import Turn
 from threadhost.rpc.errors import PeerGone, RpcError
 from threadhost.runtime.actor import ThreadActor
 
-ALWAYS_ALLOWED = "toolsAlwaysAllowed"  # memo: the client tools that the user has allowed for good
-OPTIONS = [
+_ALWAYS_ALLOWED = PrivateKey("toolsAlwaysAllowed", list[str])
+OPTIONS: list[PermissionOption] = [
     {"optionId": "allow", "name": "Allow", "kind": "allow_once"},
     {"optionId": "always", "name": "Always allow in this thread", "kind": "allow_always"},
     {"optionId": "reject", "name": "Reject", "kind": "reject_once"},
@@ -75,8 +78,10 @@ class TurnTools:
         return False
 
     def allow_always(self, tool: str) -> None:
-        state = self.thread.state
-        state.remember(ALWAYS_ALLOWED, sorted({*state.memo.get(ALWAYS_ALLOWED, []), tool}))
+        self.thread.state.remember(_ALWAYS_ALLOWED, sorted({*self._always_allowed(), tool}))
+
+    def _always_allowed(self) -> list[str]:
+        return self.thread.state.recall(_ALWAYS_ALLOWED) or []
 
     def end(self, cancelled: bool = False) -> None:
         self.ended = True
@@ -84,8 +89,8 @@ class TurnTools:
 
     def _decision(self, tool: str, arguments: Json) -> Decision:
         read_only = self.read_only(tool)
-        decision = self.thread.asks.decision(self.turn, described(tool, arguments, read_only), (tool, read_only))
-        return "allow" if decision == "ask" and tool in self.thread.state.memo.get(ALWAYS_ALLOWED, []) else decision
+        decision = self.thread.pending.decision(self.turn, described(tool, arguments, read_only), (tool, read_only))
+        return "allow" if decision == "ask" and tool in self._always_allowed() else decision
 
     def _perform(self, effect: Effect) -> None:
         match effect:
@@ -133,5 +138,5 @@ class TurnTools:
                 self.broker.decided(job.id, allows(chosen.result(), OPTIONS))
 
         call = evolve(described(job.tool, job.arguments, job.read_only), id=self.entries.record(job))
-        self._hold(job, chosen := self.thread.asks.permission(self.turn, call, OPTIONS, (job.tool, job.read_only)))
+        self._hold(job, chosen := self.thread.pending.permission(self.turn, call, OPTIONS, (job.tool, job.read_only)))
         chosen.add_done_callback(decided)

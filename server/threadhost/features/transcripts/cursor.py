@@ -3,8 +3,7 @@
 from attrs import define, field
 
 from threadhost.features.transcripts.lines import Position
-
-MEMO = "transcript"
+from threadhost.model.private import PrivateKey
 
 
 @define(kw_only=True)
@@ -29,3 +28,6 @@ class TranscriptCursor:
     """The host's own turns, whose prompts have yet to be met in the file."""
     trouble: str | None = None
     """Why following has stopped, once the thread has said so."""
+
+
+CURSOR = PrivateKey("transcript", TranscriptCursor)

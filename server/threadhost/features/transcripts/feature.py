@@ -1,77 +1,77 @@
 """Where transcripts meet the life of a thread."""
 
-import asyncio
 import weakref
+from collections.abc import Awaitable, Callable
+
+import anyio
 
 from threadhost.acp.catalog import agent_named
-from threadhost.codec import WIRE
-from threadhost.features.transcripts.cursor import MEMO, TranscriptCursor
+from threadhost.errors import HostError
+from threadhost.features.transcripts.cursor import CURSOR, TranscriptCursor
 from threadhost.features.transcripts.directory import SessionDirectory
 from threadhost.features.transcripts.follower import TranscriptFollower
 from threadhost.features.transcripts.formats import directory_for
 from threadhost.features.transcripts.sync import OnProgress
 from threadhost.features.transcripts.watching import Watcher
 from threadhost.model.state import now
-from threadhost.model.thread import Json, Thread, Turn
+from threadhost.model.thread import Turn
 from threadhost.runtime.actor import ThreadActor
-from threadhost.runtime.feature import Feature
+from threadhost.runtime.context import TurnObserver
+from threadhost.tasks import Tasks
 
 
-class Transcripts(Feature):
-    """A thread is followed if it has a cursor, which it gets at its import or at its first turn."""
+class Transcripts(TurnObserver):
+    """Follows the session files of each thread that has a cursor, which it gets at its import or its first turn."""
 
-    def __init__(self) -> None:
+    def __init__(self, tasks: Tasks) -> None:
         self.cannot_list: set[tuple[str, ...]] = set()
         """The commands of agents that were started for a list and had none. A start takes seconds."""
-        self._watcher = Watcher()
+        self._watcher = Watcher(tasks)
+        self._tasks = tasks
         self._followers: weakref.WeakValueDictionary[str, TranscriptFollower] = weakref.WeakValueDictionary()
-        self._following: dict[str, asyncio.Task[None]] = {}
-        self._closed = False
+        self._following: dict[str, anyio.CancelScope] = {}
 
     def attach(self, thread: ThreadActor, directory: SessionDirectory, imported: bool = False) -> None:
-        if MEMO not in thread.state.memo:
+        if not _is_followed(thread):
             cursor = TranscriptCursor(
                 program=directory.program, root=str(directory.root), since=now(), imported=imported
             )
-            thread.state.remember(MEMO, WIRE.dump(cursor))
+            thread.state.remember(CURSOR, cursor)
 
     async def read_all(self, thread: ThreadActor, on_progress: OnProgress) -> None:
         """If the client that asked goes away, the rest is read all the same."""
-        if MEMO in thread.state.memo:
+        if _is_followed(thread):
             try:
                 await self._follower(thread).import_all(on_progress)
             finally:
                 self._wake(thread)
 
-    def thread_watched(self, thread: ThreadActor, watched: bool) -> None:
-        if watched or thread.id in self._following:
+    def subscribers_changed(self, thread: ThreadActor) -> None:
+        if thread.subscriptions or thread.id in self._following:
             self._wake(thread)
 
-    def before_accept(self, thread: ThreadActor) -> None:
-        if MEMO in thread.state.memo:
-            self._follower(thread).before_accept()
+    def catch_up_for_prompt(self, thread: ThreadActor) -> Callable[[], Awaitable[None]] | None:
+        """What to wait for before a prompt is accepted, if anything."""
+        return self._follower(thread).before_accept if _is_followed(thread) and not thread.runner else None
+
+    def refuse_while_importing(self, thread: ThreadActor) -> None:
+        if (follower := self._followers.get(thread.id)) and follower.imports:
+            raise HostError("refused", "This session is still being imported. Send the prompt when that has finished.")
 
     async def before_turn(self, thread: ThreadActor, turn: Turn) -> None:
         record = thread.state.thread
         agent = agent_named(record.agent, thread.context.config.latest())
-        if directory := directory_for(agent, thread.env, record.cwd):
+        assert thread.runner
+        if directory := directory_for(agent, thread.runner.launch.env, record.cwd):
             self.attach(thread, directory)
             await self._follower(thread).before_turn(turn, directory)
 
     def turn_ended(self, thread: ThreadActor, turn: Turn) -> None:
         self._wake(thread)
 
-    async def thread_deleted(self, thread: Thread, memo: Json) -> None:
-        if task := self._following.pop(thread.id, None):
-            task.cancel()
-            await asyncio.wait([task])
-
-    async def close(self) -> None:
-        self._closed = True
-        for task in self._following.values():
-            task.cancel()
-        await asyncio.gather(*self._following.values(), return_exceptions=True)
-        await self._watcher.close()
+    def stop_following(self, thread_id: str) -> None:
+        if scope := self._following.pop(thread_id, None):
+            scope.cancel()
 
     def _follower(self, thread: ThreadActor) -> TranscriptFollower:
         return self._followers.get(thread.id) or self._followers.setdefault(
@@ -79,13 +79,17 @@ class Transcripts(Feature):
         )
 
     def _wake(self, thread: ThreadActor) -> None:
-        if MEMO in thread.state.memo and not (self._closed or thread.buffer.closed):
+        if _is_followed(thread) and not thread.buffer.closed:
             (follower := self._follower(thread)).wake()
             if thread.id not in self._following:
-                self._following[thread.id] = asyncio.create_task(self._follow(thread.id, follower))
+                self._following[thread.id] = self._tasks.start(self._follow(thread.id, follower))
 
     async def _follow(self, thread_id: str, follower: TranscriptFollower) -> None:
         try:
             await follower.follow()
         finally:
             self._following.pop(thread_id, None)
+
+
+def _is_followed(thread: ThreadActor) -> bool:
+    return thread.state.recall(CURSOR) is not None

@@ -6,9 +6,11 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import TypeVar
 
+import anyio
+
 from threadhost.errors import HostError, as_host_error
 from threadhost.features.transcripts.directory import SessionDirectory, Writer
-from threadhost.features.transcripts.disk import Postponed, without_yielding
+from threadhost.features.transcripts.disk import Postponed
 from threadhost.features.transcripts.sync import LOST, OnProgress, TranscriptSync
 from threadhost.features.transcripts.watching import ChangeSignal, Watcher
 from threadhost.model.thread import Turn
@@ -18,8 +20,8 @@ T = TypeVar("T")
 
 # A writer that is killed changes no file, so an outside turn is looked at this often for as long as it runs.
 RECHECK_SECONDS = 2.0
-# The longest that the loop is held so that outside turns come before a new prompt.
-ACCEPT_SECONDS = 0.2
+# The longest that a prompt waits so that outside turns come before it.
+ACCEPT_SECONDS = 2.0
 # A terminal program that has printed its answer takes a moment to exit.
 WRITER_WAITS = (0.1, 0.3, 0.6)
 MAX_SENT = 100
@@ -32,33 +34,27 @@ class TranscriptFollower:
         self._sync = TranscriptSync(thread)
         self._signal = ChangeSignal()
         self._lock = asyncio.Lock()
-        self._imports = 0
+        self.imports = 0
 
     async def import_all(self, on_progress: OnProgress) -> None:
-        self._imports += 1
+        self.imports += 1
         try:
             await self._catch_up_between_turns(on_progress)
         finally:
-            self._imports -= 1
+            self.imports -= 1
 
-    def before_accept(self) -> None:
-        if self._imports:
-            raise HostError("refused", "This session is still being imported. Send the prompt when that has finished.")
-        if not self._thread.run:
-            without_yielding(self._sync.catch_up, ACCEPT_SECONDS)
+    async def before_accept(self) -> None:
+        if not self.imports:
+            with anyio.move_on_after(ACCEPT_SECONDS):
+                await self._catch_up_between_turns()
 
     async def before_turn(self, turn: Turn, directory: SessionDirectory) -> None:
-        agent = self._thread.agent
-        if agent.session and not agent.session.connection.alive:
-            await asyncio.shield(agent.session.connection.ended)  # or its engine would pass for another's
-        if not agent.in_use:
-            await agent.released()
         async with self._lock:
             await self._sync.catch_up(asyncio.to_thread)
             for seconds in WRITER_WAITS:
                 if not await self._other_writer():
                     break
-                await asyncio.sleep(seconds)
+                await anyio.sleep(seconds)
                 await self._sync.catch_up(asyncio.to_thread)
             if writer := await self._other_writer():
                 process = f"process {writer.pid}" if writer.pid else "process"
@@ -108,9 +104,8 @@ class TranscriptFollower:
                 watch.enter_context(self._watcher.watch(watched := folder, self._signal))
             # An agent may write its first record after its first answer.
             look_again = runs or (woken and not self._folder())
-            with contextlib.suppress(TimeoutError):
-                async with asyncio.timeout(RECHECK_SECONDS if look_again else None):
-                    await self._signal.changed.wait()
+            with anyio.move_on_after(RECHECK_SECONDS if look_again else None):
+                await self._signal.changed.wait()
             woken = self._signal.changed.is_set()
 
     def _folder(self) -> Path | None:
@@ -122,11 +117,11 @@ class TranscriptFollower:
 
         async def unless_running(step: Callable[[], T], /) -> T:
             result = await asyncio.to_thread(step)
-            if self._thread.run:
+            if self._thread.runner:
                 raise Postponed
             return result
 
         async with self._lock:
-            if not self._thread.run:
+            if not self._thread.runner:
                 with contextlib.suppress(Postponed):
                     await self._sync.catch_up(unless_running, on_progress)

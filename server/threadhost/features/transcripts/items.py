@@ -2,7 +2,8 @@
 
 from attrs import field, frozen
 
-from threadhost.model.thread import CallStatus, Json, Notice, Plan, Text, ToolCall, TurnError, TurnStatus
+from threadhost.model.content import CallContent, ContentBlock
+from threadhost.model.thread import CallStatus, Notice, Plan, Text, ToolCall, TurnError, TurnStatus
 
 
 @frozen
@@ -16,7 +17,7 @@ class BaseItem:
 
 @frozen
 class Prompt(BaseItem):
-    blocks: list[Json]
+    blocks: list[ContentBlock]
 
 
 @frozen
@@ -30,7 +31,7 @@ class Result(BaseItem):
 
     call_id: str
     status: CallStatus
-    content: list[Json]
+    content: list[CallContent]
 
 
 @frozen

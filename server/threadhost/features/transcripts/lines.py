@@ -10,7 +10,8 @@ from attrs import frozen
 from threadhost import jsontext
 from threadhost.features.transcripts.items import Item, Output
 from threadhost.features.transcripts.values import content_id
-from threadhost.model.thread import Json, Notice
+from threadhost.jsonvalues import Json
+from threadhost.model.thread import Notice
 
 MAX_LINE_BYTES = 16 * 1024 * 1024
 # A piece is stored in one pass of the host's loop, so these two bound the delay to live threads.

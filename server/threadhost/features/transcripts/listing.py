@@ -6,7 +6,8 @@ from threadhost.features.transcripts.directory import SessionDirectory, SessionF
 from threadhost.features.transcripts.items import Prompt
 from threadhost.features.transcripts.lines import first_records
 from threadhost.features.transcripts.session_files import in_folder
-from threadhost.model.prompts import text_block, title_from
+from threadhost.model.content import text_block
+from threadhost.model.prompts import title_from
 
 
 @frozen(kw_only=True)

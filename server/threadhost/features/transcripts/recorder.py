@@ -7,9 +7,10 @@ from attrs import evolve
 
 from threadhost.features.transcripts.cursor import TranscriptCursor
 from threadhost.features.transcripts.items import End, Item, Output, Prompt, Result
+from threadhost.model.content import ContentBlock
 from threadhost.model.prompts import prompt_text
 from threadhost.model.state import ThreadState, now
-from threadhost.model.thread import Json, Notice, Text, ToolCall, Turn, TurnError, TurnStatus, entry_index
+from threadhost.model.thread import Notice, Text, ToolCall, Turn, TurnError, TurnStatus, entry_index
 from threadhost.store.reading import Reader
 
 # How far an agent's stamp on a record can lie outside the turn that caused it.
@@ -81,7 +82,7 @@ class Recorder:
             return turn
         return None
 
-    def _begin(self, prompt: list[Json], at: float | None) -> Turn:
+    def _begin(self, prompt: list[ContentBlock], at: float | None) -> Turn:
         at = at or now()
         turn = Turn(
             id=uuid.uuid4().hex,
@@ -167,7 +168,7 @@ def _during(item: Item, turn: Turn, slack: float = CLOCK_SLACK) -> bool:
 
 
 def _is_prompt_of(prompt: Prompt, turn: Turn) -> bool:
-    typed = next((block["text"].strip() for block in turn.prompt if block.get("type") == "text"), "")
+    typed = next((block["text"].strip() for block in turn.prompt if block["type"] == "text"), "")
     # A command is recorded as whatever it expands to.
     if not typed or typed.startswith(("/", "<")):
         return _during(prompt, turn)

@@ -1,26 +1,27 @@
 """Listing and importing sessions over ACP, for agents whose files the host cannot read."""
 
-import asyncio
-import time
 import uuid
 from collections.abc import Iterator
-from typing import IO
+from typing import IO, TypeGuard
 
+import anyio
 from attrs import evolve
 
 from threadhost import jsontext
 from threadhost.acp import failures
 from threadhost.acp.connection import AgentConnection
-from threadhost.acp.shapes import an_object, objects
 from threadhost.acp.translator import UpdateTranslator
 from threadhost.errors import HostError
 from threadhost.features.transcripts.directory import same_folder
 from threadhost.features.transcripts.listing import OutsideSession
 from threadhost.features.transcripts.values import moment, string
-from threadhost.model.prompts import check_prompt, text_block, title_from
+from threadhost.jsonvalues import Json, an_object, objects
+from threadhost.model.content import ContentBlock, text_block
+from threadhost.model.prompts import check_prompt, title_from
 from threadhost.model.state import ThreadState, now
-from threadhost.model.thread import Json, Turn
+from threadhost.model.thread import Turn
 from threadhost.rpc.errors import RpcError
+from threadhost.tasks import loop_time
 
 MAX_PAGES = 50
 _QUIET_SECONDS = 0.3
@@ -59,7 +60,7 @@ class Replay:
     def on_notification(self, method: str, params: Json) -> None:
         if method == "session/update" and params.get("sessionId") == self._session_id:
             self._spool.write(jsontext.dumps(an_object(params.get("update"))) + b"\n")
-            self._heard_at = time.monotonic()
+            self._heard_at = loop_time()
 
     async def load(self, connection: AgentConnection, cwd: str) -> None:
         name = connection.agent.name
@@ -74,9 +75,9 @@ class Replay:
                 raise HostError("notFound", f"{name} has no session {self._session_id!r} in {cwd}") from None
             raise
         # Some agents answer first and replay afterwards.
-        self._heard_at = time.monotonic()
-        while (left := self._heard_at + _QUIET_SECONDS - time.monotonic()) > 0:
-            await asyncio.sleep(left)
+        self._heard_at = loop_time()
+        while (left := self._heard_at + _QUIET_SECONDS - loop_time()) > 0:
+            await anyio.sleep(left)
 
     def updates(self) -> Iterator[Json]:
         self._spool.seek(0)
@@ -89,7 +90,7 @@ class ReplayImporter:
     def __init__(self, state: ThreadState) -> None:
         self._state = state
         self._translator = UpdateTranslator(state, claim=lambda _: None, on_call=lambda *_: None)
-        self._prompt: list[Json] = []
+        self._prompt: list[ContentBlock] = []
         self._prompt_id: object = None
 
     def take(self, update: Json) -> None:
@@ -108,7 +109,7 @@ class ReplayImporter:
         self._state.close_entries()
 
     def _user_chunk(self, block: Json, message_id: object) -> None:
-        if not _is_block(block) or string(block.get("text")).lstrip().startswith(_INJECTED):
+        if string(block.get("text")).lstrip().startswith(_INJECTED) or not _is_block(block):
             return
         if self._prompt and message_id != self._prompt_id:
             self._begin_turn()
@@ -123,7 +124,7 @@ class ReplayImporter:
         self._prompt = []
 
 
-def _is_block(block: Json) -> bool:
+def _is_block(block: object) -> TypeGuard[ContentBlock]:
     try:
         check_prompt([block])
     except HostError:

@@ -3,15 +3,16 @@
 import asyncio
 import os.path
 import tempfile
-from collections.abc import Callable, Mapping
+from collections.abc import Awaitable, Callable, Mapping
 from contextlib import AbstractAsyncContextManager
 
+import anyio
 from attrs import evolve, frozen
 
 from threadhost.acp.catalog import Agent, agent_named, agent_names
 from threadhost.acp.connection import AgentConnection
-from threadhost.acp.startup import Start, errand
-from threadhost.acp.supervisor import SESSION
+from threadhost.acp.session_record import SESSION_ID
+from threadhost.acp.startup import Start, temporary_agent
 from threadhost.errors import HostError
 from threadhost.features.transcripts import replay
 from threadhost.features.transcripts.directory import SessionDirectory, SessionFile, is_plain
@@ -20,9 +21,11 @@ from threadhost.features.transcripts.formats import directory_for
 from threadhost.features.transcripts.listing import OutsideSession, list_files, title_of
 from threadhost.features.transcripts.session_files import find
 from threadhost.features.transcripts.sync import OnProgress
-from threadhost.model.thread import Json, Thread
+from threadhost.jsonvalues import Json
+from threadhost.model.thread import Thread
 from threadhost.runtime.actor import ThreadActor
-from threadhost.runtime.registry import ThreadRegistry
+from threadhost.runtime.registry import ThreadRegistry, require_folder
+from threadhost.tasks import open_tasks
 
 MAX_SESSION_ID = 256
 _UPDATES_PER_PASS = 64
@@ -37,11 +40,18 @@ class SessionList:
 class Sessions:
     """One client's view of one folder. Its environment says where the agents keep their files."""
 
-    def __init__(self, threads: ThreadRegistry, env: Mapping[str, str], cwd: str) -> None:
-        if not (os.path.isabs(cwd) and os.path.isdir(cwd)):
-            raise HostError("invalidParams", f"cwd must be the absolute path of a folder, and {cwd!r} is not")
+    def __init__(
+        self,
+        threads: ThreadRegistry,
+        transcripts: Transcripts,
+        delete: Callable[[str], Awaitable[object]],
+        env: Mapping[str, str],
+        cwd: str,
+    ) -> None:
+        require_folder(cwd)
         self._threads = threads
-        self._transcripts = threads.feature(Transcripts)
+        self._transcripts = transcripts
+        self._delete = delete
         self._config = threads.config.checked()
         self._env = env
         self._cwd = os.path.realpath(cwd)
@@ -49,7 +59,8 @@ class Sessions:
     async def list_all(self, only: str | None) -> SessionList:
         """Newest first. One agent's failure is a warning, and hides no other's sessions."""
         names = [agent_named(only, self._config).name] if only else agent_names(self._config)
-        lists = await asyncio.gather(*(self._list(name, asked_for=bool(only)) for name in names))
+        async with open_tasks() as tasks:
+            lists = await asyncio.gather(*(tasks.submit(self._list(name, asked_for=bool(only))) for name in names))
         owners = self._owners()
         sessions = [evolve(one, thread_id=owners.get(one.session_id)) for found in lists for one in found.sessions]
         sessions.sort(key=lambda session: session.updated_at or 0, reverse=True)
@@ -62,7 +73,7 @@ class Sessions:
             if directory := directory_for(agent, self._env, self._cwd):
                 sessions = await asyncio.to_thread(list_files, directory, name, self._cwd)
             elif asked_for or self._may_list(agent):
-                async with self._errand(agent, lambda *_: None) as connection:
+                async with self._temporary_agent(agent, lambda *_: None) as connection:
                     if connection.offers("sessionCapabilities", "list"):
                         sessions = await replay.list_sessions(connection, self._cwd)
                     elif asked_for:
@@ -98,23 +109,23 @@ class Sessions:
             return thread
         cwd = file.cwd if os.path.isabs(file.cwd) and os.path.isdir(file.cwd) else self._cwd
         thread = self._threads.create(agent.name, cwd, title=title)
-        thread.state.remember(SESSION, file.session_id)
+        thread.session_record.adopt(file.session_id)
         self._transcripts.attach(thread, directory, imported=True)
         return thread
 
     async def _from_replay(self, agent: Agent, session_id: str) -> ThreadActor:
         with tempfile.TemporaryFile() as spool:
             history = replay.Replay(session_id, spool)
-            async with self._errand(agent, history.on_notification) as connection:
+            async with self._temporary_agent(agent, history.on_notification) as connection:
                 await history.load(connection, self._cwd)
             if thread := self._owner(session_id):
                 return thread
             thread = self._threads.create(agent.name, self._cwd)
-            thread.state.remember(SESSION, session_id)
+            thread.session_record.adopt(session_id)
             try:
                 await self._import_replay(thread, history)
             except BaseException:
-                await self._threads.delete(thread.id)  # a replay has no offset to go on from
+                await self._delete(thread.id)  # a replay has no offset to go on from
                 raise
             return thread
 
@@ -124,20 +135,23 @@ class Sessions:
             importer.take(update)
             if number % _UPDATES_PER_PASS == 0:
                 thread.commit()
-                await asyncio.sleep(0)
+                await anyio.sleep(0)
         importer.finish()
         thread.commit()
 
-    def _errand(
+    def _temporary_agent(
         self, agent: Agent, on_notification: Callable[[str, Json], None]
     ) -> AbstractAsyncContextManager[AgentConnection]:
         seconds = self._config.timeouts.start
         start = Start(agent=agent, cwd=self._cwd, env=self._env, seconds=seconds, on_notification=on_notification)
-        return errand(self._threads.context.launcher, start)
+        return temporary_agent(self._threads.context.launcher, start)
 
     def _owners(self) -> dict[str, str]:
         self._threads.context.committer.flush()
-        return {session_id: thread_id for thread_id, session_id in self._threads.reader.memos(SESSION).items()}
+        return {
+            session_id: thread_id
+            for thread_id, session_id in self._threads.reader.private_by_thread(SESSION_ID).items()
+        }
 
     def _owner(self, session_id: str) -> ThreadActor | None:
         thread_id = self._owners().get(session_id)

@@ -6,10 +6,9 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
 
-from threadhost.acp.supervisor import SESSION
-from threadhost.codec import WIRE
+from threadhost.acp.session_record import SESSION_ID
 from threadhost.errors import HostError, as_host_error
-from threadhost.features.transcripts.cursor import MEMO, TranscriptCursor
+from threadhost.features.transcripts.cursor import CURSOR, TranscriptCursor
 from threadhost.features.transcripts.directory import SessionDirectory, Writer, is_plain, modified_at
 from threadhost.features.transcripts.disk import Disk, Postponed
 from threadhost.features.transcripts.formats import FORMATS
@@ -31,18 +30,18 @@ OnProgress = Callable[[int], None]
 
 
 class TranscriptSync:
-    """A prompt can start one reading in the middle of another, so no edit of the cursor spans a step."""
+    """Reads one thread's session files into it. A reading may be cancelled at any step, so no edit spans one."""
 
     def __init__(self, thread: ThreadActor) -> None:
         self.thread = thread
-        self._store = thread.context.committer.reader
+        self._store = thread.reader
         self._relatives = RelatedSessions(partial(self._store.is_marked, thread.id))
 
     @property
     def cursor(self) -> TranscriptCursor:
-        return WIRE.load(
-            self.thread.state.memo[MEMO], TranscriptCursor, "storeFailed", "A transcript's cursor cannot be read"
-        )
+        cursor = self.thread.state.recall(CURSOR)
+        assert cursor
+        return cursor
 
     @property
     def directory(self) -> SessionDirectory:
@@ -57,12 +56,12 @@ class TranscriptSync:
     def editing(self) -> Iterator[TranscriptCursor]:
         self.thread.commit()
         yield (cursor := self.cursor)
-        self.thread.state.remember(MEMO, WIRE.dump(cursor))
+        self.thread.state.remember(CURSOR, cursor)
         self.thread.commit()
 
     async def catch_up(self, disk: Disk, on_progress: OnProgress = lambda _: None) -> None:
         """`on_progress` gets a percentage."""
-        session_id = self.thread.state.memo.get(SESSION)
+        session_id = self.thread.session_record.id
         if session_id and is_plain(session_id):
             try:
                 while await self._read_session(disk, on_progress):
@@ -105,7 +104,7 @@ class TranscriptSync:
 
     async def _read_session(self, disk: Disk, on_progress: OnProgress) -> bool:
         """True if there is more to read: the session went on under another id."""
-        session_id = self.thread.state.memo[SESSION]
+        session_id = self.thread.session_record.id
         with self.editing() as cursor:
             if cursor.session_id != session_id:
                 cursor.session_id, cursor.files, cursor.surveyed_at, cursor.trouble = session_id, {}, None, None
@@ -153,8 +152,6 @@ class TranscriptSync:
                 if (piece := await disk(partial(source.read, self.directory, start))) is None:
                     break  # the next scan will report it
                 with self.editing() as cursor:
-                    if cursor.files.get(str(path), position) != start:
-                        continue  # another reading got there first
                     position, last = piece.position, piece.last
                     if is_own:
                         cursor.files[str(path)] = position
@@ -163,17 +160,17 @@ class TranscriptSync:
                     recorder = Recorder(self.thread.state, self._store, cursor)
                     recorder.record(piece.items)
                 if recorder.found_outside_work:
-                    self.thread.agent.release()  # what it holds in memory is out of date
+                    self.thread.mark_agent_outdated()  # what it holds in memory is out of date
                 on_progress(min(100, 100 * (sum(sizes[:number]) + position.offset) // max(1, sum(sizes))))
 
     def _follow_successor(self, relatives: dict[str, SessionRelation]) -> bool:
         state = self.thread.state
-        session_id, taken = state.memo[SESSION], set(self._store.memos(SESSION).values())
+        session_id, taken = self.thread.session_record.id, set(self._store.private_by_thread(SESSION_ID).values())
         free = {session: relation for session, relation in relatives.items() if session not in taken}
         if list(free.values()) == [SessionRelation.SUCCESSOR]:
             (successor,) = free
             self._notice("sessionContinued", f"Session {session_id} went on as {successor}, which this thread follows.")
-            state.remember(SESSION, successor)
+            self.thread.session_record.adopt(successor)
             return True
         state.mark([branch_mark(session) for session in relatives if session != session_id])
         if free:

@@ -5,9 +5,8 @@ from datetime import datetime
 from typing import Any
 
 from threadhost import jsontext
-from threadhost.acp.shapes import objects
-from threadhost.model.prompts import text_block
-from threadhost.model.thread import Json
+from threadhost.jsonvalues import Json, objects
+from threadhost.model.content import CallContent, DiffContent, PlanItem, text_content
 
 # The agent's file stays the full record of what a tool read and wrote; a thread shows this much of each string.
 TOOL_CHARACTERS = 65_536
@@ -59,18 +58,22 @@ def text_of(content: object) -> str:
     return "\n".join(string(block.get("text", f"[{string(block.get('type'))}]")) for block in objects(content))
 
 
-def shown(text: str) -> list[Json]:
+def shown(text: str) -> list[CallContent]:
     """Text as the content of a tool call."""
-    return [{"type": "content", "content": text_block(clipped(text))}] if text else []
+    return [text_content(clipped(text))] if text else []
 
 
-def diff(path: str, old: str | None, new: str) -> Json:
-    change: Json = {"type": "diff", "path": path, "newText": clipped(new)}
-    return change if old is None else change | {"oldText": clipped(old)}
+def diff(path: str, old: str | None, new: str) -> DiffContent:
+    change: DiffContent = {"type": "diff", "path": path, "newText": clipped(new)}
+    return change if old is None else {**change, "oldText": clipped(old)}
 
 
-def plan_items(steps: object, text_key: str) -> list[Json]:
+def plan_items(steps: object, text_key: str) -> list[PlanItem]:
     return [
-        {"content": string(step.get(text_key)), "priority": "medium", "status": string(step.get("status")) or "pending"}
+        {"content": string(step.get(text_key)), "priority": "medium", "status": _plan_status(step)}
         for step in objects(steps)
     ]
+
+
+def _plan_status(step: Json) -> Any:
+    return string(step.get("status")) or "pending"

@@ -7,7 +7,10 @@ import math
 from collections.abc import Iterator
 from pathlib import Path
 
+import anyio.to_thread
 from attrs import define, field
+
+from threadhost.tasks import Tasks
 
 _BURST_MS = 400
 # watchfiles sleeps this long between looks at what the system has told it, so a change or a stop waits as long.
@@ -23,9 +26,9 @@ class ChangeSignal:
 
 
 class Watcher:
-    def __init__(self) -> None:
+    def __init__(self, tasks: Tasks) -> None:
         self._watches: dict[Path, tuple[set[ChangeSignal], asyncio.Event]] = {}
-        self._tasks: set[asyncio.Task[None]] = set()
+        self._tasks = tasks
 
     @contextlib.contextmanager
     def watch(self, folder: Path, signal: ChangeSignal) -> Iterator[None]:
@@ -33,8 +36,7 @@ class Watcher:
             signal.changed.set()
         else:
             self._watches[folder] = set(), asyncio.Event()
-            self._tasks.add(task := asyncio.create_task(self._run(folder, *self._watches[folder])))
-            task.add_done_callback(self._tasks.discard)
+            self._tasks.start(self._run(folder, *self._watches[folder]))
         signals, stop = self._watches[folder]
         signals.add(signal)
         try:
@@ -43,11 +45,6 @@ class Watcher:
             signals.remove(signal)
             if not signals:
                 self._stop(folder, stop)
-
-    async def close(self) -> None:
-        for folder, (_, stop) in list(self._watches.items()):
-            self._stop(folder, stop)
-        await asyncio.gather(*self._tasks)
 
     def _stop(self, folder: Path, stop: asyncio.Event) -> None:
         if not stop.is_set():
@@ -61,7 +58,6 @@ class Watcher:
                 signal.changed.set()
 
         await asyncio.to_thread(importlib.import_module, "watchfiles")  # slow enough to hold up every stream
-        import anyio.to_thread
         import watchfiles
 
         # Each watch keeps one of anyio's threads, of which there are otherwise 40.

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from threadhost.features.workspace import disk
 from threadhost.features.workspace.text import apply_change, split_lines, with_lf
-from threadhost.model.thread import Json
+from threadhost.jsonvalues import Json
 
 ApplyEdits = Callable[["Document", list[Json]], Awaitable[bool]]
 FileReader = Callable[[Path], Awaitable[str | None]]

@@ -1,8 +1,6 @@
 """Serves ACP's fs methods, puts unsaved text into prompts, and warns when the disk overtakes it."""
 
 import weakref
-from collections.abc import Callable, Mapping
-from typing import Any
 
 from attrs import field, frozen
 from attrs.validators import ge, optional
@@ -12,9 +10,11 @@ from threadhost.config import ConfigFile
 from threadhost.errors import HostError
 from threadhost.features.workspace.documents import Buffers
 from threadhost.features.workspace.files import Files
-from threadhost.model.thread import Json, Turn
+from threadhost.jsonvalues import Json
+from threadhost.model.content import ContentBlock
+from threadhost.model.thread import Turn
 from threadhost.runtime.actor import ThreadActor
-from threadhost.runtime.feature import Feature
+from threadhost.runtime.context import TurnObserver
 
 
 @frozen(kw_only=True)
@@ -30,19 +30,15 @@ class _Write:
     content: str
 
 
-class Workspace(Feature):
+class Workspace(TurnObserver):
+    """Each thread's files, as its editors have them."""
+
     def __init__(self, buffers: Buffers, config: ConfigFile) -> None:
         self._buffers = buffers
         self._config = config
         self._files: weakref.WeakKeyDictionary[ThreadActor, Files] = weakref.WeakKeyDictionary()
 
-    def capabilities(self) -> Json:
-        return {"fs": {"readTextFile": True, "writeTextFile": True}}
-
-    def agent_requests(self) -> Mapping[str, Callable[[ThreadActor, Json], Any]]:
-        return {"fs/read_text_file": self._read, "fs/write_text_file": self._write}
-
-    def shape_prompt(self, thread: ThreadActor, prompt: list[Json]) -> list[Json]:
+    def with_unsaved_text(self, thread: ThreadActor, prompt: list[ContentBlock]) -> list[ContentBlock]:
         return self._files_of(thread).with_unsaved_text(prompt)
 
     async def after_turn(self, thread: ThreadActor, turn: Turn) -> None:
@@ -50,7 +46,7 @@ class Workspace(Feature):
             text = f"{path} changed on disk while it had unsaved changes. Saving it will overwrite what is on disk."
             thread.state.notice(turn.id, "unsavedTextConflict", text)
 
-    async def _read(self, thread: ThreadActor, params: Json) -> Json:
+    async def read(self, thread: ThreadActor, params: Json) -> Json:
         read = WIRE.load(params, _Read)
         try:
             return {"content": await self._files_of(thread).read(read.path, read.line, read.limit)}
@@ -60,7 +56,7 @@ class Workspace(Feature):
                 return {"content": ""}
             raise
 
-    async def _write(self, thread: ThreadActor, params: Json) -> Json:
+    async def write(self, thread: ThreadActor, params: Json) -> Json:
         write = WIRE.load(params, _Write)
         if await self._files_of(thread).write(write.path, write.content) and (turn := thread.translator.turn):
             text = f"The agent replaced unsaved text in {write.path}. Undo in the editor brings it back."

@@ -1,18 +1,20 @@
 """One thread's reads and writes, through the editor's view of each file."""
 
 import asyncio
-import contextlib
 import re
 from collections.abc import Callable
 from pathlib import Path
 from urllib.parse import unquote, urlsplit
+
+import anyio
 
 from threadhost.errors import HostError
 from threadhost.features.workspace import disk
 from threadhost.features.workspace.disk import FileRefused, Stored
 from threadhost.features.workspace.documents import Buffers, Document
 from threadhost.features.workspace.text import body, keep_line_ends, minimal_edits, split_lines
-from threadhost.model.thread import Json
+from threadhost.model.content import ContentBlock, LinkBlock
+from threadhost.tasks import loop_time
 
 # How long an editor may hold back the didChange for an edit that it has made.
 SYNC_SECONDS = 3.0
@@ -60,11 +62,11 @@ class Files:
                     document.mark_saved()
         return replaces
 
-    def with_unsaved_text(self, prompt: list[Json]) -> list[Json]:
+    def with_unsaved_text(self, prompt: list[ContentBlock]) -> list[ContentBlock]:
         """Embed each linked file that has unsaved text, since an agent would follow the link to the disk."""
-        return [self._embed(block) if block.get("type") == "resource_link" else block for block in prompt]
+        return [self._embed(block) if block["type"] == "resource_link" else block for block in prompt]
 
-    def _embed(self, link: Json) -> Json:
+    def _embed(self, link: LinkBlock) -> ContentBlock:
         try:
             uri = urlsplit(str(link.get("uri")))
             text = self._buffers.unsaved(unquote(uri.path)) if uri.scheme == "file" else None
@@ -79,8 +81,8 @@ class Files:
 
     async def _ask_reader(self, path: Path) -> str | None:
         if reader := self._buffers.reader(self._thread_id):
-            with contextlib.suppress(TimeoutError):
-                return await asyncio.wait_for(reader(path), self._patience())
+            with anyio.move_on_after(self._patience()):
+                return await reader(path)
         return None
 
     def _require_seen(self, document: Document, content: str) -> None:
@@ -101,9 +103,10 @@ class Files:
         # Edits against a copy that is behind the buffer would land in the wrong place.
         if edits and document.apply and document.version == version and not document.awaiting_edit:
             document.awaiting_edit = True
-            with contextlib.suppress(TimeoutError):
-                if applied := await asyncio.wait_for(document.apply(document, edits), self._patience()):
-                    await asyncio.wait_for(document.until_it_holds(after), SYNC_SECONDS)
+            with anyio.move_on_after(self._patience()) as scope:
+                if applied := await document.apply(document, edits):
+                    scope.deadline = loop_time() + SYNC_SECONDS
+                    await document.until_it_holds(after)
                 else:
                     document.awaiting_edit = False
         if document.modified and not document.holds(after) and not (applied and document.awaiting_edit):

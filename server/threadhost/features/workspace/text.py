@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from difflib import SequenceMatcher
 
-from threadhost.model.thread import Json
+from threadhost.jsonvalues import Json
 
 # str.splitlines also breaks at form feeds and U+2028, which editors do not.
 _LINE = re.compile(r"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+")

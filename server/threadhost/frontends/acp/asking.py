@@ -2,25 +2,26 @@
 
 from functools import partial
 
+from threadhost.api import Api
 from threadhost.frontends.acp import shapes
 from threadhost.frontends.acp.client import AcpClient
 from threadhost.frontends.choices import Answer, answer_with_buttons
-from threadhost.model.thread import Json, Permission, Question
-from threadhost.runtime.actor import ThreadActor
+from threadhost.jsonvalues import Json
+from threadhost.model.thread import Permission, Question
 
 
-async def ask_permission(client: AcpClient, thread: ThreadActor, entry: Permission) -> None:
-    if (option_id := await _choose(client, thread.id, shapes.permission_request(entry))) is not None:
-        thread.respond(entry.id, option_id)
+async def ask_permission(client: AcpClient, api: Api, thread_id: str, entry: Permission) -> None:
+    if (option_id := await _choose(client, thread_id, shapes.permission_request(entry))) is not None:
+        api.turns.respond(thread_id, entry.id, option_id)
 
 
-async def ask_question(client: AcpClient, thread: ThreadActor, entry: Question) -> None:
+async def ask_question(client: AcpClient, api: Api, thread_id: str, entry: Question) -> None:
     if client.can("elicitation", entry.mode):
-        answer = await _elicit(client, thread.id, entry)
+        answer = await _elicit(client, thread_id, entry)
     else:
-        answer = await answer_with_buttons(entry, partial(_pick, client, thread.id, entry))
+        answer = await answer_with_buttons(entry, partial(_pick, client, thread_id, entry))
     if answer:
-        thread.answer(entry.id, *answer)
+        api.turns.answer(thread_id, entry.id, *answer)
 
 
 async def _choose(client: AcpClient, session_id: str, params: Json) -> str | None:

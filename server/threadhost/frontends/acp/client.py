@@ -4,25 +4,27 @@ import uuid
 from collections.abc import Callable
 from typing import Any
 
-from threadhost.model.thread import Json
+from threadhost.api import Client
+from threadhost.frontends.hello import Hello
+from threadhost.jsonvalues import Json
 from threadhost.remote.path_map import PathMap
 from threadhost.rpc.peer import Peer, Request
 from threadhost.rpc.stream import BufferedStream
-from threadhost.runtime.clients import Client
-from threadhost.services import Hello
+from threadhost.tasks import Tasks
 
 
 class AcpClient(Peer):
-    """`identity` is how the rest of the host knows it."""
+    """The peer of one ACP connection. `identity` is how the rest of the host knows it."""
 
     def __init__(
         self,
         stream: BufferedStream,
+        tasks: Tasks,
         hello: Hello,
         on_request: Callable[[Request], Any],
         on_notification: Callable[[str, Json], None],
     ) -> None:
-        super().__init__(stream, on_request, on_notification)
+        super().__init__(stream, tasks, on_request, on_notification)
         self.identity = Client(id=str(uuid.uuid4()), env=hello.env)
         self.path_map = PathMap.from_json(hello.options.get("pathMap", []))
         self.capabilities: Json = {}
@@ -38,5 +40,5 @@ class AcpClient(Peer):
     def shows_booleans(self) -> bool:
         return self.can("session", "configOptions", "boolean")
 
-    def _send(self, message: Json) -> None:
-        super()._send(self.path_map.to_editor(message))
+    def send(self, message: Json) -> None:
+        super().send(self.path_map.to_editor(message))

@@ -1,5 +1,6 @@
 """The host's own slash commands. They start no turn, and their answers are not part of the thread."""
 
+import asyncio
 import os.path
 import re
 import shlex
@@ -8,16 +9,15 @@ from urllib.parse import unquote, urlsplit
 
 from attrs import frozen
 
+from threadhost.api.forks import ForkOptions
 from threadhost.errors import HostError
-from threadhost.features.forks.feature import Forks
-from threadhost.features.search.feature import Search
 from threadhost.frontends.acp import reviewing
 from threadhost.frontends.acp.session import ClientSession
-from threadhost.model.export import Format, export, plain
+from threadhost.jsonvalues import Json
+from threadhost.model.content import ContentBlock
+from threadhost.model.export import Format, plain
 from threadhost.model.prompts import check_prompt
-from threadhost.model.thread import Json, Thread
-from threadhost.store.reading import Reader
-from threadhost.store.worker_reads import read_in_worker
+from threadhost.model.thread import Thread
 
 MOST_MATCHES = 20
 
@@ -32,9 +32,9 @@ class Command:
 
 
 async def stop(session: ClientSession, _: str) -> str:
-    if not (run := session.thread.run):
+    if not (turn := session.api.turns.running(session.thread_id)):
         return "Nothing is running."
-    session.thread.cancel(run.turn.id)
+    await session.api.turns.cancel(session.thread_id, turn.id)
     return "Stopping."
 
 
@@ -45,14 +45,12 @@ async def fork(session: ClientSession, argument: str) -> str:
     agents = [word for word in named if word not in (*numbers, "worktree")]
     if numbers[1:] or agents[1:]:
         raise HostError("invalidParams", "/fork takes at most an agent, a turn's number, and: worktree")
-    made = await session.services.threads.feature(Forks).fork(
+    thread = await session.api.forks.fork(
         session.client.identity,
-        session.thread.id,
+        session.thread_id,
+        ForkOptions(agent=next(iter(agents), None), worktree="worktree" in named),
         turn_id=reviewing.numbered_turn(session, numbers[0]).id if numbers else None,
-        agent=next(iter(agents), None),
-        worktree="worktree" in named,
     )
-    thread = made.state.thread
     where = f" on the branch {plain(thread.worktree.branch)}, in {plain(thread.cwd)}" if thread.worktree else ""
     return f"Forked as {_name(thread)}{where}. It is the newest thread in the history; open it there to go on."
 
@@ -60,27 +58,27 @@ async def fork(session: ClientSession, argument: str) -> str:
 async def search(session: ClientSession, argument: str) -> str:
     if not argument:
         raise HostError("invalidParams", "/search takes the words to look for.")
-    found = await session.services.threads.feature(Search).search(argument, limit=MOST_MATCHES)
-    lines = [f"- {_name(one)}: {plain(match.snippet)}" for one, match in zip(found.threads, found.matches, strict=True)]
+    found = await session.api.threads.find(query=argument, limit=MOST_MATCHES)
+    pairs = zip(found.threads, found.matches or (), strict=True)
+    lines = [f"- {_name(one)}: {plain(match.snippet)}" for one, match in pairs]
     more = f"\n\nThese are the newest {MOST_MATCHES}. More words find fewer." if found.next_cursor else ""
     return "\n".join(lines) + more if lines else "No thread has those words."
 
 
 async def export_thread(session: ClientSession, argument: str) -> str:
-    thread = session.thread.state.thread
+    thread = session.thread
     name = " ".join(reviewing.words(argument)) or f"thread-{thread.id[:8]}.md"
     path = os.path.join(thread.cwd, os.path.expanduser(name))
     kind: Format = "json" if path.lower().endswith(".json") else "markdown"
 
-    def write(reader: Reader) -> None:
-        text = export(reader.thread(thread.id), reader.history(thread.id), kind)
+    def write(text: str) -> None:
         try:
             with open(path, "x", encoding="utf-8") as file:
                 file.write(text)
         except (OSError, ValueError) as error:
             raise HostError("refused", f"Nothing was exported: {error}") from None
 
-    await read_in_worker(session.thread.context.committer.database.path, write)
+    await asyncio.to_thread(write, await session.api.threads.export(thread.id, kind))
     return f"Exported to {plain(name)}."
 
 
@@ -104,18 +102,19 @@ OFFERED = [
 _TYPED = re.compile(rf"\s*/({'|'.join(COMMANDS)})(?!\S)")
 
 
-def find(prompt: list[Json]) -> tuple[Command, str] | None:
+def find(prompt: list[ContentBlock]) -> tuple[Command, str] | None:
     """The command that a prompt begins with, and the rest of the prompt as text."""
     check_prompt(prompt)
-    if prompt[0]["type"] != "text" or not (typed := _TYPED.match(prompt[0]["text"])):
+    first = prompt[0]
+    if first["type"] != "text" or not (typed := _TYPED.match(first["text"])):
         return None
     return COMMANDS[typed[1]], " ".join(map(_as_text, prompt))[typed.end() :].strip()
 
 
-def _as_text(block: Json) -> str:
+def _as_text(block: ContentBlock) -> str:
     """A mentioned file is its path. No block is dropped, or `/revert @file` would revert every file."""
     if block["type"] == "text":
-        return str(block["text"])
+        return block["text"]
     uri = block["resource"]["uri"] if block["type"] == "resource" else str(block.get("uri") or block["type"])
     return shlex.quote(unquote(urlsplit(uri).path) if uri.startswith("file:") else uri)
 

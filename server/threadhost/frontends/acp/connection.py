@@ -1,23 +1,24 @@
 """One ACP connection: each of its methods, in terms of threads."""
 
 import asyncio
-import contextlib
 import os.path
 from collections.abc import Awaitable, Callable
 from typing import Any
 
 from threadhost import __version__
+from threadhost.api import Api
 from threadhost.codec import WIRE
 from threadhost.errors import HostError
 from threadhost.frontends.acp import commands, login, params, shapes
 from threadhost.frontends.acp.client import AcpClient
 from threadhost.frontends.acp.session import ClientSession
-from threadhost.model.thread import Json, Turn
+from threadhost.frontends.hello import Hello
+from threadhost.jsonvalues import Json
+from threadhost.model.thread import Turn
 from threadhost.rpc.errors import RpcError
 from threadhost.rpc.peer import Reply, Request
 from threadhost.rpc.stream import BufferedStream
-from threadhost.runtime.actor import ThreadActor
-from threadhost.services import Hello, Services
+from threadhost.tasks import Tasks, open_tasks
 
 FEWEST_LISTED = 20
 CAPABILITIES = {
@@ -29,23 +30,23 @@ CAPABILITIES = {
 }
 
 
-async def serve(stream: BufferedStream, hello: Hello, services: Services) -> None:
-    await AcpConnection(stream, hello, services).run()
+async def serve(stream: BufferedStream, hello: Hello, api: Api) -> None:
+    async with open_tasks() as tasks:
+        await AcpConnection(stream, tasks, hello, api).run()
 
 
 class AcpConnection:
-    """Plain handlers act in wire order. One that also has to wait returns an awaitable for the rest."""
+    """The handlers of one connection. Plain ones act in wire order. One that has to wait returns an awaitable."""
 
-    def __init__(self, stream: BufferedStream, hello: Hello, services: Services) -> None:
-        self._client = AcpClient(stream, hello, self._on_request, self._on_notification)
+    def __init__(self, stream: BufferedStream, tasks: Tasks, hello: Hello, api: Api) -> None:
+        self._client = AcpClient(stream, tasks, hello, self._on_request, self._on_notification)
         self._login = login.Login(self._client)
-        self._services = services
-        self._threads = services.threads
+        self._api = api
+        self._threads = api.threads
         self._agent_option: str | None = hello.options.get("agent")
         self._sessions: dict[str, ClientSession] = {}
         self._is_zed = False
-        self._made: list[str] = []
-        self._warnings = list(services.warnings)
+        self._warnings = list(api.warnings)
         self._methods: dict[str, tuple[type, Callable[[Any], Any]]] = {
             "initialize": (params.Initialize, self._initialize),
             "authenticate": (params.Authenticate, self._authenticate),
@@ -62,26 +63,15 @@ class AcpConnection:
 
     async def run(self) -> None:
         self._client.identity.warn = self._warn
-        self._threads.clients.append(self._client.identity)
-        self._threads.on_deleted.append(self._on_deleted)
         try:
-            await self._client.run()
+            with (
+                self._api.clients.connected(self._client.identity),
+                self._threads.listening(on_deleted=self._on_deleted),
+            ):
+                await self._client.run()
         finally:
-            self._threads.clients.remove(self._client.identity)
-            self._threads.on_deleted.remove(self._on_deleted)
             for session in self._sessions.values():
                 session.close()
-        await asyncio.gather(*(session.dialogs.close() for session in self._sessions.values()))
-        if self._is_zed:
-            await self._delete_unused()
-
-    async def _delete_unused(self) -> None:
-        """Zed makes a thread each time its panel opens. Other clients make one on purpose, and may come back for it."""
-        for thread_id in self._made:
-            with contextlib.suppress(HostError):  # it is gone already, or the host is stopping
-                thread = self._threads.get(thread_id)
-                if not (thread.state.turn_count or thread.state.thread.title or thread.subscriptions):
-                    await self._threads.delete(thread_id)
 
     def _on_request(self, request: Request) -> Any:
         for session in self._sessions.values():
@@ -107,7 +97,7 @@ class AcpConnection:
     # The connection
 
     def _initialize(self, request: params.Initialize) -> Json:
-        client, info, config = self._client, request.client_info or {}, self._threads.config.latest()
+        client, info, agent = self._client, request.client_info or {}, self._agent_option or self._api.agents.default
         client.capabilities = request.client_capabilities or {}
         client.identity.name = next((name for key in ("title", "name") if isinstance(name := info.get(key), str)), None)
         self._is_zed = info.get("name") == "zed"
@@ -115,7 +105,7 @@ class AcpConnection:
             "protocolVersion": 1,
             "agentInfo": {"name": "threadhost", "version": __version__},
             "agentCapabilities": CAPABILITIES,
-            "authMethods": self._login.methods(self._agent_option or config.default_agent, config),
+            "authMethods": self._login.methods(agent, self._api.agents.has_login(client.identity, agent)),
         }
 
     def _authenticate(self, request: params.Authenticate) -> Json:
@@ -128,21 +118,24 @@ class AcpConnection:
 
     async def _new(self, request: params.NewSession) -> Reply:
         """Waits for the agent, because clients take the lists of modes and options from this reply alone."""
-        thread = self._threads.create(self._agent_option, request.cwd)
-        thread.mcp_servers = request.mcp_servers
-        self._made.append(thread.id)
+        identity = self._client.identity
+        thread = self._threads.create(identity, self._agent_option, request.cwd, draft=True)
+        identity.mcp_servers[thread.id] = request.mcp_servers
         try:
-            await thread.prepared(self._client.identity)
+            await self._threads.prepared(identity, thread.id)
         except (HostError, asyncio.CancelledError) as error:
-            if not thread.state.turn_count and not thread.buffer.closed:
-                await self._threads.delete(thread.id)  # the client never learned of it
+            self._drop(thread.id)
+            self._api.clients.unsubscribed(identity, thread.id)  # the client never learned of it
             if isinstance(error, HostError):
-                raise self._login.failure(error, thread.state.thread.agent) from None
+                raise self._login.failure(error, thread.agent) from None
             raise
-        return await self._replayed(self._open(thread, request.mcp_servers), sessionId=thread.id)
+        # Zed makes a thread each time its panel opens. Other clients make one on purpose, and may come back for it.
+        if not self._is_zed:
+            self._threads.keep(thread.id)
+        return await self._replayed(self._open(thread.id, request.mcp_servers), sessionId=thread.id)
 
     def _load(self, request: params.OpenSession) -> Awaitable[Reply]:
-        return self._replayed(self._open(self._threads.get(request.session_id), request.mcp_servers))
+        return self._replayed(self._open(request.session_id, request.mcp_servers))
 
     async def _replayed(self, session: ClientSession, **fields: str) -> Reply:
         try:
@@ -150,23 +143,21 @@ class AcpConnection:
             await session.learn_settings()
             return self._opened(session, **fields)
         except BaseException:
-            if self._sessions.get(session.thread.id) is session:
-                self._drop(session.thread.id)
+            if self._sessions.get(session.thread_id) is session:
+                self._drop(session.thread_id)
             raise
 
     def _resume(self, request: params.OpenSession) -> Reply:
-        session = self._open(self._threads.get(request.session_id), request.mcp_servers)
+        session = self._open(request.session_id, request.mcp_servers)
         session.skip_history()
         return self._opened(session)
 
-    def _open(self, thread: ThreadActor, mcp_servers: list[Json]) -> ClientSession:
-        self._drop(thread.id)
-        if mcp_servers and mcp_servers != thread.mcp_servers:
-            thread.mcp_servers = mcp_servers
-            if not thread.state.turns:
-                thread.agent.release()  # an agent takes its servers as its session starts
-        session = self._sessions[thread.id] = ClientSession(self._client, self._services, thread, commands.OFFERED)
-        self._client.identity.shown_thread = thread.id
+    def _open(self, thread_id: str, mcp_servers: list[Json]) -> ClientSession:
+        self._api.reader.thread(thread_id)
+        self._drop(thread_id)
+        session = self._sessions[thread_id] = ClientSession(self._client, self._api, thread_id, commands.OFFERED)
+        self._client.identity.mcp_servers[thread_id] = mcp_servers
+        self._client.identity.shown_thread = thread_id
         return session
 
     def _opened(self, session: ClientSession, **fields: str) -> Reply:
@@ -175,15 +166,14 @@ class AcpConnection:
             while self._warnings:
                 session.remark(self._warnings.pop(0))
 
-        thread = self._threads.reader.thread(session.thread.id)
-        return Reply(fields | shapes.settings(thread, self._client.shows_booleans), follow)
+        return Reply(fields | shapes.settings(session.thread, self._client.shows_booleans), follow)
 
     def _list(self, request: params.ListSessions) -> Json:
-        """Zed makes a thread each time its panel opens, so those that were never used are left out."""
+        """The threads that have been used."""
         folder, cursor = request.cwd and os.path.realpath(request.cwd), request.cursor
         sessions: list[Json] = []
         while len(sessions) < FEWEST_LISTED:
-            threads, cursor = self._threads.reader.threads(folder, cursor)
+            threads, cursor = self._api.reader.threads(folder, cursor)
             sessions += [shapes.session_info(thread) for thread in threads if thread.title]
             if cursor is None:
                 break
@@ -195,13 +185,14 @@ class AcpConnection:
 
     async def _delete(self, request: params.SessionRef) -> Json:
         self._drop(request.session_id)
-        if self._threads.reader.find(request.session_id):
+        if self._api.reader.find(request.session_id):
             await self._threads.delete(request.session_id)
         return {}
 
     def _drop(self, session_id: str) -> None:
         if session := self._sessions.pop(session_id, None):
             session.close()
+        self._client.identity.mcp_servers.pop(session_id, None)
         if self._client.identity.shown_thread == session_id:
             self._client.identity.shown_thread = next(reversed(self._sessions), None)
 
@@ -224,21 +215,20 @@ class AcpConnection:
     async def _outcome(self, session: ClientSession, ended: Awaitable[Turn | None]) -> Json:
         turn = await ended
         if turn and (error := turn.error):
-            raise self._login.failure(HostError(error.code, error.message), session.thread.state.thread.agent)
+            raise self._login.failure(HostError(error.code, error.message), session.thread.agent)
         return {"stopReason": shapes.stop_reason(turn) if turn else "cancelled"}
 
     def _set_mode(self, request: params.SetMode) -> Awaitable[Json]:
-        return self._configure(self._session(request).thread, request.mode_id, {})
+        return self._configure(self._session(request).thread_id, request.mode_id, {})
 
     def _set_option(self, request: params.SetOption) -> Awaitable[Json]:
-        return self._configure(self._session(request).thread, None, {request.config_id: request.value})
+        return self._configure(self._session(request).thread_id, None, {request.config_id: request.value})
 
-    def _configure(self, thread: ThreadActor, mode: str | None, options: Json) -> Awaitable[Json]:
-        thread.choose(mode, options)
+    def _configure(self, thread_id: str, mode: str | None, options: Json) -> Awaitable[Json]:
+        configured = self._threads.configure(thread_id, mode=mode, options=options)
 
         async def applied() -> Json:
-            await thread.apply_choices()
-            now = shapes.config_options(thread.state.thread, self._client.shows_booleans)
+            now = shapes.config_options(await configured, self._client.shows_booleans)
             return {"configOptions": now} if options else {}
 
         return applied()

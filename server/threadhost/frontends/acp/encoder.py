@@ -3,14 +3,17 @@
 ACP can only add to what a client shows, while a catch-up brings whole entries. So this remembers what it has told.
 """
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
 from threadhost.frontends.acp import shapes
+from threadhost.jsonvalues import Json
 from threadhost.model.events import Append, EntryEvent, Event, ThreadEvent, TurnEvent
-from threadhost.model.thread import Entry, Json, Media, Notice, Permission, Plan, Text, Thread, ToolCall, Turn
+from threadhost.model.thread import Entry, Media, Notice, Permission, Plan, Text, Thread, ToolCall, Turn
 
 
 class UpdateEncoder:
+    """What one client has been sent of one thread."""
+
     def __init__(self, own_commands: list[Json], booleans: bool) -> None:
         # The client shows its own prompts, and learns of their ends from the response.
         self.own_turns: set[str] = set()
@@ -24,21 +27,22 @@ class UpdateEncoder:
         self._asked: dict[str, str] = {}  # the call of each pending permission
         self._told: set[str] = set()
 
-    def tell(self, events: list[Event]) -> list[Json]:
-        updates: list[Json] = []
+    def tell(self, events: list[Event]) -> Iterator[Json]:
+        """The updates, one event at a time, so that an event which fails loses none of those before it."""
         turns = {event.turn.id: event.turn for event in events if isinstance(event, TurnEvent)}
         for event in events:
-            if isinstance(event, Append):
-                updates += self._append(event.entry_id, event.text)
-            elif isinstance(event, EntryEvent):
-                if turn := turns.get(event.entry.turn_id):
-                    updates += self._begin(turn)
-                updates += self._entry(event.entry)
-            elif isinstance(event, ThreadEvent):
-                updates += self.thread(event.thread)
-            else:
-                updates += [*self._begin(event.turn), *self._end(event.turn)]
-        return updates
+            if isinstance(event, EntryEvent) and (turn := turns.get(event.entry.turn_id)):
+                yield from self._begin(turn)
+            yield from self._updates(event)
+
+    def _updates(self, event: Event) -> Iterable[Json]:
+        if isinstance(event, Append):
+            return self._append(event.entry_id, event.text)
+        if isinstance(event, EntryEvent):
+            return self._entry(event.entry)
+        if isinstance(event, ThreadEvent):
+            return self.thread(event.thread)
+        return [*self._begin(event.turn), *self._end(event.turn)]
 
     def thread(self, thread: Thread) -> list[Json]:
         before, self._thread = self._thread, shapes.thread_updates(thread, self._own_commands, self._booleans)
@@ -105,5 +109,5 @@ class UpdateEncoder:
         call_id = self._asked.pop(entry.id, "")
         if not (fields := self._calls.get(call_id)) or call_id in self._asked.values():
             return ()
-        fields["status"] = "in_progress" if shapes.allowed(entry) else "failed"
+        fields["status"] = "in_progress" if not entry.chosen_kind.startswith("reject") and entry.option_id else "failed"
         return ({"sessionUpdate": "tool_call_update", "toolCallId": call_id, "status": fields["status"]},)

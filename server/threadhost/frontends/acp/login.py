@@ -2,32 +2,29 @@
 
 import sys
 
-from threadhost.acp.catalog import agent_named
-from threadhost.config import Config
 from threadhost.errors import HostError
 from threadhost.frontends.acp.client import AcpClient
-from threadhost.model.thread import Json
+from threadhost.jsonvalues import Json
 from threadhost.rpc.errors import AUTH_REQUIRED, INTERNAL_ERROR, RpcError
 
 METHOD = "login"
 
 
 class Login:
+    """The login button of one client."""
+
     def __init__(self, client: AcpClient) -> None:
         self._client = client
         self._has_button = False
         self._offered_for: str | None = None
 
-    def methods(self, agent_name: str, config: Config) -> list[Json]:
-        """A remote client's terminal is on the wrong machine, so it is offered nothing."""
+    def methods(self, agent_name: str, has_login: bool) -> list[Json]:
+        """ACP's authMethods. A remote client's terminal is on the wrong machine, so it is offered none."""
         client, env = self._client, self._client.identity.env
         standard, zeds = client.can("auth", "terminal"), client.can("_meta", "terminal-auth")
         self._has_button = standard or zeds
-        try:
-            if env is None or not self._has_button or not agent_named(agent_name, config).login_command(env):
-                return []
-        except HostError:
-            return []  # session/new reports it, where the user will see it
+        if env is None or not self._has_button or not has_login:
+            return []
         self._offered_for = agent_name
         method: Json = {"id": METHOD, "name": f"Log in to {agent_name}"}
         if standard:

@@ -4,7 +4,8 @@ from typing import Any
 
 from attrs import field, frozen
 
-from threadhost.model.thread import Json
+from threadhost.jsonvalues import Json
+from threadhost.model.content import ContentBlock
 
 
 @frozen(kw_only=True)
@@ -50,7 +51,7 @@ class OpenSession(SessionRef):
 
 @frozen(kw_only=True)
 class Prompt(SessionRef):
-    prompt: list[Json]
+    prompt: list[ContentBlock]
 
 
 @frozen(kw_only=True)

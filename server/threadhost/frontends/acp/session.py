@@ -3,103 +3,119 @@
 import asyncio
 import contextlib
 import uuid
+from collections.abc import Awaitable, Iterable
 from pathlib import Path
 
-from threadhost.acp.supervisor import SESSION
+from threadhost.api import Api
+from threadhost.api.clients import Subscription
 from threadhost.errors import HostError
 from threadhost.frontends.acp import shapes
 from threadhost.frontends.acp.asking import ask_permission, ask_question
 from threadhost.frontends.acp.client import AcpClient
 from threadhost.frontends.acp.encoder import UpdateEncoder
 from threadhost.frontends.dialogs import Dialogs
+from threadhost.jsonvalues import Json
+from threadhost.model.content import ContentBlock
 from threadhost.model.events import Batch, EntryEvent, Event, ThreadEvent, TurnEvent
-from threadhost.model.thread import Ask, Json, Permission, ToolCall, Turn
+from threadhost.model.thread import Ask, Permission, Thread, ToolCall, Turn
 from threadhost.rpc.errors import PeerGone, RpcError
-from threadhost.runtime.actor import ThreadActor
-from threadhost.runtime.subscription import Subscription
-from threadhost.services import Services
 
 
 class ClientSession:
-    """Call `replay` or `skip_history` before the reply that opens it, and `follow` after."""
+    """An open session. Call `replay` or `skip_history` before the reply that opens it, and `follow` after."""
 
-    def __init__(self, client: AcpClient, services: Services, thread: ThreadActor, commands: list[Json]) -> None:
+    def __init__(self, client: AcpClient, api: Api, thread_id: str, commands: list[Json]) -> None:
         self.client = client
-        self.services = services
-        self.thread = thread
-        self.dialogs = Dialogs(self._ask, self.remark)
-        self._reader = services.threads.reader
+        self.api = api
+        self.thread_id = thread_id
+        self.dialogs = Dialogs(self._ask, self.remark, client.tasks)
+        self._reader = api.reader
         self._encoder = UpdateEncoder(commands, client.shows_booleans)
-        self._seq = self._reader.seq(thread.id)
-        self._cursor: Subscription | None = None
+        self._seq = self._reader.seq(thread_id)
+        self._subscription: Subscription | None = None
         self._prompts: dict[str, asyncio.Future[Turn | None]] = {}
         self._commands_repeated = False
         self._closed = False
 
+    @property
+    def thread(self) -> Thread:
+        return self._reader.thread(self.thread_id)
+
     async def replay(self) -> None:
         """A turn at a time, so that a long thread neither holds the loop nor floods the stream."""
         settled = True
-        for turn, entries in self._reader.history(self.thread.id):
+        for turn, entries in self._reader.history(self.thread_id):
             self._send(self._encoder.tell([*map(EntryEvent, entries), TurnEvent(turn)]))
             # After a turn that can still grow, a pause would let the next one overtake its end.
             if settled := settled and turn.ended:
-                await self._let_others_run()
+                await self.client.stream.drained()
 
     async def learn_settings(self) -> None:
         """Start an agent that has never run, as after a hand-over, so that the client can offer its modes."""
-        state = self.thread.state
-        if not (state.thread.modes or state.thread.options or SESSION in state.memo):
+        if not self.api.threads.knows_settings(self.thread_id):
             with contextlib.suppress(HostError):  # the history is worth showing all the same, and a prompt says why
-                await self.thread.prepared(self.client.identity)
+                await self.api.threads.prepared(self.client.identity, self.thread_id)
 
     def skip_history(self) -> None:
         """Count as told whatever could still be added to, except the open calls, which `follow` announces."""
-        for turn, entries in self._reader.history(self.thread.id, newest_first=True):
+        for turn, entries in self._reader.history(self.thread_id, newest_first=True):
             closed = [entry for entry in entries if not (isinstance(entry, ToolCall) and entry.open)]
-            self._encoder.tell([*map(EntryEvent, closed), TurnEvent(turn)])
+            list(self._encoder.tell([*map(EntryEvent, closed), TurnEvent(turn)]))
             if turn.ended and turn.started_at:
                 return
 
     def follow(self) -> None:
         if self._closed:
             return
-        self._cursor = self.thread.follow(self._seq, self.client.identity, self._deliver, self.client.stream)
-        self._cursor.catch_up()
-        stored = self._reader.unfinished(self.thread.id)
+        self._subscription = self.api.clients.subscribe(
+            self.client.identity, self.thread_id, self._seq, self._deliver, self.client.stream
+        )
+        self._subscription.catch_up()
+        stored = self._reader.unfinished(self.thread_id)
         self._tell([*map(EntryEvent, stored.entries), ThreadEvent(stored.thread)])
         if self.client.can("fs", "readTextFile"):
-            self.services.buffers.add_reader(self.thread.id, self._read_file)
+            self.api.buffers.add_reader(self.thread_id, self._read_file)
 
     def repeat_commands(self) -> None:
         """Zed misses a list that comes right behind the reply which opened the session, and then refuses /stop."""
-        if self._cursor and not self._commands_repeated:
+        if self._subscription and not self._commands_repeated:
             self._commands_repeated = True
             self._send([self._encoder.commands()])
 
     def close(self) -> None:
         """The turns go on. That is the point of the host, although ACP would have them cancelled."""
         self._closed = True
-        if self._cursor:
-            self._cursor.close()
-        self.services.buffers.remove_reader(self.thread.id, self._read_file)
+        if self._subscription:
+            self._subscription.close()
+        self.api.buffers.remove_reader(self.thread_id, self._read_file)
         self.dialogs.withdraw()
         for ended in self._prompts.values():
             if not ended.done():
                 ended.set_result(None)
 
-    def start_turn(self, prompt: list[Json]) -> asyncio.Future[Turn | None]:
-        """Resolves to the ended turn once all of it has been sent, or to None if the session is closed first."""
+    def start_turn(self, prompt: list[ContentBlock]) -> Awaitable[Turn | None]:
+        """Gives the ended turn once all of it has been sent, or None if the session is closed first."""
         turn_id = str(uuid.uuid4())
         self._encoder.own_turns.add(turn_id)
-        self.thread.start_turn(self.client.identity, prompt, turn_id)
-        ended = self._prompts[turn_id] = asyncio.get_running_loop().create_future()
-        return ended
+        accepted = self.api.turns.start(self.client.identity, self.thread_id, prompt, turn_id)
+        ended: asyncio.Future[Turn | None] = asyncio.get_running_loop().create_future()
+        self._prompts[turn_id] = ended
+
+        async def outcome() -> Turn | None:
+            try:
+                await accepted
+            except HostError:
+                del self._prompts[turn_id]
+                raise
+            return await ended
+
+        return outcome()
 
     def cancel(self) -> None:
-        """This client's own prompts; with none, whatever runs."""
-        running = [self.thread.run.turn.id] if self.thread.run else []
-        for turn_id in list(self._prompts) or running:
-            self.thread.cancel(turn_id)
+        """Cancel this client's own prompts; with none, whatever runs."""
+        running = self.api.turns.running(self.thread_id)
+        for turn_id in list(self._prompts) or ([running.id] if running else []):
+            self.api.turns.cancel(self.thread_id, turn_id)
 
     def say(self, text: str) -> None:
         """Show Markdown to this client alone. It is not part of the thread."""
@@ -121,26 +137,21 @@ class ClientSession:
                 if ended and not ended.done():
                     ended.set_result(event.turn)
 
-    def _send(self, updates: list[Json]) -> None:
+    def _send(self, updates: Iterable[Json]) -> None:
         for update in () if self._closed else updates:
-            self.client.notify("session/update", {"sessionId": self.thread.id, "update": update})
+            self.client.notify("session/update", {"sessionId": self.thread_id, "update": update})
 
     async def _ask(self, entry: Ask) -> None:
         if isinstance(entry, Permission):
-            await ask_permission(self.client, self.thread, entry)
+            await ask_permission(self.client, self.api, self.thread_id, entry)
         else:
-            await ask_question(self.client, self.thread, entry)
+            await ask_question(self.client, self.api, self.thread_id, entry)
 
     async def _read_file(self, path: Path) -> str | None:
-        params = {"sessionId": self.thread.id, "path": str(path)}
+        params = {"sessionId": self.thread_id, "path": str(path)}
         try:
             reply = await self.client.request("fs/read_text_file", params, withdraw=True)
         except (RpcError, PeerGone):
             return None
         content = reply.get("content") if isinstance(reply, dict) else None
         return content if isinstance(content, str) else None
-
-    async def _let_others_run(self) -> None:
-        drained = asyncio.Event()
-        self.client.stream.when_drained(drained.set)
-        await drained.wait()

@@ -2,15 +2,19 @@
 
 from datetime import UTC, datetime
 
-from threadhost.model.thread import Json, Permission, Plan, Thread, ToolCall, Turn
+from threadhost.jsonvalues import Json
+from threadhost.model.content import CallContent, ConfigOption, ContentBlock
+from threadhost.model.thread import Permission, Plan, Thread, ToolCall, Turn
 
 TOOL_KINDS = {"read", "edit", "delete", "move", "search", "execute", "think", "fetch", "switch_mode"}
 STOP_REASONS = {"max_tokens", "max_turn_requests", "refusal"}
 CALL_STATUSES = {"running": "in_progress", "cancelled": "failed"}
+# ACP requires a kind. This one, so that the key for a refusal can never choose an option that allows.
+UNKNOWN_OPTION_KIND = "allow_once"
 CHUNK_KINDS = {"message": "agent_message_chunk", "thought": "agent_thought_chunk"}
 
 
-def chunk(kind: str, message_id: str, content: Json) -> Json:
+def chunk(kind: str, message_id: str, content: ContentBlock) -> Json:
     return {"sessionUpdate": kind, "messageId": message_id, "content": content}
 
 
@@ -24,7 +28,7 @@ def host_message(message_id: str, text: str) -> Json:
     return text_chunk("agent_message_chunk", message_id, f"\n\n{quoted}\n\n")
 
 
-def showable(content: list[Json]) -> list[Json]:
+def showable(content: list[CallContent]) -> list[CallContent]:
     """Terminals and subagents are named by ids that mean nothing to our client."""
     return [item for item in content if item.get("type") in ("content", "diff")]
 
@@ -44,7 +48,7 @@ def call_fields(call: ToolCall) -> Json:
 
 
 def plan(entry: Plan) -> Json:
-    items = [{"content": "", "priority": "medium", "status": "pending"} | item for item in entry.items]
+    items = [{"priority": "medium", "status": "pending", **item} for item in entry.items]
     return {"sessionUpdate": "plan", "entries": items}
 
 
@@ -52,11 +56,7 @@ def permission_request(entry: Permission) -> Json:
     call: Json = {"toolCallId": entry.tool_call_id, "title": entry.title}
     if content := showable(entry.content):
         call["content"] = content
-    return {"toolCall": call, "options": entry.options}
-
-
-def allowed(entry: Permission) -> bool:
-    return any(o["optionId"] == entry.option_id and o["kind"].startswith("allow") for o in entry.options)
+    return {"toolCall": call, "options": [{"kind": UNKNOWN_OPTION_KIND, **option} for option in entry.options]}
 
 
 def stop_reason(turn: Turn) -> str:
@@ -72,7 +72,7 @@ def ending(turn: Turn) -> str | None:
     return "The turn was stopped." if turn.status == "cancelled" else None
 
 
-def config_options(thread: Thread, booleans: bool) -> list[Json]:
+def config_options(thread: Thread, booleans: bool) -> list[ConfigOption]:
     return [option for option in thread.options if booleans or option.get("type") != "boolean"]
 
 
@@ -94,7 +94,7 @@ def session_info(thread: Thread) -> Json:
 def thread_updates(thread: Thread, own_commands: list[Json], booleans: bool) -> dict[str, Json]:
     """The fields of each kind of update that describes a thread. Our commands hide the agent's of the same name."""
     taken = {command["name"] for command in own_commands}
-    commands = [{"description": ""} | command for command in thread.commands if command["name"] not in taken]
+    commands = [{"description": "", **command} for command in thread.commands if command["name"] not in taken]
     updates: dict[str, Json] = {"available_commands_update": {"availableCommands": own_commands + commands}}
     if thread.mode:
         updates["current_mode_update"] = {"currentModeId": thread.mode}
@@ -103,5 +103,5 @@ def thread_updates(thread: Thread, own_commands: list[Json], booleans: bool) -> 
     if thread.title:
         updates["session_info_update"] = {"title": thread.title}
     if thread.usage and {"used", "size"} <= thread.usage.keys():
-        updates["usage_update"] = thread.usage
+        updates["usage_update"] = dict(thread.usage)
     return updates

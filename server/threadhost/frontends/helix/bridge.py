@@ -1,13 +1,14 @@
 """Keeping a link to Helix, for ever."""
 
-import asyncio
-import contextlib
 import random
 from collections.abc import Callable, Mapping
+from functools import partial
 
+import anyio
 from websockets.asyncio.client import ClientConnection, connect
 from websockets.exceptions import WebSocketException
 
+from threadhost.api import Api, Client
 from threadhost.errors import as_host_error
 from threadhost.frontends.helix.command_handler import CommandHandler
 from threadhost.frontends.helix.commands import MAX_FRAME
@@ -15,11 +16,11 @@ from threadhost.frontends.helix.cursors import Cursors
 from threadhost.frontends.helix.feed import CLIENT_ID, from_helix
 from threadhost.frontends.helix.outbox import Outbox
 from threadhost.frontends.helix.settings import SyncSettings
+from threadhost.jsonvalues import Json
 from threadhost.model.events import Batch
-from threadhost.model.thread import Approve, Json
+from threadhost.model.thread import Approve
 from threadhost.remote import websocket
-from threadhost.runtime.clients import Client
-from threadhost.runtime.registry import ThreadRegistry
+from threadhost.tasks import race
 
 FIRST_PAUSE, LONGEST_PAUSE = 1.0, 30.0
 # Helix answers a ping only after the frames before it, each of which may cost it a database write.
@@ -34,18 +35,18 @@ def pause_after(failures: int) -> float:
 
 
 class Bridge:
-    """`report` hears each change of the link's state, as a sentence."""
+    """The link to Helix, which it dials again whenever it is lost. `report` hears of each change."""
 
     def __init__(
         self,
         settings: SyncSettings,
-        threads: ThreadRegistry,
+        api: Api,
         env: Mapping[str, str] | None,
         approve: Approve | None,
         report: Callable[[str], None],
     ) -> None:
         self._settings = settings
-        self._threads = threads
+        self._api = api
         self._approve = approve
         self._report = report
         self._client = Client(id=CLIENT_ID, origin="sync", name="Helix", attended=False, env=env)
@@ -55,24 +56,22 @@ class Bridge:
         self._state = "connecting"
         self._error: str | None = None
         self._failures = 0
-        self._cursors = Cursors(threads, settings.folder)
-        threads.on_batch.append(self._changed)
-        threads.on_deleted.append(self._deleted)
-
-    def close(self) -> None:
-        self._threads.on_batch.remove(self._changed)
-        self._threads.on_deleted.remove(self._deleted)
+        self._cursors = Cursors(api, settings.folder)
 
     def status(self) -> Json:
         backlog = self._cursors.backlog()
         return {"state": self._state, "url": self._settings.shown_url, "backlog": backlog, "error": self._error}
 
     async def run(self) -> None:
+        with self._api.threads.listening(on_batch=self._changed, on_deleted=self._deleted):
+            await self._keep_connected()
+
+    async def _keep_connected(self) -> None:
         if self._tls and not self._settings.verify:
             self._report("TLS verification is off, as asked: anyone on the way to Helix can read the token.")
         for thread_id, turn in self._cursors.active_turns():
             if from_helix(turn):
-                self._threads.get(thread_id).resume(self._client)
+                self._api.turns.resume(self._client, thread_id)
         while True:
             try:
                 options = websocket.connect_options(self._settings.token, self._tls)
@@ -81,7 +80,7 @@ class Bridge:
                 self._lost("refused" if websocket.is_refusal(error) else "disconnected", websocket.explain(error))
             except Exception as error:
                 self._lost("disconnected", as_host_error(error).message)
-            await asyncio.sleep(pause_after(self._failures))
+            await anyio.sleep(pause_after(self._failures))
             self._failures += 1
 
     def _lost(self, state: str, reason: str) -> None:
@@ -92,30 +91,40 @@ class Bridge:
     async def _converse(self, link: ClientConnection) -> None:
         self._state, self._error = "connected", None
         self._report(f"Connected to {self._settings.shown_url}, for threads in {self._settings.folder}")
-        outbox = self._outbox = Outbox(link, self._threads, self._cursors)
-        jobs = [self._receive(link, outbox), outbox.pump(), outbox.confirm(), websocket.heartbeat(link, PING_PATIENCE)]
-        talk = asyncio.create_task(websocket.race(*jobs))
+        outbox = self._outbox = Outbox(link, self._api, self._cursors)
+        talking = anyio.CancelScope(shield=True)
+        silent = anyio.Event()
+
+        async def talk() -> None:
+            try:
+                with talking:
+                    heartbeat = partial(websocket.heartbeat, link, PING_PATIENCE)
+                    await race(partial(self._receive, link, outbox), outbox.pump, outbox.confirm, heartbeat)
+            finally:
+                silent.set()
+
+        async def say_goodbye() -> None:
+            """Once cancelled, let Helix hear how the turns of a stopping host ended."""
+            try:
+                await anyio.sleep_forever()
+            finally:
+                with anyio.move_on_after(GOODBYE_SECONDS, shield=True):
+                    await race(outbox.flushed, silent.wait)
+                talking.cancel()
+
         try:
-            await asyncio.wait([talk])
-            talk.result()
-        except asyncio.CancelledError:
-            # So that Helix hears how the turns of a stopping host ended.
-            with contextlib.suppress(TimeoutError):
-                async with asyncio.timeout(GOODBYE_SECONDS):
-                    await websocket.race(outbox.flushed(), asyncio.wait([talk]))
-            raise
+            await race(talk, say_goodbye)
         finally:
             self._outbox = None
             self._failures = 0 if outbox.proven else self._failures
-            talk.cancel()
-            await asyncio.gather(talk, websocket.hang_up(link), return_exceptions=True)
+            await websocket.hang_up(link)
 
     async def _receive(self, link: ClientConnection, outbox: Outbox) -> None:
-        handler = CommandHandler(self._threads, self._cursors, outbox, self._client, self._approve)
+        handler = CommandHandler(self._api, self._cursors, outbox, self._client, self._approve)
         while True:
             await outbox.room()
-            handler.handle(await link.recv(decode=False))
-            await asyncio.sleep(0)  # frames that wait already would otherwise hold the loop
+            await handler.handle(await link.recv(decode=False))
+            await anyio.sleep(0)  # frames that wait already would otherwise hold the loop
 
     def _changed(self, batch: Batch) -> None:
         if self._cursors.note(batch) and self._outbox:

@@ -5,7 +5,7 @@ import re
 from attrs import frozen
 
 from threadhost import jsontext
-from threadhost.acp.shapes import an_object
+from threadhost.jsonvalues import an_object
 from threadhost.rpc.framing import MAX_MESSAGE
 
 MAX_FRAME = MAX_MESSAGE

@@ -4,15 +4,14 @@ import contextlib
 import os.path
 from pathlib import PurePath
 
-from threadhost.codec import WIRE
+from threadhost.api import Api
 from threadhost.errors import HostError
 from threadhost.frontends.helix.feed import DeliveryProgress, from_helix, is_for_helix
-from threadhost.model.events import Batch, Memo, ThreadEvent, TurnEvent
+from threadhost.model.events import Batch, ThreadEvent, TurnEvent
+from threadhost.model.private import PrivateKey
 from threadhost.model.thread import Thread, Turn
-from threadhost.runtime.registry import ThreadRegistry
-from threadhost.store import writing
 
-MEMO = "sync"
+_PROGRESS = PrivateKey("sync", DeliveryProgress)
 
 
 def home_of(thread: Thread) -> PurePath:
@@ -23,19 +22,19 @@ def home_of(thread: Thread) -> PurePath:
 
 
 class Cursors:
-    """`orphans` are requests that lost their thread before their ending was sent."""
+    """Helix's place in each thread. `orphans` are requests that lost their thread before their ending was sent."""
 
-    def __init__(self, threads: ThreadRegistry, folder: str) -> None:
+    def __init__(self, api: Api, folder: str) -> None:
         self.folder = folder
         self.confirmed: dict[str, DeliveryProgress] = {}
         self.orphans: set[str] = set()
-        self._reader = threads.reader
-        self._database = threads.context.committer.database
+        self._reader = api.reader
+        self._threads = api.threads
         self._unended: dict[str, dict[int, str]] = {}
-        stored, page = self._reader.memos(MEMO), None
+        stored, page = self._reader.private_by_thread(_PROGRESS), None
         while True:
             found, page = self._reader.threads(folder, page)
-            self.confirmed |= {thread.id: WIRE.load(stored.get(thread.id, {}), DeliveryProgress) for thread in found}
+            self.confirmed |= {thread.id: stored.get(thread.id, DeliveryProgress()) for thread in found}
             if page is None:
                 break
         # Oldest first, which is the order in which Helix should hear of them.
@@ -71,9 +70,8 @@ class Cursors:
             if unended := {i: turn for i, turn in self._unended.pop(thread_id, {}).items() if i >= progress.closed}:
                 self._unended[thread_id] = unended
         # The store has logged its failure, and a cursor that lags only repeats some frames.
-        with contextlib.suppress(HostError), self._database.transaction() as db:
-            for thread_id, progress in delivered.items():
-                writing.put_memo(db, thread_id, Memo(MEMO, WIRE.dump(progress)))
+        with contextlib.suppress(HostError):
+            self._threads.write_private(_PROGRESS, delivered)
 
     def active_turns(self) -> list[tuple[str, Turn]]:
         """The queued and running turns that Helix waits for, each with its thread's id."""

@@ -5,11 +5,11 @@ Helix keeps one stream per thread and takes any ending for the end of that strea
 
 from attrs import evolve, frozen
 
+from threadhost.api import Reader
 from threadhost.frontends.helix import frames
 from threadhost.frontends.helix.turn_stream import TurnStream
 from threadhost.model.prompts import title_from
 from threadhost.model.thread import Thread, Turn
-from threadhost.store.reading import Reader
 
 CLIENT_ID = "threadhost-sync"
 

@@ -6,7 +6,8 @@ from collections.abc import Iterable
 
 from threadhost import jsontext
 from threadhost.frontends.helix import markdown
-from threadhost.model.thread import Json, Thread, Turn
+from threadhost.jsonvalues import Json
+from threadhost.model.thread import Thread, Turn
 
 # Helix rebuilds the container, or discards the thread, when an error holds one of these. Agents' own errors do, and
 # the host recovers from all of them.
@@ -97,7 +98,9 @@ def thread_load_error(thread_id: str, request_id: str | None, reason: str) -> by
 
 
 def ui_state(query_id: str, shown: Thread | None, entry_count: int, mcp_servers: Json) -> bytes:
-    models = (option for option in (shown.options if shown else []) if option.get("category") == "model")
+    models = (
+        option.get("currentValue") for option in (shown.options if shown else []) if option.get("category") == "model"
+    )
     return _frame(
         "ui_state_response",
         query_id=query_id,
@@ -105,7 +108,7 @@ def ui_state(query_id: str, shown: Thread | None, entry_count: int, mcp_servers:
         thread_id=shown.id if shown else None,
         entry_count=entry_count,
         mcp_servers=mcp_servers,
-        active_model=next(models, {}).get("currentValue"),
+        active_model=next(models, None),
     )
 
 

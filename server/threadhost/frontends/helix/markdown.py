@@ -4,8 +4,9 @@ import difflib
 
 from attrs import frozen
 
+from threadhost.model.content import ContentBlock
 from threadhost.model.export import fenced, quoted
-from threadhost.model.thread import Entry, Json, Media, Notice, Permission, Plan, Question, Text, ToolCall
+from threadhost.model.thread import Entry, Media, Notice, Permission, Plan, Question, Text, ToolCall
 
 _STATUSES = {
     "pending": "Pending",
@@ -33,7 +34,7 @@ def entry(shown: Entry, approval: Permission | None = None) -> Shown | None:
     return Shown(content) if content else None
 
 
-def prompt(blocks: list[Json]) -> str:
+def prompt(blocks: list[ContentBlock]) -> str:
     return "\n\n".join(filter(None, map(_block, blocks))) or "(empty)"
 
 
@@ -59,7 +60,7 @@ def _tool_call(call: ToolCall, approval: Permission | None) -> Shown:
     status = _STATUSES[call.status]
     if approval and approval.status == "pending" and call.open:
         status = "Waiting for confirmation"
-    elif approval and call.status != "completed" and _rejected(approval):
+    elif approval and call.status != "completed" and approval.chosen_kind.startswith("reject"):
         status = "Rejected"
     # Helix reads the first two lines, so a title of several must not spill into them.
     title = " ".join(call.title.split()) or call.name or "Tool"
@@ -69,24 +70,19 @@ def _tool_call(call: ToolCall, approval: Permission | None) -> Shown:
     return Shown("\n\n".join([f"**Tool Call: {title}**\nStatus: {status}", *parts]), title, status)
 
 
-def _rejected(approval: Permission) -> bool:
-    chosen = (option for option in approval.options if option.get("optionId") == approval.option_id)
-    return any(str(option.get("kind")).startswith("reject") for option in chosen)
-
-
-def _tool_content(item: Json) -> str:
+def _tool_content(item: object) -> str:
     match item:
         case {"type": "content", "content": dict(block)}:
             return _block(block)
-        case {"type": "diff", "path": str(path), "newText": str(new)}:
-            before, after = str(item.get("oldText") or "").splitlines(), new.splitlines()
+        case {"type": "diff", "path": str(path), "newText": str(new), **rest}:
+            before, after = str(rest.get("oldText") or "").splitlines(), new.splitlines()
             if len(before) + len(after) > _MAX_DIFF_LINES:
                 return f"Edited {path}: {len(before)} lines before, {len(after)} after"
             return fenced("\n".join(difflib.unified_diff(before, after, path, path, lineterm="")), "diff")
     return ""
 
 
-def _block(block: Json) -> str:
+def _block(block: object) -> str:
     match block:
         case {"type": "text", "text": str(text)}:
             return text

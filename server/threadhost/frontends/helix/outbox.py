@@ -4,18 +4,18 @@ Only replies are queued. The rest is read from the store when the link has room,
 """
 
 import asyncio
-import contextlib
 import logging
-import time
 from collections import deque
 
+import anyio
 from websockets.asyncio.connection import Connection
 
+from threadhost.api import Api
 from threadhost.frontends.helix import frames
 from threadhost.frontends.helix.cursors import Cursors
 from threadhost.frontends.helix.feed import DeliveryProgress, Feed
 from threadhost.model.events import Append, Batch, TurnEvent
-from threadhost.runtime.registry import ThreadRegistry
+from threadhost.tasks import loop_time
 
 log = logging.getLogger(__name__)
 
@@ -23,12 +23,12 @@ MAX_REPLIES = 256
 
 
 class Outbox:
-    """`proven` is whether Helix has confirmed anything on this link."""
+    """The sender of one link. `proven` is whether Helix has confirmed anything on this link."""
 
-    def __init__(self, link: Connection, threads: ThreadRegistry, cursors: Cursors) -> None:
+    def __init__(self, link: Connection, api: Api, cursors: Cursors) -> None:
         self.proven = False
         self._link = link
-        self._threads = threads
+        self._api = api
         self._cursors = cursors
         self._feeds: dict[str, Feed] = {}
         self._busy = {thread_id: self.feed(thread_id) for thread_id in cursors.confirmed}
@@ -43,7 +43,7 @@ class Outbox:
 
     def feed(self, thread_id: str) -> Feed:
         if thread_id not in self._feeds:
-            self._feeds[thread_id] = Feed(self._threads.reader, thread_id, self._cursors.confirmed[thread_id])
+            self._feeds[thread_id] = Feed(self._api.reader, thread_id, self._cursors.confirmed[thread_id])
         return self._feeds[thread_id]
 
     def changed(self, batch: Batch) -> None:
@@ -97,23 +97,22 @@ class Outbox:
             self._wake.clear()
             await self._send_replies()
             for thread_id, feed in list(self._busy.items()):
-                if feed.due is not None and feed.due <= time.monotonic():
+                if feed.due is not None and feed.due <= loop_time():
                     await self._step(thread_id)
             await self._send_orphans()
             await self._send_ready()
             dues = [feed.due for feed in self._busy.values() if feed.due is not None]
             if not dues and not self._wake.is_set():
                 self._idle.set()
-            with contextlib.suppress(TimeoutError):
-                async with asyncio.timeout(min(dues) - time.monotonic() if dues else None):
-                    await self._wake.wait()
+            with anyio.move_on_after(min(dues) - loop_time() if dues else None):
+                await self._wake.wait()
 
     async def _step(self, thread_id: str) -> bool:
         """Returns whether the thread has more to say at once."""
         await self._send_replies()
         if (feed := self._busy.get(thread_id)) is None:
             return False
-        before, now = feed.progress, time.monotonic()
+        before, now = feed.progress, loop_time()
         try:
             out = feed.step(now)
         except Exception:
@@ -129,7 +128,7 @@ class Outbox:
         if progress != before:
             self._unconfirmed[thread_id] = progress
             self._ask_confirmation()
-        await asyncio.sleep(0)  # sending yields only when the link is full, and a backlog must not hold the loop
+        await anyio.sleep(0)  # sending yields only when the link is full, and a backlog must not hold the loop
         return more
 
     async def _send_replies(self) -> None:
@@ -146,8 +145,8 @@ class Outbox:
     async def _send_ready(self) -> None:
         for thread_id in list(self._ready_for):
             del self._ready_for[thread_id]
-            thread = self._threads.reader.find(thread_id) if thread_id else None
-            agent = thread.agent if thread else self._threads.config.latest().default_agent
+            thread = self._api.reader.find(thread_id) if thread_id else None
+            agent = thread.agent if thread else self._api.agents.default
             active = [turn for _, turn in self._cursors.active_turns()]
             await self._link.send(frames.agent_ready(agent, thread_id, active), text=True)
             self._ask_confirmation()

@@ -1,8 +1,8 @@
 """One turn's entries on their way to Helix, each at a pace that keeps its cost bounded."""
 
+from threadhost.api import Reader
 from threadhost.frontends.helix import frames, markdown
 from threadhost.model.thread import Permission, Turn, entry_index
-from threadhost.store.reading import Reader
 
 MIN_INTERVAL = 0.05
 # Each update repeats an entry's whole text, so the next one waits as long as that frame would take at this rate.

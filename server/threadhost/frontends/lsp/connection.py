@@ -2,24 +2,36 @@
 
 from lsprotocol import types
 
+from threadhost.api import Api
 from threadhost.errors import HostError
-from threadhost.frontends.lsp import agents, documents, review, sessions, standard, subscriptions, threads, tools, turns
+from threadhost.frontends.hello import Hello
+from threadhost.frontends.lsp import (
+    agents,
+    documents,
+    forks,
+    review,
+    sessions,
+    standard,
+    subscriptions,
+    threads,
+    tools,
+    turns,
+)
 from threadhost.frontends.lsp.methods import Methods
 from threadhost.frontends.lsp.server import EditorServer
-from threadhost.rpc.framing import FramingError, HeaderFramer
+from threadhost.rpc.framing import FramingError
 from threadhost.rpc.stream import BufferedStream
-from threadhost.services import Hello, Services
+from threadhost.tasks import open_tasks
 
 METHODS = Methods()
-TABLES = [
-    module.METHODS for module in (agents, subscriptions, threads, turns, documents, tools, review, sessions, standard)
-]
+MODULES = (agents, subscriptions, threads, turns, forks, documents, tools, review, sessions, standard)
+TABLES = [module.METHODS for module in MODULES]
 
 
 @METHODS.request(types.INITIALIZE)
 def initialize(ls: EditorServer, params: types.InitializeParams) -> None:
     client, options = ls.client, ls.options
-    client.id = options.client_id or client.id
+    client.id, client.reloads = options.client_id or client.id, bool(options.client_id)
     client.name = params.client_info.name if params.client_info else None
     client.origin, client.attended = options.origin, options.attended
     ls.note_folders()
@@ -30,7 +42,7 @@ def initialize(ls: EditorServer, params: types.InitializeParams) -> None:
 
 @METHODS.notification(types.INITIALIZED)
 def initialized(ls: EditorServer, params: types.InitializedParams) -> None:
-    for warning in ls.services.warnings:
+    for warning in ls.api.warnings:
         ls.warn(warning)
 
 
@@ -43,25 +55,18 @@ ALL_METHODS = [*METHODS, *(method for table in TABLES for method in table)]
 
 
 def _join(ls: EditorServer) -> None:
-    ls.threads.clients.append(ls.client)
-    ls.cleanup.callback(ls.threads.clients.remove, ls.client)
     for table in TABLES:
         for hook in table.join_hooks:
             hook(ls)
+    ls.cleanup.enter_context(ls.api.clients.connected(ls.client))  # last, so that it unwinds first
 
 
-async def serve(stream: BufferedStream, hello: Hello, services: Services) -> None:
-    ls = EditorServer(stream, hello, services, ALL_METHODS)
-    framer = HeaderFramer()
-    joined = False
-    try:
-        while data := await stream.read():
-            for body in framer.feed(data):
-                ls.protocol.receive(body, ls.read_options)
-                # After the reply to initialize, since nothing may be sent before it.
-                if not joined and (joined := ls.protocol.initialized):
-                    _join(ls)
-    except FramingError as error:
-        ls.protocol.fail(None, HostError("invalidParams", str(error)))
-    finally:
-        await ls.close()
+async def serve(stream: BufferedStream, hello: Hello, api: Api) -> None:
+    async with open_tasks() as tasks:
+        ls = EditorServer(stream, hello, api, tasks, ALL_METHODS)
+        ls.on_join = lambda: _join(ls)
+        with ls.cleanup:
+            try:
+                await ls.peer.run()
+            except FramingError as error:
+                ls.peer.refuse(None, HostError("invalidParams", str(error)))

@@ -5,11 +5,11 @@ from pathlib import Path
 from lsprotocol import types
 from pygls.uris import to_fs_path
 
+from threadhost.api import Document
 from threadhost.errors import HostError
-from threadhost.features.workspace.documents import Document
 from threadhost.frontends.lsp.methods import Methods
 from threadhost.frontends.lsp.server import EditorServer
-from threadhost.model.thread import Json
+from threadhost.jsonvalues import Json
 from threadhost.rpc.errors import RpcError
 
 METHODS = Methods()
@@ -31,11 +31,11 @@ class OpenDocuments:
             encoding = types.PositionEncodingKind(ls.server_capabilities.position_encoding or "utf-16").value
             apply = self._apply if self._able.apply_edit else None
             self.by_uri[item.uri] = Document(item.uri, Path(path), item.text, item.version, encoding, apply)
-            ls.services.buffers.add(self.by_uri[item.uri])
+            ls.api.buffers.add(self.by_uri[item.uri])
 
     def close(self, uri: str) -> None:
         if document := self.by_uri.pop(uri, None):
-            self._ls.services.buffers.remove(document)
+            self._ls.api.buffers.remove(document)
 
     def _close_all(self) -> None:
         for uri in list(self.by_uri):
@@ -48,7 +48,7 @@ class OpenDocuments:
             target = {"uri": document.uri, "version": document.version}
             edit = {"documentChanges": [{"textDocument": target, "edits": edits}]}
         try:
-            reply = await self._ls.protocol.ask(types.WORKSPACE_APPLY_EDIT, {"label": "Agent edit", "edit": edit})
+            reply = await self._ls.peer.ask(types.WORKSPACE_APPLY_EDIT, {"label": "Agent edit", "edit": edit})
         except (RpcError, HostError):
             return False
         return isinstance(reply, dict) and reply.get("applied") is True

@@ -10,14 +10,13 @@ from pathlib import PurePath
 from attrs import frozen
 from lsprotocol import types
 
+from threadhost.api import Client
 from threadhost.frontends.choices import answer_with_buttons
 from threadhost.frontends.dialogs import Dialogs
 from threadhost.frontends.lsp.progress import Progress
 from threadhost.frontends.lsp.server import EditorServer
 from threadhost.model.events import Append, Batch, TurnEvent
 from threadhost.model.thread import Ask, Permission, Text, Thread, Turn
-from threadhost.runtime.actor import ThreadActor
-from threadhost.runtime.clients import Client
 
 LONGEST = 1500
 
@@ -29,6 +28,8 @@ class _Watch:
 
 
 class Messages:
+    """What one plain editor is being shown of the threads that work in its folders."""
+
     def __init__(self, ls: EditorServer) -> None:
         window = ls.client_capabilities.window
         self._ls = ls
@@ -39,32 +40,25 @@ class Messages:
 
     def join(self) -> None:
         ls = self._ls
-        ls.threads.on_batch.append(self._on_batch)
-        ls.cleanup.callback(self._leave)
+        ls.cleanup.enter_context(ls.api.threads.listening(on_batch=self._on_batch))
 
-    def _leave(self) -> None:
-        self._ls.threads.on_batch.remove(self._on_batch)
-        for watch in self._watches.values():
-            watch.dialogs.withdraw()
-
-    def report_end_of(self, thread: ThreadActor, turn: Turn) -> None:
-        self._started[turn.id] = thread.id
-        self.refresh()
+    def report_end_of(self, thread_id: str, turn_id: str) -> None:
+        self._started[turn_id] = thread_id
 
     def is_panel(self, client: Client) -> bool:
         """Whether that is this same editor on another connection, as Zed's agent panel is."""
         own = self._ls.client
         return client is not own and (client.name or "").casefold() == (own.name or "?").casefold()
 
-    def busy(self) -> list[ThreadActor]:
+    def busy(self) -> list[Thread]:
         """The threads that are working in this editor's folders, or for it."""
         ls = self._ls
         return [
             thread
-            for thread in ls.threads.running
-            if any(PurePath(thread.state.thread.cwd).is_relative_to(folder) for folder in ls.client.folders)
+            for thread in ls.api.threads.busy
+            if any(PurePath(thread.cwd).is_relative_to(folder) for folder in ls.client.folders)
             or thread.id in self._started.values()
-            or any(cursor.client is ls.client for cursor in thread.subscriptions)
+            or ls.client in ls.api.clients.subscribers(thread.id)
         ]
 
     def dialogs(self, thread_id: str) -> Dialogs | None:
@@ -78,27 +72,23 @@ class Messages:
             watch.dialogs.withdraw()
         for thread in busy.values():
             if thread.id not in self._watches:
-                dialogs = Dialogs(partial(self._ask, thread), self._ls.warn)
+                dialogs = Dialogs(partial(self._ask, thread), self._ls.warn, self._ls.peer.tasks)
                 self._watches[thread.id] = _Watch(Progress(self._ls), dialogs)
             watch = self._watches[thread.id]
-            subscribed = any(
-                cursor.client is self._ls.client for cursor in thread.subscriptions
-            )  # that has its own progress
-            watch.progress.update(None if subscribed else thread.state.thread)
+            subscribed = self._ls.client in self._ls.api.clients.subscribers(thread.id)  # that has its own progress
+            watch.progress.update(None if subscribed else thread)
             watch.dialogs.keep_only(self._to_ask(thread))
 
-    def _to_ask(self, thread: ThreadActor) -> list[Ask]:
-        """Few editors can take a message back, so none is put up for what another client is already showing."""
-        if not self._can_ask or thread.state.thread.status != "waiting":
+    def _to_ask(self, thread: Thread) -> list[Ask]:
+        """What to put to this editor. Few can take a message back, so that is nothing that another client shows."""
+        if not self._can_ask or thread.status != "waiting":
             return []
-        own = self._ls.client
-        others = [
-            cursor.client for cursor in thread.subscriptions if cursor.client.attended and cursor.client is not own
-        ]
-        ours = thread.run and thread.run.turn.client_id == own.id
+        api, own = self._ls.api, self._ls.client
+        others = [client for client in api.clients.subscribers(thread.id) if client.attended and client is not own]
+        ours = (turn := api.turns.running(thread.id)) and turn.client_id == own.id
         if any(map(self.is_panel, others)) or (others and not ours):
             return []
-        return [e for e in thread.state.entries.values() if isinstance(e, Ask) and e.status == "pending"]
+        return [entry for entry in api.reader.unfinished_entries(thread.id) if isinstance(entry, Ask)]
 
     def _on_batch(self, batch: Batch) -> None:
         if all(isinstance(event, Append) for event in batch.events):
@@ -106,32 +96,32 @@ class Messages:
         for event in batch.events:
             if isinstance(event, TurnEvent) and event.turn.ended and event.turn.id in self._started:
                 del self._started[event.turn.id]
-                self._report(self._ls.threads.reader.thread(batch.thread_id), event.turn)
+                self._report(self._ls.api.reader.thread(batch.thread_id), event.turn)
         self.refresh()
 
     def _report(self, thread: Thread, turn: Turn) -> None:
         ls = self._ls
         if turn.status == "cancelled" or any(
-            self.is_panel(c) and c.shown_thread == thread.id for c in ls.threads.clients
+            self.is_panel(c) and c.shown_thread == thread.id for c in ls.api.clients.all
         ):
             return
-        entries = ls.threads.reader.entries(thread.id, turn.id)
+        entries = ls.api.reader.entries(thread.id, turn.id)
         said = [entry.text for entry in entries if isinstance(entry, Text) and entry.kind == "message"]
         text = turn.error.message if turn.error else said[-1] if said else "Done."
         message = f"{thread.agent}: {_cut(text)}\n\nAll of it: threadhost show {thread.id[:8]}"
         kind = types.MessageType.Error if turn.error else types.MessageType.Info
         ls.window_show_message(types.ShowMessageParams(type=kind, message=message))
 
-    async def _ask(self, thread: ThreadActor, entry: Ask) -> None:
-        record = thread.state.thread
+    async def _ask(self, thread: Thread, entry: Ask) -> None:
+        turns = self._ls.api.turns
         if isinstance(entry, Permission):
-            paths = [os.path.relpath(item["path"], record.cwd) for item in entry.content if item.get("path")]
+            paths = [os.path.relpath(item["path"], thread.cwd) for item in entry.content if item["type"] == "diff"]
             message = "\n".join([entry.title, *(f"Changes {path}" for path in paths)])
-            pressed = await self._pick(record, message, [option["name"] for option in entry.options])
+            pressed = await self._pick(thread, message, [option["name"] for option in entry.options])
             if pressed is not None:
-                thread.respond(entry.id, entry.options[pressed]["optionId"])
-        elif answer := await answer_with_buttons(entry, partial(self._pick, record)):
-            thread.answer(entry.id, *answer)
+                turns.respond(thread.id, entry.id, entry.options[pressed]["optionId"])
+        elif answer := await answer_with_buttons(entry, partial(self._pick, thread)):
+            turns.answer(thread.id, entry.id, *answer)
 
     async def _pick(self, thread: Thread, message: str, labels: list[str]) -> int | None:
         """A button is known only by its title, so equal ones are numbered."""
@@ -141,7 +131,7 @@ class Messages:
             message=f"{thread.agent} asks: {_cut(message)}",
             actions=[types.MessageActionItem(title=title) for title in titles],
         )
-        pressed = await self._ls.protocol.ask(types.WINDOW_SHOW_MESSAGE_REQUEST, request)
+        pressed = await self._ls.peer.ask(types.WINDOW_SHOW_MESSAGE_REQUEST, request)
         return titles.index(pressed["title"]) if isinstance(pressed, dict) and pressed.get("title") in titles else None
 
 

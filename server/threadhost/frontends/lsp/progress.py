@@ -16,7 +16,7 @@ class Progress:
     def __init__(self, ls: EditorServer) -> None:
         window = ls.client_capabilities.window
         self._supported = bool(window and window.work_done_progress)
-        self._protocol = ls.protocol
+        self._peer = ls.peer
         self._title = ""
         self._label: str | None = None
         self._token: str | None = None
@@ -35,7 +35,7 @@ class Progress:
         elif thread and label and not self._creating:
             self._title = f"{thread.agent}: {thread.title}" if thread.title else thread.agent
             token = str(uuid.uuid4())
-            self._creating = self._protocol.ask(types.WINDOW_WORK_DONE_PROGRESS_CREATE, {"token": token})
+            self._creating = self._peer.ask(types.WINDOW_WORK_DONE_PROGRESS_CREATE, {"token": token})
             self._creating.add_done_callback(lambda reply: self._begin(token, reply))
 
     def _begin(self, token: str, reply: asyncio.Future[Any]) -> None:
@@ -49,4 +49,4 @@ class Progress:
             self._token = None
 
     def _send(self, value: dict[str, str]) -> None:
-        self._protocol.notify(types.PROGRESS, {"token": self._token, "value": value})
+        self._peer.notify(types.PROGRESS, {"token": self._token, "value": value})

@@ -2,20 +2,20 @@
 
 import json
 from types import NoneType, UnionType
-from typing import Any, Literal, Union, get_args, get_origin, get_type_hints
+from typing import Any, Literal, Union, get_args, get_origin, get_type_hints, is_typeddict
 
 import attrs
 
 from threadhost.codec import camel
 from threadhost.frontends.lsp.connection import ALL_METHODS
 from threadhost.frontends.lsp.server import InitializationOptions
-from threadhost.model.thread import Json
+from threadhost.jsonvalues import Json
 
 _SIMPLE: dict[Any, str] = {str: "string", int: "integer", float: "number", bool: "boolean", NoneType: "null"}
 
 
 class _Definitions:
-    """A class with defaults is described as the host sends it if `sent`, and else as the host accepts it."""
+    """The schema's named types. A class is described as the host sends it if `sent`, and else as it accepts it."""
 
     def __init__(self) -> None:
         self.by_name: Json = {}
@@ -35,13 +35,22 @@ class _Definitions:
         if origin is dict:
             values = self.describe(arguments[1], sent)
             return {"type": "object"} | ({"additionalProperties": values} if values else {})
-        return self._reference(kind, sent) if attrs.has(kind) else {"type": _SIMPLE[kind]}
+        return self._reference(kind, sent) if attrs.has(kind) or is_typeddict(kind) else {"type": _SIMPLE[kind]}
+
+    def _nullable(self, kind: Any, sent: bool) -> Json:
+        """A field of an agent's own value, which passes through, and so may be null where ours are left out."""
+        described = self.describe(kind, sent)
+        return {"anyOf": [described, {"type": "null"}]} if NoneType in get_args(kind) else described
 
     def _reference(self, kind: Any, sent: bool) -> Json:
         name = kind.__name__
         if self._classes.setdefault(name, kind) is not kind:
             raise TypeError(f"Two protocol types are named {name}")
-        if name not in self.by_name:
+        if name not in self.by_name and is_typeddict(kind):
+            properties = {key: self._nullable(hint, sent) for key, hint in get_type_hints(kind).items()}
+            required = [key for key in properties if key in vars(kind)["__required_keys__"]]
+            self.by_name[name] = {"type": "object", "properties": properties, "required": required}
+        elif name not in self.by_name:
             hints, fields = get_type_hints(kind), attrs.fields(kind)
             self.by_name[name] = {
                 "type": "object",

@@ -1,10 +1,9 @@
 """One editor's server object."""
 
-import asyncio
 import contextlib
 import os.path
 import uuid
-from collections.abc import Coroutine, Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any, Literal, TypeVar
 
@@ -14,15 +13,18 @@ from pygls.lsp.server import LanguageServer
 from pygls.uris import to_fs_path
 
 from threadhost import __version__
+from threadhost.api import Api, Client
 from threadhost.codec import WIRE
 from threadhost.errors import HostError, as_host_error
+from threadhost.frontends.hello import Hello
 from threadhost.frontends.lsp.methods import Method
-from threadhost.frontends.lsp.protocol import EditorProtocol, lsp_converter
-from threadhost.model.thread import Json
+from threadhost.frontends.lsp.peer import LspPeer, lsp_converter
+from threadhost.frontends.lsp.protocol import EditorProtocol
+from threadhost.jsonvalues import Json
 from threadhost.remote.path_map import PathMap
+from threadhost.rpc.peer import Reply, Request
 from threadhost.rpc.stream import BufferedStream
-from threadhost.runtime.clients import Client
-from threadhost.services import Hello, Services
+from threadhost.tasks import Tasks
 
 T = TypeVar("T")
 
@@ -37,21 +39,21 @@ class InitializationOptions:
 
 
 class EditorServer(LanguageServer):
-    """`cleanup` unwinds when the connection ends. `part` holds each module's state for this connection."""
+    """The pygls server of one connection. `cleanup` unwinds when that ends, and `on_join` follows `initialize`."""
 
     protocol: EditorProtocol
 
-    def __init__(self, stream: BufferedStream, hello: Hello, services: Services, methods: Sequence[Method]) -> None:
+    def __init__(self, stream: BufferedStream, hello: Hello, api: Api, tasks: Tasks, methods: Sequence[Method]) -> None:
         super().__init__("threadhost", __version__, protocol_cls=EditorProtocol, converter_factory=lsp_converter)
-        self.stream = self.protocol.stream = stream
+        self.peer = self.protocol.peer = LspPeer(stream, tasks, self._on_request, self._on_notification)
+        self.peer.before_message = self._read_options
+        self.on_join: Callable[[], None] = lambda: None
         self.hello = hello
-        self.services = services
-        self.threads = services.threads
+        self.api = api
         self.options = InitializationOptions()
         self.client = Client(id=str(uuid.uuid4()), env=hello.env, warn=self.warn)
         self.cleanup = contextlib.ExitStack()
         self._parts: dict[type, Any] = {}
-        self._tasks: set[asyncio.Task[Any]] = set()
         self.protocol.params_types = {method.name: method.params for method in methods}
         for method in methods:
             if handler := method.handler:
@@ -68,25 +70,27 @@ class EditorServer(LanguageServer):
             self._parts[kind] = kind(self)  # type: ignore[call-arg]
         return self._parts[kind]  # type: ignore[no-any-return]
 
-    def spawn(self, work: Coroutine[Any, Any, object]) -> asyncio.Task[Any]:
-        """Run something for as long as the connection lasts."""
-        task = asyncio.create_task(work)
-        self._tasks.add(task)
-        task.add_done_callback(self._reap)
-        return task
+    def _on_request(self, request: Request) -> Any:
+        result = self.protocol.on_request(request)
+        # After the reply to initialize, since nothing may be sent before it.
+        return Reply(result, self.on_join) if request.method == types.INITIALIZE else result
 
-    def _reap(self, task: asyncio.Task[Any]) -> None:
-        self._tasks.discard(task)
-        if not task.cancelled() and isinstance(error := task.exception(), Exception):
-            self.report_server_error(error, HostError)
+    def _on_notification(self, method: str, params: Json) -> None:
+        try:
+            self.protocol.on_notification(method, params)
+        except Exception as error:  # there is no reply to carry it
+            message = as_host_error(error).message
+            self.window_log_message(types.LogMessageParams(type=types.MessageType.Error, message=message))
 
-    def read_options(self, initialize: Json) -> None:
-        """Before pygls sees `initialize`, because the path map applies to that message too."""
+    def _read_options(self, initialize: Json) -> None:
+        """Read the options before pygls sees `initialize`, because the path map applies to that message too."""
+        if initialize.get("method") != types.INITIALIZE or self.protocol.initialized:
+            return
         params = initialize.get("params")
         options = (params.get("initializationOptions") if isinstance(params, dict) else None) or {}
         self.options = WIRE.load(options, InitializationOptions, context="Invalid initializationOptions")
         try:
-            self.protocol.path_map = PathMap.from_json([*self.hello.options.get("pathMap", []), *self.options.path_map])
+            self.peer.path_map = PathMap.from_json([*self.hello.options.get("pathMap", []), *self.options.path_map])
         except ValueError as error:
             raise HostError("invalidParams", str(error)) from None
 
@@ -96,21 +100,7 @@ class EditorServer(LanguageServer):
 
     def folder(self, cwd: str | None) -> str:
         """The folder that a request means: its own, the workspace's first, or where the editor was started."""
-        return cwd or next(iter(self.client.folders), None) or self.protocol.path_map.host_path(self.hello.cwd)
+        return cwd or next(iter(self.client.folders), None) or self.peer.path_map.host_path(self.hello.cwd)
 
     def warn(self, message: str) -> None:
         self.window_show_message(types.ShowMessageParams(type=types.MessageType.Warning, message=message))
-
-    def report_server_error(self, error: Exception, source: Any) -> None:
-        """For what has no reply to carry the error. Stock pygls would show a pop-up."""
-        message = as_host_error(error).message
-        self.window_log_message(types.LogMessageParams(type=types.MessageType.Error, message=message))
-
-    async def close(self) -> None:
-        try:
-            self.cleanup.close()
-        finally:
-            for task in self._tasks:
-                task.cancel()
-            await self.protocol.close()
-            await asyncio.gather(*self._tasks, return_exceptions=True)

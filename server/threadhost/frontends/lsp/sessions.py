@@ -1,12 +1,11 @@
 """Sessions that were started outside the host."""
 
-import os
 from typing import Any
 
 from attrs import frozen
 from lsprotocol import types
 
-from threadhost.features.transcripts.sessions import SessionList, Sessions
+from threadhost.api.sessions import SessionList
 from threadhost.frontends.lsp.methods import Methods
 from threadhost.frontends.lsp.server import EditorServer
 from threadhost.frontends.lsp.threads import ThreadResult
@@ -28,13 +27,9 @@ class ImportParams:
     work_done_token: Any = None
 
 
-def _sessions(ls: EditorServer, cwd: str | None) -> Sessions:
-    return Sessions(ls.threads, ls.client.env or os.environ, ls.folder(cwd))
-
-
 @METHODS.request("threadhost/session/list")
 async def list_sessions(ls: EditorServer, params: SessionListParams) -> SessionList:
-    return await _sessions(ls, params.cwd).list_all(params.agent)
+    return await ls.api.sessions.find(ls.client, ls.folder(params.cwd), params.agent)
 
 
 @METHODS.request("threadhost/session/import")
@@ -43,7 +38,7 @@ async def import_session(ls: EditorServer, params: ImportParams) -> ThreadResult
 
     def tell(**value: object) -> None:
         if params.work_done_token is not None:
-            ls.protocol.notify(types.PROGRESS, {"token": params.work_done_token, "value": value})
+            ls.peer.notify(types.PROGRESS, {"token": params.work_done_token, "value": value})
 
     def on_progress(percentage: int) -> None:
         nonlocal reported
@@ -53,6 +48,7 @@ async def import_session(ls: EditorServer, params: ImportParams) -> ThreadResult
 
     tell(kind="begin", title="Importing a session", percentage=0)
     try:
-        return ThreadResult(thread=await _sessions(ls, params.cwd).adopt(params.agent, params.session_id, on_progress))
+        wanted = (ls.folder(params.cwd), params.agent, params.session_id)
+        return ThreadResult(thread=await ls.api.sessions.adopt(ls.client, *wanted, on_progress))
     finally:
         tell(kind="end")

@@ -1,7 +1,8 @@
 """Code actions, for an editor with no plugin of ours. A client with `threadUi` is not even told of them."""
 
 import os.path
-from collections.abc import Callable
+import uuid
+from collections.abc import Awaitable, Callable
 from pathlib import Path
 from typing import Any
 
@@ -9,16 +10,17 @@ from attrs import field, frozen, validators
 from lsprotocol import types
 from pygls.uris import to_fs_path
 
+from threadhost.api import split_lines
 from threadhost.codec import WIRE
 from threadhost.errors import HostError
-from threadhost.features.workspace.text import split_lines
 from threadhost.frontends.lsp.messages import Messages
 from threadhost.frontends.lsp.methods import Methods
 from threadhost.frontends.lsp.server import EditorServer
 from threadhost.frontends.lsp.turns import TurnRef
-from threadhost.model.prompts import text_block, title_from
-from threadhost.model.thread import Json
-from threadhost.runtime.actor import ThreadActor
+from threadhost.model.content import ContentBlock, Resource, text_block
+from threadhost.model.prompts import title_from
+from threadhost.model.thread import Thread
+from threadhost.tasks import then
 
 METHODS = Methods()
 ASK, FIX, STOP, ANSWER = (f"threadhost.action.{name}" for name in ("ask", "fix", "stop", "answer"))
@@ -41,6 +43,8 @@ class Fault(Place):
 
 
 class Actions:
+    """The code actions of one editor, and the commands behind them."""
+
     def __init__(self, ls: EditorServer) -> None:
         self._ls = ls
         self._messages = ls.part(Messages)
@@ -53,7 +57,7 @@ class Actions:
         self._command(STOP, TurnRef, self._stop)
         self._command(ANSWER, TurnRef, self._answer)
 
-    def _command(self, name: str, kind: type, run: Callable[[Any], None]) -> None:
+    def _command(self, name: str, kind: type, run: Callable[[Any], object]) -> None:
         self._ls.command(name)(lambda *arguments: run(WIRE.load(next(iter(arguments), None), kind)))
 
     def _offer(self, params: types.CodeActionParams) -> list[types.CodeAction | types.Command]:
@@ -68,8 +72,8 @@ class Actions:
             if params.range.start != params.range.end:
                 actions.append(_action("ask about this selection", ASK, Place(uri=uri, **_lines(params.range))))
         for thread in self._messages.busy():
-            if thread.run:
-                turn, title = TurnRef(thread_id=thread.id, turn_id=thread.run.turn.id), thread.state.thread.title
+            if running := self._ls.api.turns.running(thread.id):
+                turn, title = TurnRef(thread_id=thread.id, turn_id=running.id), thread.title
                 if (dialogs := self._messages.dialogs(thread.id)) and dialogs.dismissed:
                     actions.append(_action(f"answer “{title}”", ANSWER, turn))
                 actions.append(_action(f"stop “{title}”", STOP, turn))
@@ -79,44 +83,45 @@ class Actions:
         literals = documents and documents.code_action and documents.code_action.code_action_literal_support
         return [action if literals or not action.command else action.command for action in actions]
 
-    def _ask(self, place: Place) -> None:
-        self._send(place, "Explain {where}, and point out anything wrong there. Change nothing.", around=0)
+    def _ask(self, place: Place) -> Awaitable[None]:
+        return self._send(place, "Explain {where}, and point out anything wrong there. Change nothing.", around=0)
 
-    def _fix(self, fault: Fault) -> None:
-        self._send(fault, "Fix this in {where}: " + fault.message, around=LINES_AROUND)
+    def _fix(self, fault: Fault) -> Awaitable[None]:
+        return self._send(fault, "Fix this in {where}: " + fault.message, around=LINES_AROUND)
 
-    def _stop(self, turn: TurnRef) -> None:
-        self._ls.threads.get(turn.thread_id).cancel(turn.turn_id)
+    def _stop(self, turn: TurnRef) -> Awaitable[None]:
+        return then(self._ls.api.turns.cancel(turn.thread_id, turn.turn_id), lambda _: None)
 
     def _answer(self, turn: TurnRef) -> None:
         if dialogs := self._messages.dialogs(turn.thread_id):
             dialogs.repeat_dismissed()
 
-    def _send(self, place: Place, wording: str, around: int) -> None:
+    def _send(self, place: Place, wording: str, around: int) -> Awaitable[None]:
         ls = self._ls
-        document = next(iter(ls.services.buffers.holding(to_fs_path(place.uri) or "")), None)
+        document = next(iter(ls.api.buffers.holding(to_fs_path(place.uri) or "")), None)
         if document is None:
             raise HostError("notFound", f"{place.uri} is not open in the editor")
         thread = self._thread_for(document.path)
         lines = f"{place.line}" if place.line == place.end_line else f"{place.line}-{place.end_line}"
-        text = wording.replace("{where}", f"{os.path.relpath(document.path, thread.state.thread.cwd)}:{lines}", 1)
+        text = wording.replace("{where}", f"{os.path.relpath(document.path, thread.cwd)}:{lines}", 1)
         if document.modified:
             text += "\nThe file has unsaved changes. The attached lines are the editor's."
         every_line = split_lines(document.text)
         first, last = max(1, place.line - around), min(len(every_line), place.end_line + around)
-        excerpt = {"uri": f"{place.uri}#L{first}:{last}", "text": "".join(every_line[first - 1 : last])}
-        prompt: list[Json] = [text_block(text + "\n"), {"type": "resource", "resource": excerpt}]
-        self._messages.report_end_of(thread, thread.start_turn(ls.client, prompt))
+        excerpt: Resource = {"uri": f"{place.uri}#L{first}:{last}", "text": "".join(every_line[first - 1 : last])}
+        prompt: list[ContentBlock] = [text_block(text + "\n"), {"type": "resource", "resource": excerpt}]
+        self._messages.report_end_of(thread.id, turn_id := str(uuid.uuid4()))
+        return then(ls.api.turns.start(ls.client, thread.id, prompt, turn_id), lambda _: None)
 
-    def _thread_for(self, file: Path) -> ThreadActor:
+    def _thread_for(self, file: Path) -> Thread:
         """The one in the editor's agent panel, where the answer can be seen; else one of our own for the folder."""
         ls = self._ls
         folder = max(filter(file.is_relative_to, ls.client.folders), key=len, default=str(file.parent))
-        panels = [client.shown_thread for client in reversed(ls.threads.clients) if self._messages.is_panel(client)]
+        panels = [client.shown_thread for client in reversed(ls.api.clients.all) if self._messages.is_panel(client)]
         for thread_id in [*panels, self._own_threads.get(folder)]:
-            if thread_id and (found := ls.threads.reader.find(thread_id)) and file.is_relative_to(found.cwd):
-                return ls.threads.get(thread_id)
-        thread = ls.threads.create(None, folder)
+            if thread_id and (found := ls.api.reader.find(thread_id)) and file.is_relative_to(found.cwd):
+                return found
+        thread = ls.api.threads.create(ls.client, None, folder)
         self._own_threads[folder] = thread.id
         return thread
 

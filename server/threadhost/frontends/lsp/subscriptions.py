@@ -2,14 +2,14 @@
 
 from attrs import field, frozen, validators
 
+from threadhost.api import PAGE
+from threadhost.api.clients import Subscription
 from threadhost.frontends.lsp.methods import Methods
+from threadhost.frontends.lsp.peer import Broadcast
 from threadhost.frontends.lsp.progress import Progress
-from threadhost.frontends.lsp.protocol import Broadcast
 from threadhost.frontends.lsp.server import EditorServer
 from threadhost.model.events import Batch, Page, ThreadEvent
 from threadhost.model.thread import Entry, Thread, Turn
-from threadhost.runtime.subscription import Subscription
-from threadhost.store.reading import PAGE
 
 METHODS = Methods()
 LIMIT = [validators.ge(1), validators.le(500)]
@@ -58,21 +58,20 @@ SHOW = METHODS.sent("threadhost/thread/show", ThreadRef)
 
 
 class Subscriptions:
+    """The threads that one editor follows, and the changes that keep its lists current."""
+
     def __init__(self, ls: EditorServer) -> None:
         self._ls = ls
         self._open: dict[str, tuple[Subscription, Progress]] = {}
         self._held_back: dict[str, Thread] = {}
 
     def join(self) -> None:
-        ls, threads = self._ls, self._ls.threads
-        ls.client.show = lambda thread_id: ls.protocol.notify(SHOW, ThreadRef(thread_id=thread_id))
-        threads.on_changed.append(self._changed)
-        threads.on_deleted.append(self._deleted)
+        ls = self._ls
+        ls.client.show = lambda thread_id: ls.peer.notify(SHOW, ThreadRef(thread_id=thread_id))
+        ls.cleanup.enter_context(ls.api.threads.listening(on_changed=self._changed, on_deleted=self._deleted))
         ls.cleanup.callback(self._leave)
 
     def _leave(self) -> None:
-        self._ls.threads.on_changed.remove(self._changed)
-        self._ls.threads.on_deleted.remove(self._deleted)
         for thread_id in list(self._open):
             self.drop(thread_id)
 
@@ -82,12 +81,12 @@ class Subscriptions:
         progress = earlier[1] if earlier else Progress(ls)
 
         def deliver(batch: Batch) -> None:
-            EVENTS.send(ls.protocol, batch)
+            EVENTS.send(ls.peer, batch)
             if isinstance(last := batch.events[-1], ThreadEvent):
                 progress.update(last.thread)
 
-        cursor = ls.threads.get(page.thread.id).follow(page.seq, ls.client, deliver, ls.stream)
-        self._open[page.thread.id] = cursor, progress
+        subscription = ls.api.clients.subscribe(ls.client, page.thread.id, page.seq, deliver, ls.peer.stream)
+        self._open[page.thread.id] = subscription, progress
         if earlier:
             earlier[0].close()
         progress.update(page.thread)
@@ -101,14 +100,15 @@ class Subscriptions:
         """A client that is not reading is owed only the last state of each thread."""
         if not self._ls.knows_threads:
             return  # Zed would write each title to its log, as it does with all that it does not know
-        if self._held_back or self._ls.stream.congested:
+        if self._held_back or self._ls.peer.stream.congested:
             if not self._held_back:
-                self._ls.stream.when_drained(self._release)
+                self._ls.peer.tasks.start(self._release())
             self._held_back[thread.id] = thread
         else:
-            UPDATED.send(self._ls.protocol, thread)
+            UPDATED.send(self._ls.peer, thread)
 
-    def _release(self) -> None:
+    async def _release(self) -> None:
+        await self._ls.peer.stream.drained()
         held, self._held_back = self._held_back, {}
         for thread in held.values():
             self._changed(thread)
@@ -117,7 +117,7 @@ class Subscriptions:
         self.drop(thread_id)
         self._held_back.pop(thread_id, None)
         if self._ls.knows_threads:
-            self._ls.protocol.notify(CHANGED, ThreadChanged(thread_id=thread_id, deleted=True))
+            self._ls.peer.notify(CHANGED, ThreadChanged(thread_id=thread_id, deleted=True))
 
 
 @METHODS.on_join
@@ -127,12 +127,7 @@ def join(ls: EditorServer) -> None:
 
 @METHODS.request("threadhost/thread/subscribe")
 def subscribe(ls: EditorServer, params: SubscribeParams) -> Page:
-    reader = ls.threads.reader
-    # A cursor from the future belongs to a store that has lost its last writes, as in a power cut.
-    if params.after_seq is None or params.after_seq > reader.seq(params.thread_id):
-        page = reader.page(params.thread_id)
-    else:
-        page = reader.since(params.thread_id, params.after_seq)
+    page = ls.api.clients.first_page(params.thread_id, params.after_seq)
     ls.part(Subscriptions).add(page)
     return page
 
@@ -140,11 +135,12 @@ def subscribe(ls: EditorServer, params: SubscribeParams) -> Page:
 @METHODS.request("threadhost/thread/unsubscribe")
 def unsubscribe(ls: EditorServer, params: ThreadRef) -> None:
     ls.part(Subscriptions).drop(params.thread_id)
+    ls.api.clients.unsubscribed(ls.client, params.thread_id)
 
 
 @METHODS.request("threadhost/thread/history")
 def history(ls: EditorServer, params: HistoryParams) -> History:
-    page = ls.threads.reader.page(params.thread_id, params.before_index, params.limit)
+    page = ls.api.reader.page(params.thread_id, params.before_index, params.limit)
     return History(turns=page.turns, entries=page.entries, has_more=page.has_more)
 
 

@@ -6,14 +6,12 @@ from typing import Any
 
 from attrs import frozen
 
-from threadhost.features.tools.catalog import read_tools
-from threadhost.features.tools.editors import Editor
-from threadhost.features.tools.feature import ClientTools
+from threadhost.api.tools import Editor, read_tools
 from threadhost.frontends.lsp.methods import Methods
 from threadhost.frontends.lsp.server import EditorServer
 from threadhost.frontends.lsp.subscriptions import ThreadRef
 from threadhost.frontends.lsp.turns import Accepted
-from threadhost.model.thread import Json
+from threadhost.jsonvalues import Json
 
 METHODS = Methods()
 
@@ -54,14 +52,14 @@ class Offering:
     def __init__(self, ls: EditorServer) -> None:
         self._ls = ls
         self.editor = Editor(client_id=ls.client.id, folders=self._folders, run=self._run)
-        ls.cleanup.callback(ls.threads.feature(ClientTools).editor_left, self.editor)
+        ls.cleanup.callback(ls.api.tools.editor_left, self.editor)
 
     def _folders(self) -> list[str]:
         return self._ls.client.folders or [os.path.realpath(self._ls.folder(None))]
 
     def _run(self, params: Json) -> asyncio.Future[Any]:
         # Some clients never show a handler its request's id, and could not otherwise tell which call is cancelled.
-        return self._ls.protocol.ask(RUN, params, message_id=params["callId"])
+        return self._ls.peer.ask(RUN, params, request_id=params["callId"])
 
 
 @METHODS.request("threadhost/tools/set")
@@ -69,11 +67,11 @@ def set_tools(ls: EditorServer, params: SetToolsParams) -> ToolsSet:
     tools = read_tools(params.tools)
     editor = ls.part(Offering).editor
     editor.tools = tools
-    ls.threads.feature(ClientTools).editor_offers(editor)
+    ls.api.tools.editor_offers(editor)
     return ToolsSet()
 
 
 @METHODS.request("threadhost/tool/result")
 def submit_result(ls: EditorServer, params: LateResultParams) -> Accepted:
     result = {"content": params.content, "isError": params.is_error}
-    return Accepted(accepted=ls.threads.feature(ClientTools).submit_result(params.call_id, ls.client.id, result))
+    return Accepted(accepted=ls.api.tools.submit_result(params.call_id, ls.client.id, result))

@@ -1,18 +1,23 @@
 """Prompts, cancels and answers."""
 
+from collections.abc import Awaitable
+
 from attrs import frozen
 
 from threadhost.frontends.lsp.methods import Methods
 from threadhost.frontends.lsp.server import EditorServer
 from threadhost.frontends.lsp.subscriptions import ThreadRef
-from threadhost.model.thread import Approve, Json, QuestionAction
+from threadhost.jsonvalues import Json
+from threadhost.model.content import ContentBlock
+from threadhost.model.thread import Approve, QuestionAction
+from threadhost.tasks import then
 
 METHODS = Methods()
 
 
 @frozen(kw_only=True)
 class StartParams(ThreadRef):
-    prompt: list[Json]
+    prompt: list[ContentBlock]
     turn_id: str | None = None
     interrupt: bool = False
     approve: Approve | None = None
@@ -51,23 +56,50 @@ class Accepted:
     accepted: bool
 
 
+@frozen(kw_only=True)
+class ThreadCancelled:
+    cancelled: list[str]
+
+
+@frozen(kw_only=True)
+class CheckAnswerParams(ThreadRef):
+    entry_id: str
+    content: Json
+
+
+@frozen(kw_only=True)
+class AnswerErrors:
+    errors: dict[str, str]
+
+
 @METHODS.request("threadhost/turn/start")
-def start(ls: EditorServer, params: StartParams) -> Started:
-    thread = ls.threads.get(params.thread_id)
-    turn = thread.start_turn(ls.client, params.prompt, params.turn_id, params.interrupt, params.approve)
-    return Started(turn_id=turn.id)
+def start(ls: EditorServer, params: StartParams) -> Awaitable[Started]:
+    turn = ls.api.turns.start(
+        ls.client, params.thread_id, params.prompt, params.turn_id, params.interrupt, params.approve
+    )
+    return then(turn, lambda turn: Started(turn_id=turn.id))
 
 
 @METHODS.request("threadhost/turn/cancel")
-def cancel(ls: EditorServer, params: TurnRef) -> Cancelled:
-    return Cancelled(cancelled=ls.threads.get(params.thread_id).cancel(params.turn_id))
+def cancel(ls: EditorServer, params: TurnRef) -> Awaitable[Cancelled]:
+    return then(ls.api.turns.cancel(params.thread_id, params.turn_id), lambda done: Cancelled(cancelled=done))
+
+
+@METHODS.request("threadhost/thread/cancel")
+def cancel_thread(ls: EditorServer, params: ThreadRef) -> Awaitable[ThreadCancelled]:
+    return then(ls.api.turns.cancel_all(params.thread_id), lambda ids: ThreadCancelled(cancelled=ids))
 
 
 @METHODS.request("threadhost/permission/respond")
 def respond(ls: EditorServer, params: PermissionParams) -> Accepted:
-    return Accepted(accepted=ls.threads.get(params.thread_id).respond(params.entry_id, params.option_id))
+    return Accepted(accepted=ls.api.turns.respond(params.thread_id, params.entry_id, params.option_id))
 
 
 @METHODS.request("threadhost/question/respond")
 def answer(ls: EditorServer, params: QuestionParams) -> Accepted:
-    return Accepted(accepted=ls.threads.get(params.thread_id).answer(params.entry_id, params.action, params.content))
+    return Accepted(accepted=ls.api.turns.answer(params.thread_id, params.entry_id, params.action, params.content))
+
+
+@METHODS.request("threadhost/question/check")
+def check_answer(ls: EditorServer, params: CheckAnswerParams) -> AnswerErrors:
+    return AnswerErrors(errors=ls.api.turns.check_answer(params.thread_id, params.entry_id, params.content))

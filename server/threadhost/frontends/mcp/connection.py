@@ -1,25 +1,25 @@
 """One MCP connection, bound to one thread."""
 
-import asyncio
+import contextlib
 import inspect
 import itertools
 from collections.abc import Awaitable
 from typing import Any
 
+import anyio
 from attrs import frozen
 
 from threadhost import __version__
-from threadhost.acp.shapes import an_object
+from threadhost.api import Api
+from threadhost.api.tools import Tool
 from threadhost.codec import WIRE
 from threadhost.errors import HostError
-from threadhost.features.tools.catalog import Tool
-from threadhost.features.tools.feature import ClientTools
-from threadhost.model.thread import Json
+from threadhost.frontends.hello import Hello
+from threadhost.jsonvalues import Json, an_object
 from threadhost.rpc.errors import RpcError
-from threadhost.rpc.peer import Peer, Request
+from threadhost.rpc.peer import Dialect, Peer, Request
 from threadhost.rpc.stream import BufferedStream
-from threadhost.runtime.actor import ThreadActor
-from threadhost.services import Hello, Services
+from threadhost.tasks import Tasks, open_tasks
 
 VERSIONS = ("2025-11-25", "2025-06-18", "2025-03-26", "2024-11-05")
 FIRST_PROGRESS_SECONDS = 1.0
@@ -32,25 +32,30 @@ class _Call:
     arguments: Json | None = None
 
 
+class _McpPeer(Peer):
+    dialect = Dialect(cancel_method="notifications/cancelled", answers_cancelled=False)
+
+
 class _Server:
-    def __init__(self, stream: BufferedStream, thread_id: object, services: Services) -> None:
-        self.peer = Peer(stream, self._on_request, self._on_notification)
-        self.tools = services.threads.feature(ClientTools)
-        self._threads = services.threads
-        self._thread_id = thread_id
-        self._thread: ThreadActor | None = None
+    """The MCP server that one agent process talks to."""
+
+    def __init__(self, stream: BufferedStream, tasks: Tasks, thread_id: object, api: Api) -> None:
+        self.peer = _McpPeer(stream, tasks, self._on_request, lambda *_: None)
+        self._api = api
+        self._asked_for = thread_id
         self._announced: dict[str, Tool] | None = None
 
     def tools_changed(self) -> None:
-        if self._thread and self._announced not in (None, tools := self.tools.tools(self._thread)):
-            self._announced = tools
-            self.peer.notify("notifications/tools/list_changed", {})
+        with contextlib.suppress(HostError):  # the thread is gone, and so will this agent be
+            if self._announced is not None and self._announced != (tools := self._api.tools.offered(self._thread_id)):
+                self._announced = tools
+                self.peer.notify("notifications/tools/list_changed", {})
 
-    def _bound_thread(self) -> ThreadActor:
-        if not isinstance(self._thread_id, str):
+    @property
+    def _thread_id(self) -> str:
+        if not isinstance(self._asked_for, str):
             raise HostError("invalidParams", "threadhost mcp needs --thread ID")
-        self._thread = self._threads.get(self._thread_id)
-        return self._thread
+        return self._asked_for
 
     def _on_request(self, request: Request) -> Any:
         match request.method:
@@ -64,12 +69,8 @@ class _Server:
                 return self._call(request.params)
         raise RpcError.unknown_method(request.method)
 
-    def _on_notification(self, method: str, params: Json) -> None:
-        if method == "notifications/cancelled":
-            self.peer.cancel_incoming(params.get("requestId"), silently=True)
-
     def _initialize(self, params: Json) -> Json:
-        self._bound_thread()
+        self._api.reader.thread(self._thread_id)
         wanted = params.get("protocolVersion")
         return {
             "protocolVersion": wanted if wanted in VERSIONS else VERSIONS[0],
@@ -78,29 +79,29 @@ class _Server:
         }
 
     def _list(self) -> Json:
-        thread = self._bound_thread()
-        self._announced = self.tools.list_for_agent(thread)
-        meta = self.tools.profile(thread).tool_meta()
+        self._announced, meta = self._api.tools.list_for_agent(self._thread_id)
         return {"tools": [_definition(tool) | ({"_meta": meta} if meta else {}) for tool in self._announced.values()]}
 
     def _call(self, params: Json) -> Any:
         call, meta = WIRE.load(params, _Call), an_object(params.get("_meta"))
-        answer = self.tools.invoke(self._bound_thread(), call.name, call.arguments or {}, meta)
+        answer = self._api.tools.invoke(self._thread_id, call.name, call.arguments or {}, meta)
         if inspect.isawaitable(answer) and isinstance(token := meta.get("progressToken"), int | str):
-            self._report_progress(answer, token)
+            return self._with_progress(answer, token)
         return answer
 
-    def _report_progress(self, answer: Awaitable[Json], token: int | str) -> None:
-        """Agents give up on a silent call after a minute or so, and an approval can take any time."""
-        loop, counts = asyncio.get_running_loop(), itertools.count(1)
-        pending = asyncio.ensure_future(answer)
+    async def _with_progress(self, answer: Awaitable[Json], token: int | str) -> Json:
+        """Report progress until the answer. Agents give up on a silent call, and an approval can take any time."""
 
-        def report() -> None:
-            if not pending.done():
-                self.peer.notify("notifications/progress", {"progressToken": token, "progress": next(counts)})
-                loop.call_later(PROGRESS_SECONDS, report)
+        async def report() -> None:
+            for count in itertools.count(1):
+                await anyio.sleep(PROGRESS_SECONDS if count > 1 else FIRST_PROGRESS_SECONDS)
+                self.peer.notify("notifications/progress", {"progressToken": token, "progress": count})
 
-        loop.call_later(FIRST_PROGRESS_SECONDS, report)
+        reporting = self.peer.tasks.start(report())
+        try:
+            return await answer
+        finally:
+            reporting.cancel()
 
 
 def _definition(tool: Tool) -> Json:
@@ -112,10 +113,8 @@ def _definition(tool: Tool) -> Json:
     }
 
 
-async def serve(stream: BufferedStream, hello: Hello, services: Services) -> None:
-    server = _Server(stream, hello.options.get("thread"), services)
-    server.tools.watchers.append(server.tools_changed)
-    try:
-        await server.peer.run()
-    finally:
-        server.tools.watchers.remove(server.tools_changed)
+async def serve(stream: BufferedStream, hello: Hello, api: Api) -> None:
+    async with open_tasks() as tasks:
+        server = _Server(stream, tasks, hello.options.get("thread"), api)
+        with api.tools.watching(server.tools_changed):
+            await server.peer.run()

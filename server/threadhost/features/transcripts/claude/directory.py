@@ -8,12 +8,11 @@ from pathlib import Path
 
 import psutil
 
-from threadhost.acp.shapes import an_object
 from threadhost.features.transcripts.claude.records import parse
 from threadhost.features.transcripts.directory import SessionFile, Writer
 from threadhost.features.transcripts.lines import first_records, last_records
 from threadhost.features.transcripts.values import moment, parsed, string
-from threadhost.model.thread import Json
+from threadhost.jsonvalues import Json, an_object
 
 # Claude cuts a longer folder name to this length, and adds a hash.
 _NAME_LENGTH = 200

@@ -3,7 +3,6 @@
 import re
 from collections.abc import Iterator
 
-from threadhost.acp.shapes import an_object, objects
 from threadhost.features.transcripts.items import COMPACTED, End, Item, Output, Prompt, Result, failure
 from threadhost.features.transcripts.values import (
     clipped,
@@ -15,8 +14,9 @@ from threadhost.features.transcripts.values import (
     string,
     text_of,
 )
-from threadhost.model.prompts import text_block
-from threadhost.model.thread import Json, Notice, Plan, Text, ToolCall
+from threadhost.jsonvalues import Json, an_object, objects
+from threadhost.model.content import CallContent, ContentBlock, text_block
+from threadhost.model.thread import Notice, Plan, Text, ToolCall
 
 # A tool's kind, and the field of its input that says the most about a call.
 _TOOLS = {
@@ -67,11 +67,11 @@ def _by_a_person(record: Json) -> bool:
 
 
 def _blocks(content: object) -> list[Json]:
-    return [text_block(content)] if isinstance(content, str) else objects(content)
+    return [dict(text_block(content))] if isinstance(content, str) else objects(content)
 
 
 def _user(uuid: str, at: float | None, content: object) -> Iterator[Item]:
-    prompt: list[Json] = []
+    prompt: list[ContentBlock] = []
     for number, block in enumerate(_blocks(content)):
         text, source = _without_injected(string(block.get("text"))), an_object(block.get("source"))
         if block.get("type") == "tool_result":
@@ -163,7 +163,7 @@ def _call(name: str, arguments: Json) -> ToolCall | Plan:
     )
 
 
-def _diffs(name: str, path: str, arguments: Json) -> list[Json]:
+def _diffs(name: str, path: str, arguments: Json) -> list[CallContent]:
     if name == "Write":
         return [diff(path, None, string(arguments.get("content")))]
     edits = {"Edit": [arguments], "MultiEdit": objects(arguments.get("edits"))}.get(name, [])

@@ -5,11 +5,11 @@ import time
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 
-from threadhost.acp.shapes import an_object
 from threadhost.features.transcripts.codex import legacy, records
 from threadhost.features.transcripts.directory import Base, SessionFile, Writer, is_plain
 from threadhost.features.transcripts.lines import first_records, last_records
 from threadhost.features.transcripts.values import moment, string
+from threadhost.jsonvalues import an_object
 
 # Folders are named by the writer's local date, which is never further than this from ours.
 _ZONE_SLACK = 2 * 24 * 3600

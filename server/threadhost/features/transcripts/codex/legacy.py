@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator
 
-from threadhost.acp.shapes import an_object
 from threadhost.features.transcripts.codex.records import command_line, plans_and_ends, prompt_block
 from threadhost.features.transcripts.items import COMPACTED, Item, Output, Prompt, Result
 from threadhost.features.transcripts.values import clipped, content_id, moment, parsed, shown, string, strings, text_of
-from threadhost.model.thread import Json, Text, ToolCall
+from threadhost.jsonvalues import Json, an_object
+from threadhost.model.thread import Text, ToolCall
 
 
 def parse(record: Json) -> Iterator[Item]:

@@ -8,7 +8,6 @@ import re
 import shlex
 from collections.abc import Iterator
 
-from threadhost.acp.shapes import an_object, objects
 from threadhost.features.transcripts.items import COMPACTED, End, Item, Output, Prompt, failure
 from threadhost.features.transcripts.values import (
     clipped,
@@ -22,8 +21,9 @@ from threadhost.features.transcripts.values import (
     strings,
     text_of,
 )
-from threadhost.model.prompts import text_block
-from threadhost.model.thread import CallStatus, Json, Notice, Plan, Text, ToolCall
+from threadhost.jsonvalues import Json, an_object, objects
+from threadhost.model.content import CallContent, ContentBlock, text_block
+from threadhost.model.thread import CallStatus, Notice, Plan, Text, ToolCall
 
 _DATA_URL = re.compile(r"data:(image/[\w.+-]+);base64,")
 # Codex's editor extensions put what is open and selected before this heading.
@@ -74,7 +74,7 @@ def _completed(item_id: str, at: float | None, item: Json) -> Iterator[Item]:
         yield Output(item_id, at, call)
 
 
-def prompt_block(part: Json) -> Json | None:
+def prompt_block(part: Json) -> ContentBlock | None:
     if (text := string(part.get("text"))).strip():
         if text.startswith("# Context from my IDE setup") and _REQUEST_HEADING in text:
             text = text.partition(_REQUEST_HEADING)[2].strip()
@@ -127,7 +127,7 @@ def _call(item: Json) -> ToolCall | None:
     return None
 
 
-def _diffs(path: str, change: Json) -> list[Json]:
+def _diffs(path: str, change: Json) -> list[CallContent]:
     content = string(change.get("content"))
     if change.get("type") == "add":
         return [diff(path, None, content)]
