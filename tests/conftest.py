@@ -1,3 +1,5 @@
+import contextlib
+import gc
 import tempfile
 from pathlib import Path
 
@@ -5,17 +7,41 @@ import pytest
 from hypothesis import settings
 
 from support.host import Host
+from support.in_process_host import InProcessHost
 
 settings.register_profile("repeatable", derandomize=True, deadline=None, database=None)
 settings.load_profile("repeatable")
 
 
+def pytest_collection_finish():
+    gc.freeze()  # the imported types are most of the heap, and each full collection would scan them
+
+
 @pytest.fixture
-def host():
+def scratch():
+    """A folder whose path is short enough for a socket's address."""
     with tempfile.TemporaryDirectory(prefix="th-", ignore_cleanup_errors=True) as root:
-        host = Host(Path(root).resolve())
+        yield Path(root).resolve()
+
+
+@pytest.fixture
+def in_process_host(scratch):
+    with contextlib.closing(InProcessHost(scratch)) as host:
         yield host
-        host.close()
+
+
+@pytest.fixture
+def process_host(scratch):
+    with contextlib.closing(Host(scratch)) as host:
+        yield host
+
+
+@pytest.fixture
+def host(request):
+    """In this process, unless the test is marked ``processes``."""
+    return request.getfixturevalue(
+        "process_host" if request.node.get_closest_marker("processes") else "in_process_host"
+    )
 
 
 @pytest.fixture

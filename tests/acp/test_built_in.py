@@ -82,7 +82,7 @@ def test_an_install_outlasts_the_host_but_not_npms_cache(host, program):
     def installs_so_far():
         editor = host.editor()
         assert editor.play(editor.create("gemini"), ["say", "a"])["status"] == "completed"
-        host.cli("stop")
+        host.stop()
         return len(runs.read_text())
 
     assert [installs_so_far(), installs_so_far()] == [1, 1]

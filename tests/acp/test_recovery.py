@@ -73,6 +73,7 @@ def test_a_prompt_is_not_sent_again_after_another_error_or_any_output(host, edit
     assert (len(host.prompts()), len(sessions(host))) == (2, 1)
 
 
+@pytest.mark.processes
 def test_an_exit_fails_the_turn_once_even_while_a_child_holds_the_pipes(host, editor):
     view = editor.create()
     turn = editor.play(view, ["child"], ["say", "partial"], ["stderr", "out of memory"], ["exit", 3])
@@ -91,6 +92,7 @@ def test_an_engine_that_died_is_resumed_at_the_next_prompt(host, editor):
     assert (view.text(), notices(view), len(sessions(host))) == ("ab", ["agentRestarted"], 1)
 
 
+@pytest.mark.processes
 def test_an_agent_that_ignores_cancel_is_killed_with_its_descendants(host, editor):
     host.configure(cancel=0.2)
     view = editor.create()
@@ -109,11 +111,12 @@ def test_an_idle_agent_is_released_even_if_it_ignores_close_and_comes_back_unnot
     host.faults(close="stall")
     view = editor.create()
     editor.play(view, ["say", "a"])
-    until(lambda: not alive(host.prompts()[0]["pid"]), "the release")
+    until(lambda: not host.agent_alive(host.prompts()[0]["pid"]), "the release")
     editor.play(view, ["say", "b"])
     assert (view.text(), notices(view), len(sessions(host))) == ("ab", [], 1)
 
 
+@pytest.mark.processes
 def test_the_next_host_kills_what_a_killed_host_left_and_nothing_else(host, editor):
     view = editor.create()
     editor.start(view, ["child"], ["daemon"], ["say", "a"], ["deaf"])
@@ -178,6 +181,7 @@ def test_a_replay_that_trails_the_load_is_not_stored(host, editor):
     assert view.text() == "the code word is zebra!"
 
 
+@pytest.mark.processes
 def test_a_stalled_start_fails_with_advice_and_leaves_no_process(host, editor):
     host.configure(start=0.5)
     host.faults(new="stall")
@@ -198,7 +202,7 @@ def test_an_agent_that_crashes_at_each_start_is_paused_until_its_config_changes(
     assert all("cannot find module" in error["message"] for error in errors)
     assert len(host.log(method="initialize")) == 3
     host.faults()
-    host.configure(settle=0)
+    host.configure(settle=0.001)
     assert editor.play(view, ["say", "a"])["status"] == "completed"
 
 
@@ -213,6 +217,7 @@ def test_the_pause_holds_for_a_thread_that_no_client_keeps_open(host, editor):
     assert codes == ["agentExited"] * 3 + ["agentCrashLoop"]
 
 
+@pytest.mark.processes
 def test_an_agent_killed_while_idle_is_started_again(host, editor):
     view = editor.create()
     editor.play(view, ["say", "a"])

@@ -2,6 +2,8 @@
 
 import json
 
+import pytest
+
 from support.scripts import script
 from support.waiting import until
 
@@ -85,6 +87,7 @@ def test_noise_unknown_messages_and_wrong_types_do_no_harm(host, editor):
     assert host.log(asked="_vendor/question")[0]["reply"]["error"]["code"] == -32601
 
 
+@pytest.mark.processes
 def test_text_and_json_are_stored_as_sent(host, editor):
     value = {"jsonrpc": "2.0", "method": "x", "from": {"_meta": {"a-b": [None]}}, "type_name": "t", "n": 2**70 + 1}
     view = editor.create()
@@ -127,6 +130,7 @@ def test_configured_mcp_servers_reach_the_agent(host, editor):
     assert "web" not in servers  # this agent does not advertise http
 
 
+@pytest.mark.processes
 def test_settings_are_checked_applied_during_a_turn_and_restored(host, editor):
     host.faults(models=["small", "large"], new="early_update")
     view = editor.create()
@@ -157,6 +161,7 @@ def test_a_mistyped_mode_fails_the_turn_rather_than_run_it_in_another(host, edit
     assert (host.prompts(), view.thread["mode"]) == ([], "default")
 
 
+@pytest.mark.processes
 def test_an_agent_gets_the_starters_environment_and_no_key_is_kept(host, editor):
     host.env |= {"MY_API_KEY": "sk-very-secret", "CLAUDECODE": "1", "ZED_HELIX_TOKEN": "helix-secret"}
     starter = host.editor()

@@ -86,6 +86,7 @@ def terminal(host):
     opened = []
 
     def start(*arguments, shell=None, env=None, rows=40, columns=100):
+        host.expect_client()
         command = [*(["bash", "-c", shell, "bash"] if shell else []), host.program, *arguments]
         opened.append(Terminal(command, host.env | (env or {}), host.workspace, rows, columns))
         return opened[-1]
@@ -117,6 +118,7 @@ def piped(host):
     started = []
 
     def start(*arguments, **streams):
+        host.expect_client()
         streams = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE} | streams
         started.append(Piped([host.program, *arguments], env=host.env, cwd=host.workspace, **streams))
         return started[-1]

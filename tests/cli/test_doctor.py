@@ -21,6 +21,7 @@ def test_each_agent_is_started_and_one_that_is_not_the_default_may_be_missing(ho
     assert json.loads(host.cli("list", "--all", "--json").stdout)["threads"] == []
 
 
+@pytest.mark.processes
 def test_the_report_names_the_paths_and_the_agents_version_and_start_time(host):
     done = host.cli("doctor", "plain")
     assert done.returncode == 0

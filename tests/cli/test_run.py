@@ -197,6 +197,7 @@ def test_a_closed_stdout_ends_the_command_and_not_the_turn(host, piped):
 
 
 @pytest.mark.parametrize("how", ["crash", "stop"])
+@pytest.mark.processes
 def test_a_host_that_goes_away_fails_the_run_and_is_not_started_again(host, piped, how):
     running = piped("run", script(["say", "begun"], ["gate", "g"]))
     running.prints("begun")

@@ -35,7 +35,6 @@ def test_list_goes_past_the_hosts_largest_page(host, editor):
 
 
 def test_show_prints_every_turn_of_a_long_thread(host, editor):
-    host.configure(settle=0)
     view = editor.create()
     view.ended([editor.start(view, ["say", f"answer{number}"]) for number in range(53)][-1])
     lines = host.cli("show", view.id[:5]).stdout.splitlines()
@@ -93,6 +92,7 @@ def test_cancel_ends_the_running_turn_and_the_queue(host, editor):
     assert "Nothing is running" in host.cli("cancel").stdout
 
 
+@pytest.mark.processes
 def test_reading_or_cancelling_after_a_crash_starts_no_queued_turn(host, editor):
     view = editor.create()
     _, queued = (editor.start(view, ["gate", "g"]) for _ in range(2))
@@ -129,6 +129,7 @@ def test_export_prints_markdown_or_json(host):
     assert as_json(host, "export")["entries"][0]["text"] == "w0 w1 "
 
 
+@pytest.mark.processes
 def test_status_and_stop_start_no_host(host):
     assert (host.cli("stop").returncode, host.cli("status").returncode) == (0, 1)
     assert json.loads(host.cli("status", "--json").stdout)["pid"] is None

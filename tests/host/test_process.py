@@ -7,8 +7,11 @@ import sys
 from concurrent.futures import ThreadPoolExecutor
 
 import psutil
+import pytest
 
 from support.waiting import PATIENCE, alive, until
+
+pytestmark = pytest.mark.processes
 
 
 def greet(host, line):

@@ -12,6 +12,8 @@ import pytest
 
 from support.waiting import PATIENCE, until
 
+pytestmark = pytest.mark.processes
+
 HELLO = b'{"jsonrpc": "2.0", "id": 1, "method": "initialize", "params": {"protocolVersion": 1}}\n'
 
 

@@ -1,5 +1,4 @@
-import tempfile
-from pathlib import Path
+import contextlib
 
 import pytest
 
@@ -7,8 +6,6 @@ from support.real_agents import RealHost
 
 
 @pytest.fixture
-def host():
-    with tempfile.TemporaryDirectory(prefix="th-", ignore_cleanup_errors=True) as root:
-        host = RealHost(Path(root).resolve())
+def host(scratch):
+    with contextlib.closing(RealHost(scratch)) as host:
         yield host
-        host.close()

@@ -17,5 +17,4 @@ class Listener(Serve):
 
 @pytest.fixture
 def listen(host):
-    host.configure(settle=0)
     return lambda *arguments, **options: Listener(host, *arguments, **options)

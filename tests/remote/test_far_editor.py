@@ -5,6 +5,8 @@ import random
 import sys
 import time
 
+import pytest
+
 from support.proxy import Proxy
 from support.waiting import PATIENCE, until
 
@@ -61,6 +63,7 @@ def test_the_flag_maps_paths_too_and_a_bad_one_is_refused(host):
         assert "absolute folders" in result.stderr
 
 
+@pytest.mark.processes
 def test_a_wrapper_with_no_terminal_and_a_bare_environment_serves_as_the_command(host):
     """As `ssh HOST` and `docker exec -i` run it: from another folder, through a pipe that splits messages anywhere."""
     wrapper = host.root / "far"
@@ -79,7 +82,7 @@ def test_a_wrapper_with_no_terminal_and_a_bare_environment_serves_as_the_command
 
 def test_client_tools_and_turns_survive_a_slow_link_that_drops(host, listen):
     serve, rng = listen(), random.Random(3)
-    host.configure('[permissions]\ndefault = "allow"', settle=0)
+    host.configure('[permissions]\ndefault = "allow"')
     with contextlib.closing(Proxy(serve.port, delay=0.1)) as network:
 
         def join(view=None):

@@ -20,12 +20,14 @@ from threadhost.remote import listener, websocket
 from threadhost.remote.settings import ListenSettings
 
 
+@pytest.mark.processes
 def test_nothing_listens_unless_asked(host):
     serve = Serve(host)
     serve.says("The host is running")
     assert psutil.Process(serve.process.pid).net_connections("inet") == []
 
 
+@pytest.mark.processes
 def test_an_editor_works_through_it_and_keeps_its_environment_to_itself(host, listen):
     serve = listen()
     assert serve.url.startswith("ws://127.0.0.1:")
@@ -60,6 +62,7 @@ def test_acp_works_through_it_with_its_flags(host, listen):
     assert (thread["agent"], thread["cwd"]) == ("codex", str(host.workspace))
 
 
+@pytest.mark.processes
 def test_the_token_outlives_a_restart_and_clients_end_with_the_host(host, listen):
     first = listen()
     editor = host.editor(arguments=first.flags())

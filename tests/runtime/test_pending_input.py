@@ -98,13 +98,14 @@ def test_an_unattended_turn_is_never_left_waiting(host, approve, expected):
 
 
 def test_an_unattended_turn_asks_a_person_who_is_there_and_goes_on_when_they_have_left(host, editor):
-    host.configure(editor=0.1)
+    host.configure(editor=100)
     script = host.editor(attended=False)
     view = script.create()
     editor.watch(view.id)
     turn = script.start(view, call(), ["ask", "a"])
     view.asking()
     editor.kill()
+    host.clock.expire(100)
     assert view.ended(turn)["status"] == "completed"
     assert outcomes(host) == {"a": "no"}
 

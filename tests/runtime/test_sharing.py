@@ -1,5 +1,7 @@
 """Every client is a cursor over the store: joining, leaving, falling behind, and a host that dies."""
 
+import pytest
+
 from support.scripts import words
 from support.waiting import PATIENCE, until
 
@@ -30,6 +32,7 @@ def test_joining_mid_stream_loses_and_repeats_nothing(host, editor):
         assert seen.text() == words(1500)
 
 
+@pytest.mark.processes
 def test_what_was_shown_survives_a_crash_of_the_host(host, editor):
     view = editor.create()
     call = ["update", "tool_call", {"toolCallId": "a", "title": "open"}]
@@ -60,7 +63,6 @@ def test_a_stalled_editor_holds_up_nobody_and_catches_up(host, editor):
 
 
 def test_history_comes_in_pages(host, editor):
-    host.configure(settle=0)
     view = editor.create()
     view.ended([editor.start(view, ["say", str(number)]) for number in range(60)][-1])
     newest = editor.ask("thread/subscribe", view)
@@ -99,6 +101,7 @@ def test_threads_are_listed_by_folder_newest_first_in_pages(host, editor):
     assert editor.call("threadhost/thread/get", {"threadId": made[0]["id"][:8]})["thread"] == made[0]
 
 
+@pytest.mark.processes
 def test_one_editor_exiting_leaves_the_others_alone(host, editor):
     leaving, pid = host.editor(), host.pid()
     leaving.call("shutdown", None)

@@ -3,7 +3,7 @@
 import json
 
 from support.scripts import script
-from support.waiting import alive, until
+from support.waiting import until
 from threadhost.rpc.framing import with_header
 
 
@@ -84,7 +84,11 @@ def test_output_within_the_settle_time_comes_before_the_end(host, editor):
     view = editor.create()
     turn = editor.start(view, ["say", "half "], ["after", [["gate", "a"], ["say", "and half"]]])
     host.at_gate("a")
+    host.clock.wait_for_timer(3)
     host.open_gate("a")
+    until(lambda: view.text(turn) == "half and half", "the late output")
+    assert view.turns[turn]["status"] == "running"
+    host.clock.advance(3)
     view.ended(turn)
     assert view.text(turn) == "half and half"
 
@@ -141,7 +145,7 @@ def test_deleting_a_running_thread_ends_its_turn_and_its_agent(host, editor):
     assert view.turns[turn]["status"] == "cancelled"
     assert editor.got("threadhost/thread/changed")[-1] == {"threadId": view.id, "deleted": True}
     assert editor.error("threadhost/thread/subscribe", {"threadId": view.id})["data"]["code"] == "notFound"
-    until(lambda: not alive(host.prompts()[0]["pid"]), "the agent to end")
+    until(lambda: not host.agent_alive(host.prompts()[0]["pid"]), "the agent to end")
 
 
 def test_an_interrupt_in_the_same_read_as_the_prompt_still_interrupts(host, editor):
@@ -169,5 +173,9 @@ def test_a_failed_turn_settles_too(host, editor):
     failing = editor.start(view, ["after", [["gate", "a"], ["say", "tail"]]], ["fail", -32603, "no"])
     editor.start(view, ["gate", "never"])
     host.at_gate("a")
+    host.clock.wait_for_timer(3)
     host.open_gate("a")
+    until(lambda: view.text(failing), "the late output")
+    assert view.turns[failing]["status"] == "running"
+    host.clock.advance(3)
     assert (view.ended(failing)["status"], view.text(failing)) == ("failed", "tail")

@@ -5,6 +5,7 @@ from soak.run import Soak
 
 
 @pytest.mark.timeout(400)
+@pytest.mark.processes
 def test_nothing_is_lost_under_every_kind_of_fault(host):
     soak = Soak(host, seed=1, threads=6)
     try:

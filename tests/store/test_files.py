@@ -14,6 +14,8 @@ from threadhost.errors import HostError
 from threadhost.store.database import Database
 from threadhost.store.migrations import MIGRATIONS
 
+pytestmark = pytest.mark.processes
+
 
 def test_a_newer_store_is_refused_untouched(host):
     Database(host.home, [*MIGRATIONS, "CREATE TABLE future (a)"]).close()

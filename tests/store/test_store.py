@@ -22,7 +22,7 @@ STEPS = st.lists(
 )
 
 
-def new_journal(committer, thread_id="t"):
+def new_state(committer, thread_id="t"):
     thread = Thread(id=thread_id, agent="a", cwd="/w", created_at=0, updated_at=0, last_activity_at=0)
     failures = []
     buffer = WriteBuffer(committer, thread_id, 0, failures.append)
@@ -35,14 +35,14 @@ def add_turn(state):
     return state.start_turn(state.add_turn(turn).id).id
 
 
-def state(view):
+def contents(view):
     return view.seq, view.thread, view.turns, view.entries
 
 
 async def play(committer, steps):
     live, lagging, fresh = View("t"), View("t"), View("t")
     committer.listeners.append(lambda batch: live.apply(WIRE.dump(batch)))
-    state, buffer, _ = new_journal(committer)
+    state, buffer, _ = new_state(committer)
     turn, said = add_turn(state), ""
     buffer.commit()
     for step in [*steps, "commit", "catch up"]:
@@ -65,7 +65,7 @@ async def play(committer, steps):
                 state.say(turn, "message", "".join(step))
                 said += "".join(step)
     fresh.load(WIRE.dump(committer.reader.page("t", limit=500)))
-    assert state(live) == state(lagging) == state(fresh)
+    assert contents(live) == contents(lagging) == contents(fresh)
     assert fresh.text() == said
     assert len(live.endings) == len(set(live.endings))
     assert committer.reader.unfinished("t").turns == list(state.turns.values())
@@ -83,7 +83,7 @@ async def test_a_write_that_fails_is_not_published_and_fails_no_other_thread(tmp
     committer = Committer(Database(tmp_path))
     published = []
     committer.listeners.append(lambda batch: published.append(batch.thread_id))
-    (bad, _, bad_failures), (good, _, good_failures) = new_journal(committer, "bad"), new_journal(committer, "good")
+    (bad, _, bad_failures), (good, _, good_failures) = new_state(committer, "bad"), new_state(committer, "good")
     bad.add(add_turn(bad), ToolCall(title="c", input=float("nan")))
     add_turn(good)
     committer.flush()
@@ -94,7 +94,7 @@ async def test_opening_a_thread_costs_the_same_however_long_it_is(tmp_path):
     committer = Committer(Database(tmp_path))
     work = {}
     for name, turns in [("short", 60), ("long", 3000)]:
-        state, buffer, _ = new_journal(committer, name)
+        state, buffer, _ = new_state(committer, name)
         for _ in range(turns):
             state.say(turn := add_turn(state), "message", "a")
             state.end_turn(turn, "completed")

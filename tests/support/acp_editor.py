@@ -4,7 +4,7 @@ import queue
 from pathlib import Path
 from typing import Any
 
-from support.peer import Json, Peer
+from support.peer import Json, Peer, start_process
 from support.scripts import script
 from support.waiting import PATIENCE, until
 
@@ -13,7 +13,12 @@ class AcpEditor(Peer):
     """An ACP client, as Zed is. ``lines`` and ``methods`` keep what support.acp_schema needs to check it all later."""
 
     def __init__(
-        self, command: list[str], env: dict[str, str] | None, cwd: Path, capabilities: Json | None = None
+        self,
+        command: list[str],
+        env: dict[str, str] | None,
+        cwd: Path,
+        capabilities: Json | None = None,
+        start=start_process,
     ) -> None:
         self.updates: list[Json] = []
         self.requests: list[Json] = []
@@ -21,7 +26,7 @@ class AcpEditor(Peer):
         self.lines: list[bytes] = []
         self.methods: dict[Any, str] = {}
         self.setup = {"cwd": str(cwd), "mcpServers": []}
-        super().__init__(command, env, cwd, headers=False)
+        super().__init__(command, env, cwd, headers=False, start=start)
         self.hello = self.call("initialize", {"protocolVersion": 1, "clientCapabilities": capabilities or {}})
 
     def send(self, **message: Any) -> None:

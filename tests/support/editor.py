@@ -24,7 +24,7 @@ class Editor(Peer):
         self.runs: list[Json] = []
         self.working = threading.Event()
         self.working.set()
-        super().__init__([host.program, "lsp", *arguments], host.env, host.workspace, headers=True)
+        super().__init__([host.program, "lsp", *arguments], host.env, host.workspace, headers=True, start=host.start)
         root = host.workspace.as_uri()
         hello = {
             "processId": None,

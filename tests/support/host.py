@@ -10,14 +10,17 @@ from typing import Any
 
 from support.acp_editor import AcpEditor
 from support.editor import Editor
-from support.orchestrator import Orchestrator
-from support.peer import Json, Peer
+from support.orchestrator import Orchestrator, sandbox
+from support.peer import Json, Peer, start_process
 from support.scripts import AGENT
 from support.waiting import PATIENCE, alive, until
 
 
 class Host:
-    """One scratch installation: a config, a workspace, and the scripted agent in three dialects."""
+    """One scratch installation: a config, a workspace, and the scripted agent in three dialects.
+
+    The host, its relays and its agents are real processes, which start when a command needs them.
+    """
 
     program = str(Path(sys.executable).with_name("threadhost"))
 
@@ -31,8 +34,8 @@ class Host:
         self.served: list[subprocess.Popen[bytes]] = []
         self.configure()
 
-    def configure(self, extra: str = "", settle: float | None = None, **timeouts: float) -> None:
-        """Write config.toml. Time-outs are long unless a test is about one."""
+    def configure(self, extra: str = "", settle: float | None = 0, **timeouts: float) -> None:
+        """Write config.toml. Time-outs are long unless a test is about one. ``settle=None`` is each agent's own."""
         timeouts = {"start": PATIENCE, "cancel": PATIENCE / 2, "editor": PATIENCE / 2} | timeouts
         lines = ['default_agent = "plain"', "[timeouts]", *(f"{key} = {value}" for key, value in timeouts.items())]
         for dialect in ("plain", "claude", "codex"):
@@ -48,26 +51,35 @@ class Host:
         self.peers.append(editor := Editor(self, client_id or f"editor-{len(self.peers)}", **options))
         return editor
 
-    def acp_editor(self) -> AcpEditor:
-        self.peers.append(editor := AcpEditor([self.program, "acp"], self.env, self.workspace))
+    def acp_editor(self, *arguments: str, **capabilities: Any) -> AcpEditor:
+        command = [self.program, "acp", *arguments]
+        self.peers.append(editor := AcpEditor(command, self.env, self.workspace, capabilities, self.start))
         return editor
 
-    def serve(self, orchestrator: Orchestrator, *arguments: str) -> None:
-        """Run the host as a dev container would, and wait until it reports ready."""
+    def expect_client(self) -> None:
+        """Call this before you run the program yourself. A real host needs nothing, since that program starts it."""
+
+    def start(self, command: list[str], env: dict[str, str], cwd: Path) -> Any:
+        """Start a client's relay."""
+        return start_process(command, env, cwd)
+
+    def serve(self, orchestrator: Orchestrator, port: int | None = None) -> None:
+        """Run the host as a dev container would, and wait until it reports ready. ``port`` is that of a proxy."""
         ready = len(orchestrator.all("agent_ready"))
-        env = self.env | {
-            "ZED_EXTERNAL_SYNC_ENABLED": "true",
-            "ZED_WEBSOCKET_SYNC_ENABLED": "true",
-            "ZED_HELIX_URL": f"127.0.0.1:{orchestrator.port}",
-            "ZED_HELIX_TLS": "false",
-            "ZED_HELIX_TOKEN": "test-token",
-            "HELIX_SESSION_ID": "ses_1",
-        }
-        self.served.append(subprocess.Popen([self.program, "serve", *arguments], env=env, cwd=self.workspace))
+        env = self.env | sandbox(port or orchestrator.port)
+        self.served.append(subprocess.Popen([self.program, "serve"], env=env, cwd=self.workspace))
         until(lambda: len(orchestrator.all("agent_ready")) > ready, "agent_ready")
 
     def pid(self) -> int:
         return json.loads(self.cli("status", "--json").stdout)["pid"]
+
+    def stop(self) -> None:
+        """Stop the host cleanly. The next client starts another."""
+        self.cli("stop")
+
+    def agent_alive(self, pid: int) -> bool:
+        """Takes the ``pid`` of a record in the agent's log."""
+        return alive(pid)
 
     def crash(self) -> None:
         """Kill the host and its clients with no warning."""
@@ -98,7 +110,7 @@ class Host:
     def close(self) -> None:
         for peer in self.peers:
             peer.kill()
-        self.cli("stop")
+        self.stop()
         for process in self.served:
             process.kill()
             process.wait()

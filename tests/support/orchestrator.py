@@ -14,6 +14,18 @@ from support.peer import Json
 from support.scripts import script
 from support.waiting import until
 
+HELIX_TOKEN = "helix-token-0123456789"
+
+
+def sandbox(port: int, **changes: str) -> dict[str, str]:
+    """The variables that Helix sets."""
+    return {
+        "ZED_EXTERNAL_SYNC_ENABLED": "true",
+        "ZED_HELIX_URL": f"127.0.0.1:{port}",
+        "ZED_HELIX_TOKEN": HELIX_TOKEN,
+        "HELIX_SESSION_ID": "ses_1",
+    } | changes
+
 
 class Orchestrator:
     """The server side of docs/helix.md, on loopback."""

@@ -15,11 +15,17 @@ from support.waiting import PATIENCE
 Json = dict[str, Any]
 
 
-class Peer:
-    """A JSON-RPC client on a child's stdio, with LSP headers or one message a line."""
+def start_process(command: list[str], env: dict[str, str] | None, cwd: Path) -> subprocess.Popen[bytes]:
+    return subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, env=env, cwd=cwd)
 
-    def __init__(self, command: list[str], env: dict[str, str] | None, cwd: Path, headers: bool) -> None:
-        self.process = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, env=env, cwd=cwd)
+
+class Peer:
+    """A JSON-RPC client on the stdio of what ``start`` returns, with LSP headers or one message a line."""
+
+    def __init__(
+        self, command: list[str], env: dict[str, str] | None, cwd: Path, headers: bool, start=start_process
+    ) -> None:
+        self.process = start(command, env, cwd)
         self.headers = headers
         self.unmatched: list[Json] = []
         self.lock = threading.Lock()
@@ -34,7 +40,7 @@ class Peer:
         self.send_body(json.dumps({"jsonrpc": "2.0", **message}).encode())
 
     def send_body(self, body: bytes) -> None:
-        with self.lock, contextlib.suppress(BrokenPipeError, ValueError):
+        with self.lock, contextlib.suppress(ConnectionError, ValueError):
             self.process.stdin.write(
                 b"Content-Length: %d\r\n\r\n%s" % (len(body), body) if self.headers else body + b"\n"
             )

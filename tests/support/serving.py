@@ -14,11 +14,10 @@ from support.host import Host
 from support.peer import Json
 from support.waiting import PATIENCE, until
 
-HELIX_TOKEN = "helix-token-0123456789"
-
 
 class Serve:
     def __init__(self, host: Host, *arguments: str, **env: str) -> None:
+        host.expect_client()
         self._output = host.root / f"serve-{len(host.served)}.txt"
         with self._output.open("wb") as output:
             command = [host.program, "serve", *arguments]
@@ -38,16 +37,6 @@ class Serve:
     def stop(self) -> int:
         self.process.terminate()
         return self.process.wait(PATIENCE)
-
-
-def sandbox(port: int, **changes: str) -> dict[str, str]:
-    """The variables that Helix sets."""
-    return {
-        "ZED_EXTERNAL_SYNC_ENABLED": "true",
-        "ZED_HELIX_URL": f"127.0.0.1:{port}",
-        "ZED_HELIX_TOKEN": HELIX_TOKEN,
-        "HELIX_SESSION_ID": "ses_1",
-    } | changes
 
 
 def status(host: Host) -> Json:

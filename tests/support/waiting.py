@@ -11,10 +11,11 @@ PATIENCE = 60.0
 
 
 def until(condition: Callable[[], T], what: str, seconds: float = PATIENCE) -> T:
-    deadline = time.monotonic() + seconds
+    deadline, pause = time.monotonic() + seconds, 0.001
     while not (value := condition()):
         assert time.monotonic() < deadline, f"gave up waiting for {what}"
-        time.sleep(0.01)
+        time.sleep(pause)
+        pause = min(pause * 1.5, 0.01)
     return value
 
 

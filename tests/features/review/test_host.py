@@ -146,6 +146,7 @@ def test_a_cancelled_turn_can_be_reverted(host, editor, repository):
 
 
 @pytest.mark.parametrize("next_turn_first", [False, True])
+@pytest.mark.processes
 def test_a_turn_that_the_host_died_in_can_be_reverted(host, editor, repository, next_turn_first):
     view = editor.create()
     turn = {"threadId": view.id, "turnId": editor.start(view, ["disk", "a.txt", "half"], ["gate", "g"])}

@@ -1,6 +1,7 @@
 """`thread/list` with a query."""
 
 from support.waiting import until
+from threadhost.features.search.feature import QUIET_SECONDS
 
 
 def search(editor, query, **params):
@@ -32,7 +33,8 @@ def test_results_are_current_paged_and_limited_to_a_folder(host, editor):
 def test_the_index_is_built_unasked_and_rebuilt_when_damaged(host, editor):
     view = editor.create()
     editor.play(view, ["say", "ha", 3])
+    host.clock.expire(QUIET_SECONDS)
     until((index := host.home / "search.db").exists, "the index")
-    host.cli("stop")
+    host.stop()
     index.write_bytes(b"not a database" * 1000)
     assert ids(search(host.editor(), "hahaha")) == [view.id]

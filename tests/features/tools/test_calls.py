@@ -231,16 +231,18 @@ def test_a_read_moves_to_the_next_editor(host, editor):
 
 
 def test_a_read_waits_only_so_long_for_an_editor(host, editor):
-    host.configure(editor=0.2)
+    host.configure(editor=100)
     start_and_leave(editor, PEEK)
-    assert failure(host) == "No editor with the tool peek connected within 0.2 s."
+    host.clock.expire(100)
+    assert failure(host) == "No editor with the tool peek connected within 100 s."
 
 
 def test_a_side_effect_is_never_run_again(host, editor):
-    host.configure(editor=0.5)
+    host.configure(editor=100)
     other = host.editor()
     other.offer_tools()
     start_and_leave(editor, POKE)
+    host.clock.expire(100)
     assert ("unknown" in failure(host), other.runs) == (True, [])
 
 
@@ -270,10 +272,12 @@ def test_a_broken_handler_gives_a_tool_error(host, editor, monkeypatch, reply, s
 
 
 def test_a_handler_that_never_answers_is_withdrawn(host, editor):
-    host.configure(tool=0.2)
+    host.configure(tool=100)
     editor.working = threading.Event()
-    editor.play(editor.create(), ["invoke", *PEEK])
-    assert failure(host) == "The editor did not answer peek within 0.2 s."
+    turn = editor.start(view := editor.create(), ["invoke", *PEEK])
+    host.clock.expire(100)
+    view.ended(turn)
+    assert failure(host) == "The editor did not answer peek within 100 s."
     assert editor.got("$/cancelRequest") == [{"id": editor.runs[0]["callId"]}]
 
 

@@ -9,6 +9,7 @@ from mcp.client.stdio import stdio_client
 
 from support.peer import Peer
 from support.waiting import PATIENCE, until
+from threadhost.frontends.mcp.connection import PROGRESS_SECONDS
 
 EXTRA = {"name": "extra", "description": "More", "inputSchema": {"type": "object"}, "readOnly": True}
 
@@ -81,7 +82,9 @@ async def test_progress_keeps_coming_while_an_approval_waits(host, editor, view)
 
     async with connected(host) as session:
         call = asyncio.create_task(session.call_tool("poke", {}, progress_callback=on_progress))
-        assert await reports.get() < await reports.get()
+        first = await reports.get()
+        host.clock.expire(PROGRESS_SECONDS)
+        assert first < await reports.get()
         editor.respond(view, view.asking()[0], "allow")
         assert (await call).content[0].text == "poke {}"
 

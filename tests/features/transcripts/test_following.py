@@ -71,6 +71,7 @@ def test_a_half_written_line_waits_for_its_end(host, session, view, kind):
     assert notices(view) == []
 
 
+@pytest.mark.processes
 def test_a_turn_whose_writer_dies_is_ended(host, editor):
     session = ClaudeFile(host.root, host.workspace)
     session.prompt("one")
@@ -126,7 +127,7 @@ def test_an_agent_that_keeps_no_record_of_writers_is_judged_by_its_file(host, ed
 
 def test_turns_added_while_nobody_watched_come_before_the_next_prompt(host, editor, session, view):
     editor.play(view, ["say", "2"])
-    host.cli("stop")
+    host.stop()
     session.turn("three", "3")
     editor = host.editor()
     turn = editor.start(view, ["say", "4"])

@@ -126,6 +126,7 @@ def test_a_long_session_imports_with_progress(host, editor, session):
     assert {call["status"] for call in view.of("toolCall")} == {"completed"}
 
 
+@pytest.mark.processes
 def test_an_import_that_was_cut_short_goes_on_from_its_offset(host, session):
     for number in range(2000):
         session.turn(f"p{number}", "ok")

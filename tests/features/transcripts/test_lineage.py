@@ -43,7 +43,7 @@ def test_siblings_are_not_followed_even_when_the_own_file_is_gone(host, session,
 
 
 def test_two_continuations_are_reported_once_and_neither_is_followed(host, session, thread_id):
-    host.cli("stop")
+    host.stop()
     copies = [session.copy().turn("two", name) for name in "ab"]
     settled(host, session)
     copies[0].turn("three", "3")
@@ -53,7 +53,7 @@ def test_two_continuations_are_reported_once_and_neither_is_followed(host, sessi
 
 
 def test_a_copy_is_not_followed_if_the_session_itself_went_on(host, session, thread_id):
-    host.cli("stop")
+    host.stop()
     session.copy().turn("two", "copy")
     session.turn("two", "2")
     view = settled(host, session)

@@ -88,6 +88,7 @@ def test_two_writers_items_are_told_apart(host, editor, session, view):
     shows(view, ["one", "1"], [own.prompt, "ls", "ours"], ["outside", "theirs", "theirs too"])
 
 
+@pytest.mark.processes
 def test_what_the_agent_said_after_the_host_died_is_added_to_that_turn(host, editor, session, view):
     own = OwnTurn(host, editor, view, chunk("ok", "m1"), call("ls", "c1"), chunk("the first ha", "m2"))
     until(lambda: conversation(view)[-1][-1] == "the first ha", "the text")

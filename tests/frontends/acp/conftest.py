@@ -1,6 +1,5 @@
 import pytest
 
-from support.acp_editor import AcpEditor
 from support.acp_schema import check_conversation
 
 
@@ -10,10 +9,8 @@ def connect(host):
     editors = []
 
     def connect(*arguments, **capabilities):
-        editor = AcpEditor([host.program, "acp", *arguments], host.env, host.workspace, capabilities)
-        editors.append(editor)
-        host.peers.append(editor)
-        return editor
+        editors.append(host.acp_editor(*arguments, **capabilities))
+        return editors[-1]
 
     yield connect
     for editor in editors:

@@ -23,6 +23,7 @@ class Client:
 async def test_the_sdk_completes_a_turn_with_an_approval(host):
     steps = ["update", "tool_call", {"toolCallId": "a", "title": "run"}], ["ask", "a"], ["stream", 20]
     client = Client()
+    host.expect_client()
     async with acp.spawn_agent_process(client, host.program, "acp", env=host.env) as (agent, _):
         await agent.initialize(protocol_version=acp.PROTOCOL_VERSION)
         session = await agent.new_session(cwd=str(host.workspace), mcp_servers=[])

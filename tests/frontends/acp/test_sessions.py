@@ -43,7 +43,6 @@ def test_commands_follow_the_reply_that_names_the_session_and_then_the_next_requ
 
 
 def test_load_replays_every_turn_from_the_store_before_it_answers(host, zed):
-    host.configure(settle=0)
     editor = host.editor()
     view = editor.create()
     view.ended([editor.start(view, ["say", f"w{number} "]) for number in range(60)][-1])

@@ -20,6 +20,7 @@ def test_zeds_settings_reach_this_host_with_no_path_and_no_home(host, editor):
 @pytest.mark.parametrize(
     ("name", "manifest"), [("zed", "extension.toml"), ("neovim", "lua"), ("vscode", "package.json")]
 )
+@pytest.mark.processes
 def test_the_steps_name_this_program_and_the_extensions_folder(host, name, manifest):
     folder = Path(__file__).resolve().parents[3] / "extensions" / name
     steps = host.cli("setup", name).stdout

@@ -4,7 +4,6 @@ import pytest
 
 from support.orchestrator import Orchestrator
 from support.proxy import Proxy
-from support.serving import Serve, sandbox
 
 
 @pytest.fixture
@@ -23,7 +22,5 @@ def network(orchestrator):
 @pytest.fixture
 def helix(host, orchestrator, network):
     """Helix, connected through ``network``."""
-    host.configure(settle=0)
-    Serve(host, **sandbox(network.port))
-    orchestrator.one("agent_ready")
+    host.serve(orchestrator, network.port)
     return orchestrator

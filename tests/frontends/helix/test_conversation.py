@@ -3,8 +3,8 @@
 import json
 import subprocess
 
+from support.orchestrator import HELIX_TOKEN
 from support.scripts import script, words
-from support.serving import HELIX_TOKEN
 from support.waiting import until
 
 
@@ -126,15 +126,18 @@ def test_prompts_from_an_editor_and_from_helix_at_the_same_moment_both_run(host,
 
 
 def test_an_interrupt_while_the_agent_starts_gives_one_thread_and_both_messages(host, helix):
-    host.faults(start=2)
+    host.faults(start="gate")
     for names_thread in (True, False):
         first, second = f"first-{names_thread}", f"second-{names_thread}"
         helix.chat(first, None, ["say", first])
         helix.chat(second, helix.thread_of(first) if names_thread else None, ["say", second], interrupt=True)
+        helix.settle()
+        host.open_gate("start")
         assert helix.one("message_completed", request_id=second)["acp_thread_id"] == helix.thread_of(first)
         assert len(helix.all("message_completed", request_id=first)) == 1
         heard = json.dumps(host.prompts())
         assert 0 < heard.index(first) < heard.index(second)
+        (host.state / "gate-start").unlink()
     assert len(helix.all("thread_created")) == 2
 
 
@@ -165,7 +168,7 @@ def test_an_approval_is_denied_when_nobody_is_attached_and_shown_when_somebody_i
 
 
 def test_open_thread_asks_editors_and_the_ui_state_is_what_they_show(host, helix):
-    host.configure('[mcp_servers.docs]\nurl = "http://127.0.0.1:1"', settle=0)
+    host.configure('[mcp_servers.docs]\nurl = "http://127.0.0.1:1"')
     editor = host.editor()
     helix.chat("r1", None, ["say", "one"])
     thread = helix.one("message_completed")["acp_thread_id"]

@@ -8,9 +8,10 @@ import time
 import pytest
 from websockets.exceptions import ConnectionClosed
 
+from support.orchestrator import sandbox
 from support.proxy import Proxy
 from support.scripts import words
-from support.serving import Serve, sandbox, status
+from support.serving import Serve, status
 from support.waiting import until
 
 
@@ -63,6 +64,7 @@ def test_frames_that_were_sent_but_never_confirmed_come_again_before_agent_ready
     confirmed(host)
 
 
+@pytest.mark.processes
 def test_a_killed_host_delivers_what_it_owed_and_no_more(host, helix, network):
     helix.chat("r1", None, ["say", "one"])
     view = host.editor().watch(helix.one("message_completed")["acp_thread_id"])
@@ -113,10 +115,10 @@ def test_a_stalled_helix_slows_nobody_and_then_gets_the_final_text(host, helix, 
 
 
 @pytest.mark.timeout(600)
-def test_two_hundred_turns_over_a_link_that_is_cut_at_random(host, orchestrator):
+def test_two_hundred_turns_over_a_link_that_is_cut_at_random(host, orchestrator, monkeypatch):
     """The test plays Helix: it repeats each waiting request that agent_ready does not list."""
+    monkeypatch.setattr("threadhost.frontends.helix.bridge.FIRST_PAUSE", 0.05)
     helix, rng = orchestrator, random.Random(5)
-    host.configure(settle=0)
     lanes = {lane: [f"{lane}-{number}" for number in range(50)] for lane in "abcd"}
     sizes = {request: rng.randint(1, 30) for requests in lanes.values() for request in requests}
     cuts = sorted((rng.randrange(200), rng.uniform(0, 0.15)) for _ in range(25))
@@ -141,8 +143,7 @@ def test_two_hundred_turns_over_a_link_that_is_cut_at_random(host, orchestrator)
             assert kind in ("message_added", "message_completed")
 
     with contextlib.closing(Proxy(helix.port, delay=0.01)) as network:
-        Serve(host, **sandbox(network.port))
-        helix.one("agent_ready")
+        host.serve(helix, network.port)
         while len(ended) < 200:
             for lane, requests in lanes.items():
                 if requests and lane not in waiting:

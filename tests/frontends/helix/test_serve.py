@@ -8,11 +8,12 @@ import ssl
 import psutil
 import pytest
 
-from support.orchestrator import Orchestrator
-from support.serving import HELIX_TOKEN, Serve, certificate, files_holding, sandbox, status
+from support.orchestrator import HELIX_TOKEN, Orchestrator, sandbox
+from support.serving import Serve, certificate, files_holding, status
 from support.waiting import PATIENCE, alive, until
 
 
+@pytest.mark.processes
 def test_sigterm_ends_it_cleanly_and_helix_hears_how_the_turn_ended(host, orchestrator):
     serve = Serve(host, **sandbox(orchestrator.port))
     orchestrator.one("agent_ready")
@@ -25,6 +26,7 @@ def test_sigterm_ends_it_cleanly_and_helix_hears_how_the_turn_ended(host, orches
     assert "Traceback" not in (host.home / "host.log").read_text()
 
 
+@pytest.mark.processes
 def test_it_joins_an_editors_host_and_takes_its_place(host, orchestrator):
     editor = host.editor()
     view = editor.create()
@@ -57,6 +59,7 @@ def test_the_bridge_lasts_as_long_as_serve_and_there_is_only_one(host, orchestra
     assert editor.play(editor.create(), ["say", "still here"])["status"] == "completed"
 
 
+@pytest.mark.processes
 def test_threadhost_stop_ends_it(host):
     serve = Serve(host)
     serve.says("The host is running")
@@ -64,6 +67,7 @@ def test_threadhost_stop_ends_it(host):
     assert serve.process.wait(PATIENCE) == 0
 
 
+@pytest.mark.processes
 def test_agents_get_its_environment_without_the_token_and_approve_all_asks_nobody(host, orchestrator):
     host.editor()
     serve = Serve(host, "--approve", "all", **sandbox(orchestrator.port, MODEL_KEY="for agents"))
@@ -80,6 +84,7 @@ def test_agents_get_its_environment_without_the_token_and_approve_all_asks_nobod
     assert files_holding(host, HELIX_TOKEN) == []
 
 
+@pytest.mark.processes
 def test_a_refused_token_is_reported_never_logged_and_tried_again(host, orchestrator):
     orchestrator.refusal = 401
     orchestrator.accepting.clear()

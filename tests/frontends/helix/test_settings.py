@@ -4,7 +4,7 @@ import os
 
 import pytest
 
-from support.serving import sandbox
+from support.orchestrator import sandbox
 from threadhost.config.sync import SyncConfig
 from threadhost.errors import HostError
 from threadhost.frontends.helix.bridge import pause_after

@@ -76,7 +76,7 @@ def test_a_broken_header_is_reported_before_the_connection_ends(host):
 
 
 def test_requests_before_initialize_and_after_shutdown_are_answered(host):
-    host.peers.append(client := Peer([host.program, "lsp"], host.env, host.workspace, headers=True))
+    host.peers.append(client := Peer([host.program, "lsp"], host.env, host.workspace, True, host.start))
     assert client.error("threadhost/thread/list", {})["code"] == -32002
     assert "capabilities" in client.error("initialize", {})["message"]
     assert (
@@ -114,6 +114,7 @@ def test_progress_follows_the_start_and_the_work(host):
     assert {report["token"] for report in editor.got("$/progress")} == {created["token"]}
 
 
+@pytest.mark.processes
 def test_prompts_stay_out_of_the_log(host, editor):
     editor.play(editor.create(), ["say", "private words"])
     editor.error("threadhost/turn/start", {"prompt": "private words"})

@@ -20,6 +20,7 @@ async def test_a_turn_streams(host, profile):
         for event in batch.events:
             events.put_nowait(event)
 
+    host.expect_client()
     await client.start_io(host.program, "lsp", env=host.env)
     hello = types.InitializeParams(capabilities=client_capabilities(profile), root_uri=host.workspace.as_uri())
     request = client.protocol.send_request_async

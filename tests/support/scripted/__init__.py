@@ -1,0 +1,1 @@
+"""The parts of the agent that scripted_agent.py describes."""
