@@ -23,9 +23,9 @@ from threadhost import paths, relay_flags
 from threadhost.codec import WIRE
 from threadhost.config.sync import SyncConfig
 from threadhost.frontends.helix.settings import resolve
-from threadhost.host import wiring
 from threadhost.host.serve_request import ServeRequest
-from threadhost.host.socket_server import HELLO_BYTES, SocketServer
+from threadhost.host.socket_server import SocketServer
+from threadhost.host.wiring import open_host
 from threadhost.store.database import Database
 
 
@@ -62,15 +62,9 @@ class HostThread:
             self._ended.set_result(None)
 
     async def _serve(self, database: Database, listener: socket.socket) -> None:
-        with mock.patch.object(wiring, "Launcher", lambda _: self._launcher):
-            services = wiring.assemble(database)
-        server = SocketServer(services, foreground=False)
-        listening = await asyncio.start_unix_server(server.admit, sock=listener, limit=HELLO_BYTES)
-        self._ready.set_result(server)
-        await server.stopping.wait()
-        await services.threads.close()
-        listening.close()
-        await server.close()
+        async with open_host(database, str(self._home / "config.toml"), self._launcher) as api:
+            self._ready.set_result(server := SocketServer(api, foreground=False))
+            await server.serve(listener)
 
 
 class InProcessHost(Host):
