@@ -7,8 +7,8 @@ from pathlib import Path
 from benchmarks.clients import LspClient
 from benchmarks.measuring import RUNS, compare, median_ms, report, scratch_host
 from support.scripts import words
+from threadhost.model.content import text_block
 from threadhost.model.events import StoredState, ThreadEvent
-from threadhost.model.prompts import text_block
 from threadhost.model.state import ThreadState, now
 from threadhost.model.thread import Thread, ToolCall, Turn
 from threadhost.runtime.committer import Committer, WriteBuffer

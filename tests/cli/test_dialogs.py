@@ -3,6 +3,8 @@ import pytest
 
 from threadhost.cli import wording
 from threadhost.cli.live import dialogs
+from threadhost.codec import WIRE
+from threadhost.model.forms import check_answer, fields_of
 
 OPTIONS = [
     {"optionId": "always", "name": "Always", "kind": "allow_always"},
@@ -25,7 +27,17 @@ def talk(dialog, entry, lines):
 
 
 def form(field, required=True):
-    return {"message": "Well?", "requestedSchema": {"properties": {"it": field}, "required": ["it"] * required}}
+    schema = {"properties": {"it": field}, "required": ["it"] * required}
+    return {"message": "Well?", "requestedSchema": schema, "fields": [WIRE.dump(it) for it in fields_of(schema)]}
+
+
+def question(entry, ask):
+    """The dialog, with the host's part played by its own rules: the result is what the agent would get."""
+    schema = entry.get("requestedSchema", {})
+    response = dialogs.question(entry, ask, lambda content: check_answer(schema, content)[1])
+    if "content" in response:
+        response["content"] = check_answer(schema, response["content"])[0]
+    return response
 
 
 @pytest.mark.parametrize(
@@ -54,19 +66,19 @@ TITLED = [{"const": "a", "title": "Apple"}, {"const": "b", "title": "Birch"}]
     ],
 )
 def test_a_field_is_asked_until_its_answer_fits(field, lines, value, complaint):
-    response, shown = talk(dialogs.question, form(field), lines)
+    response, shown = talk(question, form(field), lines)
     assert response == {"action": "accept", "content": {"it": value}}
     assert complaint in shown
 
 
 def test_an_optional_field_can_stay_empty_and_a_form_can_be_declined():
-    assert talk(dialogs.question, form({"type": "string"}, required=False), [""])[0]["content"] == {}
-    assert talk(dialogs.question, form({"type": "string"}), ["/skip"])[0] == {"action": "decline"}
+    assert talk(question, form({"type": "string"}, required=False), [""])[0]["content"] == {}
+    assert talk(question, form({"type": "string"}), ["/skip"])[0] == {"action": "decline"}
 
 
 def test_a_question_with_a_link_shows_it():
     entry = {"message": "Log in\x1b[2J", "url": "https://example.com/a"}
-    assert talk(dialogs.question, entry, ["y"])[0] == {"action": "accept"}
+    assert talk(question, entry, ["y"])[0] == {"action": "accept"}
     shown = "\n".join(wording.question(entry))
     assert "https://example.com/a" in shown
     assert "Log in␛[2J" in shown

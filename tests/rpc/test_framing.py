@@ -11,13 +11,14 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from threadhost import jsontext
-from threadhost.rpc.framing import MAX_MESSAGE, FramingError, HeaderFramer, LineFramer, Oversized, with_header
+from threadhost.rpc.framing import MAX_MESSAGE, FramingError, HeaderFramer, LineFramer, Oversized
 from threadhost.rpc.peer import Peer
 from threadhost.rpc.stream import BufferedStream
+from threadhost.tasks import open_tasks
 
 LIMIT = 40
 FRAMERS = pytest.mark.parametrize(
-    ("framer", "frame"), [(LineFramer, lambda body: body + b"\n"), (HeaderFramer, with_header)]
+    ("framer", "frame"), [(LineFramer, lambda body: body + b"\n"), (HeaderFramer, HeaderFramer.frame)]
 )
 BODIES = st.lists(st.binary(min_size=1, max_size=2 * LIMIT).map(lambda body: body.replace(b"\n", b" ")), max_size=6)
 JSON = st.recursive(
@@ -62,7 +63,7 @@ def test_garbage_yields_messages_or_one_kind_of_error(parts):
     ],
 )
 def test_an_oversized_message_gives_its_own_id_or_none(message, expected):
-    (dropped,) = fed(HeaderFramer(LIMIT), with_header(json.dumps(message).encode()), 100)
+    (dropped,) = fed(HeaderFramer(LIMIT), HeaderFramer.frame(json.dumps(message).encode()), 100)
     assert dropped.id == expected
 
 
@@ -103,7 +104,8 @@ def test_a_peer_outlasts_any_input_and_answers_the_next_request(lines):
             theirs.sendall(b"\n".join([*lines, b'{"id": "last", "method": "ping"}\n']))
             theirs.shutdown(socket.SHUT_WR)
             link = BufferedStream(*await asyncio.open_connection(sock=ours))
-            await Peer(link, lambda request: request.method, lambda method, params: None).run()
+            async with open_tasks() as tasks:
+                await Peer(link, tasks, lambda request: request.method, lambda method, params: None).run()
             link.close()
             return theirs.recv(1 << 20).splitlines()
 

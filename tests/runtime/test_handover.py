@@ -1,5 +1,5 @@
+from threadhost.model.content import text_block
 from threadhost.model.handover import MAX_CHARACTERS, hand_over
-from threadhost.model.prompts import text_block
 from threadhost.model.thread import Text, Turn
 
 

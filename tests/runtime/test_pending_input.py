@@ -65,8 +65,8 @@ def test_a_cancel_withdraws_approvals_and_closes_tool_calls(host, editor):
 def test_the_agent_may_withdraw_its_request(host, editor, at_once):
     view = editor.create()
     params = '{"sessionId": "$SESSION", "toolCall": {"toolCallId": "a"}, "options": [{"optionId": "y", "name": "Y"}]}'
-    ask = ["stdout", f'{{"id": "q", "method": "session/request_permission", "params": {params}}}']
-    withdraw = ["stdout", '{"method": "$/cancel_request", "params": {"requestId": "q"}}']
+    ask = ["stdout", f'{{"jsonrpc": "2.0", "id": "q", "method": "session/request_permission", "params": {params}}}']
+    withdraw = ["stdout", '{"jsonrpc": "2.0", "method": "$/cancel_request", "params": {"requestId": "q"}}']
     steps = [["stdout", f"{ask[1]}\n{withdraw[1]}"]] if at_once else [ask, ["gate", "a"], withdraw]
     editor.start(view, *steps, ["gate", "never"])
     until(lambda: view.of("permission"), "the request")

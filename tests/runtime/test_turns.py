@@ -4,7 +4,7 @@ import json
 
 from support.scripts import script
 from support.waiting import until
-from threadhost.rpc.framing import with_header
+from threadhost.rpc.framing import HeaderFramer
 
 
 def test_the_same_turn_id_runs_once(editor):
@@ -161,7 +161,7 @@ def test_an_interrupt_in_the_same_read_as_the_prompt_still_interrupts(host, edit
         for name, step, interrupt in turns
     ]
     requests = [{"id": body["turnId"], "method": "threadhost/turn/start", "params": body} for body in bodies]
-    editor.process.stdin.write(b"".join(with_header(json.dumps(request).encode()) for request in requests))
+    editor.process.stdin.write(b"".join(HeaderFramer.frame(json.dumps(request).encode()) for request in requests))
     editor.process.stdin.flush()
     assert [view.ended(name)["status"] for name in "ab"] == ["cancelled", "completed"]
     assert "never" in json.dumps(host.prompts()[0])

@@ -9,8 +9,8 @@ from hypothesis import strategies as st
 
 from support.view import View
 from threadhost.codec import WIRE
+from threadhost.model.content import text_block
 from threadhost.model.events import StoredState, ThreadEvent
-from threadhost.model.prompts import text_block
 from threadhost.model.state import ThreadState
 from threadhost.model.thread import Permission, Thread, ToolCall, Turn
 from threadhost.runtime.committer import Committer, WriteBuffer

@@ -11,13 +11,15 @@ import threading
 from collections.abc import Callable, Mapping
 from pathlib import Path
 
+import anyio
+
 from support.direct_connection import DirectConnection, SocketFile
 from support.scripted.agent import Agent, Ended
 from support.scripted.system import System
 from support.scripts import AGENT
 from threadhost import relay_flags
 from threadhost.acp.launcher import Launcher
-from threadhost.platform.process import Process, secrets_in
+from threadhost.platform.process import GRACE_SECONDS, Process, secrets_in
 from threadhost.rpc.stream import BufferedStream
 
 # Above any system's highest pid, so that a signal sent to one by mistake reaches nobody.
@@ -104,13 +106,14 @@ class FakeProcess:
         return f"ended with exit status {self.status}. {self.redacted(self._system.stderr)[-2000:]}".strip()
 
     async def end(self, gently: bool) -> None:
-        if gently and not self._agent.deaf:
-            with contextlib.suppress(OSError, RuntimeError):
-                self.stream.writer.write_eof()
+        with anyio.CancelScope(shield=True):
+            if gently and not self._agent.deaf:
+                with contextlib.suppress(OSError, RuntimeError), anyio.move_on_after(GRACE_SECONDS):
+                    self.stream.writer.write_eof()
+                    await self.exited.wait()
+            self.exit(-signal.SIGKILL)
             await self.exited.wait()
-        self.exit(-signal.SIGKILL)
-        await self.exited.wait()
-        await self.stream.reader.closed.wait()
+            await self.stream.reader.closed.wait()
         self.stream.close()
         self.cleared_up = True
 

@@ -1,4 +1,4 @@
-"""The two pieces of machinery under a follower."""
+"""Watching folders for a follower."""
 
 import asyncio
 import contextlib
@@ -6,15 +6,24 @@ import shutil
 
 import pytest
 
-from threadhost.features.transcripts.disk import without_yielding
 from threadhost.features.transcripts.watching import ChangeSignal, Watcher
+from threadhost.tasks import open_tasks
 
 
 @pytest.fixture
 async def watcher():
-    watcher = Watcher()
-    yield watcher
-    await watcher.close()
+    """pytest-asyncio sets up and tears down in two tasks, and a task group must be entered and left in one."""
+    made, done = asyncio.get_running_loop().create_future(), asyncio.Event()
+
+    async def own():
+        async with open_tasks() as tasks:
+            made.set_result(Watcher(tasks))
+            await done.wait()
+
+    owner = asyncio.create_task(own())
+    yield await made
+    done.set()
+    await owner
 
 
 async def rings(signal):
@@ -57,15 +66,3 @@ async def test_a_folder_that_is_removed_is_reported(watcher, tmp_path):
         shutil.rmtree(folder)
         await rings(signal)
     assert "it was removed" in signal.error
-
-
-@pytest.mark.parametrize(("seconds", "expected"), [(60, [0, 1, 2]), (-1, [])])
-def test_steps_run_at_once_until_the_time_is_up(seconds, expected):
-    done = []
-
-    async def work(disk):
-        for number in range(3):
-            done.append(await disk(lambda number=number: number))
-
-    without_yielding(work, seconds)
-    assert done == expected

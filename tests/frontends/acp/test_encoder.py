@@ -23,13 +23,13 @@ STOP = {"name": "stop", "description": "ours"}
 
 
 @pytest.fixture
-def narrator():
+def encoder():
     return UpdateEncoder([STOP], booleans=False)
 
 
-def tell(narrator, *values):
+def tell(encoder, *values):
     events = [v if isinstance(v, Append) else TurnEvent(v) if isinstance(v, Turn) else EntryEvent(v) for v in values]
-    updates = narrator.tell(events)
+    updates = list(encoder.tell(events))
     for update in updates:
         check_update(update)
     return updates
@@ -41,39 +41,39 @@ def texts(updates):
 
 @given(st.lists(st.tuples(st.text(), st.sampled_from(["append", "whole", "missed"]))))
 def test_text_goes_out_once_however_it_arrives(steps):
-    narrator, whole, behind = UpdateEncoder([], False), "", False
-    updates = narrator.tell([EntryEvent(Text(id="e", text=""))])
+    encoder, whole, behind = UpdateEncoder([], False), "", False
+    updates = list(encoder.tell([EntryEvent(Text(id="e", text=""))]))
     for piece, how in [*steps, ("", "whole")]:
         whole += piece
         if how == "append" and not behind:
-            updates += narrator.tell([Append("e", piece)])
+            updates += encoder.tell([Append("e", piece)])
         elif not (behind := how == "missed"):
-            updates += narrator.tell([EntryEvent(Text(id="e", text=whole))])
+            updates += encoder.tell([EntryEvent(Text(id="e", text=whole))])
     assert "".join(update["content"]["text"] for update in updates) == whole
 
 
-def test_an_append_is_one_chunk_of_its_entrys_kind(narrator):
-    tell(narrator, Text(id="e", kind="thought", text="a"))
-    assert tell(narrator, Append("e", "b")) == [
+def test_an_append_is_one_chunk_of_its_entrys_kind(encoder):
+    tell(encoder, Text(id="e", kind="thought", text="a"))
+    assert tell(encoder, Append("e", "b")) == [
         {"sessionUpdate": "agent_thought_chunk", "messageId": "e", "content": {"type": "text", "text": "b"}}
     ]
 
 
-def test_a_prompt_is_shown_once_when_its_turn_starts(narrator):
-    assert tell(narrator, QUEUED) == []
-    assert texts(tell(narrator, RUNNING)) == ["hello"]
-    assert tell(narrator, RUNNING, evolve(RUNNING, status="completed")) == []
+def test_a_prompt_is_shown_once_when_its_turn_starts(encoder):
+    assert tell(encoder, QUEUED) == []
+    assert texts(tell(encoder, RUNNING)) == ["hello"]
+    assert tell(encoder, RUNNING, evolve(RUNNING, status="completed")) == []
 
 
-def test_a_prompt_comes_before_entries_that_precede_its_turn_in_a_batch(narrator):
+def test_a_prompt_comes_before_entries_that_precede_its_turn_in_a_batch(encoder):
     answer = Text(id="e", turn_id="t", text="hi")
-    assert texts(tell(narrator, answer, evolve(RUNNING, status="completed"))) == ["hello", "hi"]
+    assert texts(tell(encoder, answer, evolve(RUNNING, status="completed"))) == ["hello", "hi"]
 
 
-def test_withdrawn_and_own_prompts_are_not_shown(narrator):
-    assert tell(narrator, QUEUED, evolve(QUEUED, status="cancelled")) == []
-    narrator.own_turns.add("t")
-    assert tell(narrator, RUNNING, evolve(RUNNING, status="cancelled")) == []
+def test_withdrawn_and_own_prompts_are_not_shown(encoder):
+    assert tell(encoder, QUEUED, evolve(QUEUED, status="cancelled")) == []
+    encoder.own_turns.add("t")
+    assert tell(encoder, RUNNING, evolve(RUNNING, status="cancelled")) == []
 
 
 @pytest.mark.parametrize(
@@ -84,18 +84,18 @@ def test_withdrawn_and_own_prompts_are_not_shown(narrator):
         ("interrupted", TurnError(code="hostStopped", message="Gone"), "> The turn was interrupted: Gone"),
     ],
 )
-def test_a_bad_end_is_said_once(narrator, status, error, said):
+def test_a_bad_end_is_said_once(encoder, status, error, said):
     ended = evolve(RUNNING, status=status, error=error)
-    assert texts(tell(narrator, RUNNING, ended, evolve(ended, changed_files=1))) == ["hello", said]
+    assert texts(tell(encoder, RUNNING, ended, evolve(ended, changed_files=1))) == ["hello", said]
 
 
-def test_a_call_is_announced_whole_and_then_by_what_changed(narrator):
+def test_a_call_is_announced_whole_and_then_by_what_changed(encoder):
     diff = {"type": "diff", "path": "/a", "newText": "b"}
     call = evolve(CALL, tool_kind="novel", content=[diff, {"type": "terminal", "terminalId": "1"}], input={})
-    [first] = tell(narrator, call)
+    [first] = tell(encoder, call)
     assert (first["sessionUpdate"], first["kind"], first["content"]) == ("tool_call", "other", [diff])
-    assert tell(narrator, call) == []
-    assert tell(narrator, evolve(call, status="cancelled")) == [
+    assert tell(encoder, call) == []
+    assert tell(encoder, evolve(call, status="cancelled")) == [
         {"sessionUpdate": "tool_call_update", "toolCallId": "c", "status": "failed"}
     ]
 
@@ -104,38 +104,38 @@ def test_a_call_is_announced_whole_and_then_by_what_changed(narrator):
     ("status", "option", "shown"),
     [("answered", "yes", "in_progress"), ("answered", "no", "failed"), ("cancelled", None, "failed")],
 )
-def test_a_calls_status_stands_still_until_its_approval_is_settled(narrator, status, option, shown):
-    tell(narrator, CALL, ASK)
-    assert tell(narrator, evolve(CALL, status="running")) == []
-    assert [update["status"] for update in tell(narrator, evolve(ASK, status=status, option_id=option))] == [shown]
+def test_a_calls_status_stands_still_until_its_approval_is_settled(encoder, status, option, shown):
+    tell(encoder, CALL, ASK)
+    assert tell(encoder, evolve(CALL, status="running")) == []
+    assert [update["status"] for update in tell(encoder, evolve(ASK, status=status, option_id=option))] == [shown]
 
 
-def test_a_finished_call_is_not_reopened_by_its_approval(narrator):
-    tell(narrator, CALL, ASK, evolve(CALL, status="completed"))
-    assert tell(narrator, evolve(ASK, status="answered", option_id="yes")) == []
+def test_a_finished_call_is_not_reopened_by_its_approval(encoder):
+    tell(encoder, CALL, ASK, evolve(CALL, status="completed"))
+    assert tell(encoder, evolve(ASK, status="answered", option_id="yes")) == []
 
 
-def test_notices_and_media_are_told_once_and_a_plan_at_each_change(narrator):
+def test_notices_and_media_are_told_once_and_a_plan_at_each_change(encoder):
     image = {"type": "image", "data": "AA==", "mimeType": "image/png"}
     entries = (
         Notice(id="n", code="x", text="Note"),
         Media(id="m", content=image),
         Plan(id="l", items=[{"content": "a"}]),
     )
-    note, picture, plan = tell(narrator, *entries)
+    note, picture, plan = tell(encoder, *entries)
     assert (texts([note]), picture["content"], plan["entries"][0]["content"]) == (["> Note"], image, "a")
-    assert tell(narrator, *entries) == [plan]
+    assert tell(encoder, *entries) == [plan]
 
 
-def test_only_what_changed_about_the_thread_is_told(narrator):
+def test_only_what_changed_about_the_thread_is_told(encoder):
     commands = [{"name": "stop", "description": "theirs"}, {"name": "init", "description": "theirs"}]
     switch = {"id": "fast", "name": "Fast", "type": "boolean", "currentValue": True}
     thread = evolve(THREAD, commands=commands, options=[switch])
-    assert narrator.thread(thread) == [
+    assert encoder.thread(thread) == [
         {"sessionUpdate": "available_commands_update", "availableCommands": [STOP, commands[1]]}
     ]
-    assert narrator.thread(evolve(thread, last_activity_at=5)) == []
-    assert narrator.thread(evolve(thread, mode="plan", usage={"used": 1, "size": 2})) == [
+    assert encoder.thread(evolve(thread, last_activity_at=5)) == []
+    assert encoder.thread(evolve(thread, mode="plan", usage={"used": 1, "size": 2})) == [
         {"sessionUpdate": "current_mode_update", "currentModeId": "plan"},
         {"sessionUpdate": "usage_update", "used": 1, "size": 2},
     ]

@@ -8,7 +8,7 @@ import pytest
 
 from support.repository import Repository
 from threadhost.errors import HostError
-from threadhost.features.forks import worktrees
+from threadhost.features.worktrees import git as worktrees
 
 
 @pytest.fixture
