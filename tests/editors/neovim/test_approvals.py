@@ -145,10 +145,10 @@ def test_a_form_is_filled_in_field_by_field(host, nvim):
         "size": {"type": "string", "oneOf": [{"const": "s", "title": "Small"}, {"const": "l", "title": "Large"}]},
         "fast": {"type": "boolean"},
         "note": {"type": "string"},
-        "tags": {"type": "array", "items": {"type": "string", "enum": ["red", "blue"]}},
+        "tags": {"type": "array", "items": {"type": "string", "enum": ["red", "blue"]}, "minItems": 1},
     }
     nvim.enter()
-    nvim.start(question(mode="form", requestedSchema={"properties": properties, "required": ["count", "size"]}))
+    nvim.start(question(mode="form", requestedSchema={"properties": properties, "required": ["count", "size", "tags"]}))
     nvim.point_at("1. Answer")
     nvim.keys("<CR>")
     nvim.type_answer("1")
@@ -157,10 +157,22 @@ def test_a_form_is_filled_in_field_by_field(host, nvim):
     nvim.choose("Large")
     nvim.choose("No")
     nvim.type_answer("")
+    nvim.choose("Done")
+    assert "at least 1" in nvim.dialog()["prompt"]
     nvim.choose("[ ] blue")
     nvim.choose("Done")
     assert answer(host) == {"action": "accept", "content": {"count": 3, "size": "l", "fast": False, "tags": ["blue"]}}
     nvim.shows("» Answered: A few details")
+
+
+def test_a_secret_field_is_typed_hidden(host, nvim):
+    schema = {"properties": {"word": {"type": "string", "_meta": {"codex": {"isSecret": True}}}}}
+    nvim.enter()
+    nvim.start(question(mode="form", requestedSchema=schema))
+    nvim.shows("1. Answer")
+    nvim.lua("vim.api.nvim_input(...)", "gasesame<CR>")
+    assert answer(host)["content"] == {"word": "sesame"}
+    assert nvim.lua("vim.fn.histget('input')") == ""
 
 
 def test_a_link_is_opened_only_on_request_and_a_question_can_be_declined(host, nvim):

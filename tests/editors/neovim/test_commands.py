@@ -93,6 +93,17 @@ def test_the_picker_lists_this_folder_and_search_goes_to_the_match(host, editor,
     assert nvim.lua("vim.fn.getline('.')") == "w0 w1 "
 
 
+def test_a_thread_that_was_only_opened_is_dropped_and_one_with_a_draft_is_kept(editor, nvim):
+    unused = nvim.enter("")
+    nvim.command("bdelete")
+    get = {"threadId": unused}
+    until(lambda: "error" in editor.begin("threadhost/thread/get", get).get(), "the host to delete it")
+    used = nvim.enter("")
+    assert editor.call("threadhost/thread/list", {})["threads"] == []
+    nvim.keys("ihalf a thought<Esc>")
+    assert [it["id"] for it in until(lambda: editor.call("threadhost/thread/list", {})["threads"], "it")] == [used]
+
+
 def test_mode_and_options_are_picked(nvim):
     nvim.enter("new demo")
     nvim.keys("i<Esc>")

@@ -73,6 +73,15 @@ def test_unsaved_text_blocks_the_revert_of_its_file(nvim, changed):
     assert second.read_text() == "new\n"
 
 
+def test_with_no_turn_under_the_cursor_the_last_that_changed_files_is_meant(nvim, changed):
+    nvim.play(["say", "Only talk."])
+    nvim.command("Threadhost revert")
+    assert "Turn 1: " in nvim.dialog()["prompt"]
+    nvim.choose("Cancel")
+    nvim.command("Threadhost! revert")
+    nvim.notified("Reverted 2 files")
+
+
 def test_review_and_revert_a_whole_thread(nvim, changed):
     first, second = changed
     nvim.play(["disk", "a.py", NEW.replace("top", "TOP")], ["disk", "b.txt", None])

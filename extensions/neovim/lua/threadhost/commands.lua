@@ -8,7 +8,6 @@ local panel = require('threadhost.ui.panel')
 local revert = require('threadhost.review.revert')
 local review = require('threadhost.review')
 local task = require('threadhost.task')
-local text = require('threadhost.text')
 local threads = require('threadhost.threads')
 local turns = require('threadhost.actions.turns')
 
@@ -39,11 +38,11 @@ function run.toggle(call)
 end
 
 function run.new(call)
-  open.enter(open.create(call.text))
+  open.enter(open.create({ agent = call.text }))
 end
 
 function run.worktree(call)
-  open.enter(open.create(call.text, true))
+  open.enter(open.create({ agent = call.text, worktree = true }))
 end
 
 function run.list(call)
@@ -102,19 +101,20 @@ function run.review(call)
     task.fail('Use `review` for a turn, or `review thread`.')
   end
   local view = threads.require_current()
-  review.open(view, not call.text and revert.turn(view) or nil)
+  if call.text then
+    review.open_thread(view)
+  else
+    review.open_turn(view, threads.turn_at_cursor(view))
+  end
 end
 
 function run.revert(call)
   local view = threads.require_current()
-  local turn = revert.turn(view)
-  if call.bang or task.confirm(('Revert the changes of "%s"?'):format(text.summary(turn)), 'Revert') then
-    revert.revert(view, { turnId = turn.id })
-  end
+  review.revert_turn(view, threads.turn_at_cursor(view), not call.bang)
 end
 
 function run.undo()
-  revert.undo(threads.require_current())
+  revert.undo(threads.require_current().id)
 end
 
 ---@return string[]

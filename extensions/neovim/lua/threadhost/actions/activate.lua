@@ -61,7 +61,7 @@ function M.run(view)
   elseif target.action == 'history' then
     threads.load_history(view)
   elseif target.action == 'review' then
-    review.open(view, turn)
+    review.open_turn(view, turn)
   elseif target.action == 'login' then
     log_in(assert(turn).error.login)
   elseif #locations > 0 then

@@ -1,116 +1,80 @@
--- The dialogs that fill in an agent's form, one field at a time.
+-- The dialogs that fill in an agent's form, one field at a time. The host checks each answer.
+local connection = require('threadhost.connection')
 local task = require('threadhost.task')
 local text = require('threadhost.text')
 
 local M = {}
 
-local SKIP, DONE = { title = '(Skip)' }, { title = 'Done' }
+local SKIP, DONE = { label = '(Skip)' }, { label = 'Done' }
+local BOOLEANS = { { value = true, label = 'Yes' }, { value = false, label = 'No' } }
 
----@param field table
----@return { const: any, title: string, description?: string }[]?
-local function choices(field)
-  if field.type == 'boolean' then
-    return { { const = true, title = 'Yes' }, { const = false, title = 'No' } }
-  end
-  local listed = field.oneOf or field.anyOf or field.enum
-  return listed
-    and vim.tbl_map(function(item)
-      return type(item) == 'table' and item or { const = item, title = item }
-    end, listed)
-end
-
----@param choice table
+---@param item { label: string, description?: string }
 ---@return string
-local function describe(choice)
-  return (choice.title or choice.const) .. (choice.description and ': ' .. choice.description or '')
+local function describe(item)
+  return item.label .. (item.description and ': ' .. item.description or '')
 end
 
 ---@async
 ---@param label string
----@param field table
----@param required boolean
+---@param field protocol.FormField
+---@param initial any
 ---@return any[]?
-local function pick_several(label, field, required)
-  local items, chosen = choices(field.items) or {}, {} ---@type table[], table<table, boolean>
-  for _, item in ipairs(items) do
-    chosen[item] = vim.list_contains(field.default or {}, item.const)
+local function pick_several(label, field, initial)
+  local choices, chosen = field.choices or {}, {} ---@type protocol.Choice[], table<table, boolean>
+  for _, choice in ipairs(choices) do
+    chosen[choice] = type(initial) == 'table' and vim.list_contains(initial, choice.value)
   end
-  while true do
-    local values = {}
-    for _, item in ipairs(items) do
-      values[#values + 1] = chosen[item] and item.const or nil
-    end
-    local skipped = #values == 0 and not required
-    local fits = skipped or (#values >= (field.minItems or 0) and #values <= (field.maxItems or math.huge))
-    local choice = task.select(label, vim.list_extend(fits and { DONE } or {}, items), function(item)
-      return item == DONE and DONE.title or (chosen[item] and '[x] ' or '[ ] ') .. describe(item)
+  repeat
+    local picked = task.select(label, vim.list_extend({ DONE }, choices), function(item)
+      return item == DONE and DONE.label or (chosen[item] and '[x] ' or '[ ] ') .. describe(item)
     end)
-    if choice == DONE then
-      return not skipped and values or nil
-    end
-    chosen[choice] = not chosen[choice]
+    chosen[picked] = not chosen[picked]
+  until picked == DONE
+  local values = {}
+  for _, choice in ipairs(choices) do
+    values[#values + 1] = chosen[choice] and choice.value or nil
   end
-end
-
----@param field table
----@param answer string
----@return any value
----@return string? err
-local function parse(field, answer)
-  if field.type == 'number' or field.type == 'integer' then
-    local number = tonumber(answer)
-    if not (number and math.abs(number) < math.huge) or (field.type == 'integer' and number % 1 ~= 0) then
-      return nil, field.type == 'integer' and 'a whole number' or 'a number'
-    end
-    local low, high = number < (field.minimum or number), number > (field.maximum or number)
-    return number, low and 'at least ' .. field.minimum or high and 'at most ' .. field.maximum or nil
-  end
-  local length = text.length(answer)
-  local short, long = length < (field.minLength or 1), length > (field.maxLength or length)
-  local limit = text.count(short and (field.minLength or 1) or field.maxLength or 0, 'character')
-  return answer, short and 'at least ' .. limit or long and 'at most ' .. limit or nil
+  return (#values > 0 or field.required) and values or nil
 end
 
 ---@async
 ---@param label string
----@param field table
----@param required boolean
+---@param field protocol.FormField
+---@param initial any
 ---@return any value Nothing if it was skipped
-local function ask(label, field, required)
-  local items = choices(field)
-  if field.type == 'array' then
-    return pick_several(label, field, required)
-  elseif items then
-    return task.select(label, vim.list_extend(items, { not required and SKIP or nil }), describe).const
+local function ask(label, field, initial)
+  if field.type == 'choices' then
+    return pick_several(label, field, initial)
+  elseif field.type == 'choice' or field.type == 'boolean' then
+    local choices = vim.list_slice(field.type == 'boolean' and BOOLEANS or field.choices or {})
+    return task.select(label, vim.list_extend(choices, { not field.required and SKIP or nil }), describe).value
   end
-  local hint, answer = not required and 'optional' or nil, field.default and tostring(field.default)
-  while true do
-    answer = task.input(hint and ('%s (%s):'):format(label, hint) or label .. ':', answer)
-    if answer == '' and not required then
-      return nil
-    end
-    local value, err = parse(field, answer)
-    if not err then
-      return value
-    end
-    hint = err
+  label = label .. (field.required and ':' or ' (optional):')
+  local answer
+  if field.secret then
+    -- vim.ui.input cannot hide what is typed.
+    local typed, secret = pcall(vim.fn.inputsecret, { prompt = text.one_line(label) .. ' ', cancelreturn = false })
+    answer = typed and secret or task.fail()
+  else
+    answer = task.input(label, initial and tostring(initial))
   end
+  return answer ~= '' and answer or nil
 end
 
 ---@async
----@param schema table
+---@param thread_id string
+---@param question protocol.Question
 ---@return table content
-function M.fill(schema)
-  local fields, required, content = schema.properties or {}, schema.required or {}, vim.empty_dict()
-  -- Decoding loses the order of an object's keys, so the required fields come first and the rest by name.
-  local names = vim.list_slice(required)
-  for name in vim.spairs(fields) do
-    names[#names + 1] = not vim.list_contains(required, name) and name or nil
-  end
-  for position, name in ipairs(names) do
-    local field = fields[name] or {}
-    content[name] =
-      ask(describe({ title = field.title or name, description = field.description }), field, position <= #required)
+function M.fill(thread_id, question)
+  local content = vim.empty_dict()
+  for _, field in ipairs(question.fields or {}) do
+    local value, err = field.default, nil
+    repeat
+      value = ask(describe(field) .. (err and (' (%s)'):format(err) or ''), field, value)
+      content[field.name] = value
+      local params = { threadId = thread_id, entryId = question.id, content = content }
+      err = connection.request('question/check', params).errors[field.name]
+    until not err
   end
   return content
 end

@@ -1,6 +1,7 @@
 -- Commands that configure, fork, export and delete the current thread.
 local open = require('threadhost.actions.open')
 local connection = require('threadhost.connection')
+local documents = require('threadhost.documents')
 local files = require('threadhost.files')
 local revert = require('threadhost.review.revert')
 local settings = require('threadhost.settings')
@@ -97,12 +98,13 @@ function M.edit()
   end)
   local question = ('From this prompt on, %s changed files.'):format(text.count(#changed, 'turn'))
   local reverting = #changed > 0 and task.confirm(question, 'Revert those changes', 'Keep them')
-  local fork = connection.request('thread/fork', { threadId = view.id, beforeTurnId = turn.id }).thread
-  threads.open(fork.id).prompt:restore(turn.prompt, fork.cwd)
-  open.enter(fork.id)
-  if reverting then
-    revert.revert(view, { turnId = turn.id, onward = true })
+  documents.flush()
+  local edited = connection.request('turn/edit', { threadId = view.id, turnId = turn.id, revert = reverting })
+  if edited.reverted then
+    revert.report(edited.reverted, 'Reverted')
   end
+  threads.open(edited.thread.id).prompt:restore(edited.prompt, edited.thread.cwd)
+  open.enter(edited.thread.id)
 end
 
 ---Write the thread to a file, or show it in a new buffer.

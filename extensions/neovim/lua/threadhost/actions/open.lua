@@ -50,12 +50,25 @@ function M.enter(id)
 end
 
 ---@async
----@param agent? string
----@param worktree? boolean
+---@param options protocol.CreateParams
 ---@return string id
-function M.create(agent, worktree)
-  local params = { agent = agent or config.values.agent, cwd = vim.fn.getcwd(), worktree = worktree }
+function M.create(options)
+  local params = vim.tbl_extend('keep', options, { agent = config.values.agent, cwd = vim.fn.getcwd() })
   return connection.request('thread/create', params).thread.id
+end
+
+---Create and open a thread that the host deletes again if nothing is typed into it.
+---@async
+---@return string id
+local function create_draft()
+  local id = M.create({ draft = true })
+  vim.api.nvim_buf_attach(threads.open(id).prompt.buf, false, {
+    on_lines = function()
+      vim.schedule_wrap(task.run)(task.try, connection.request_with_retry, 'thread/keep', { threadId = id })
+      return true
+    end,
+  })
+  return id
 end
 
 ---The thread to carry on with: the current one, else this folder's newest, else a new one.
@@ -63,7 +76,7 @@ end
 ---@return string id
 function M.default()
   local newest = threads.current() or connection.request('thread/list', { cwd = vim.fn.getcwd(), limit = 1 }).threads[1]
-  return newest and newest.id or M.create()
+  return newest and newest.id or create_draft()
 end
 
 ---@param cwd string

@@ -9,11 +9,12 @@ local threads = require('threadhost.threads')
 local M = {}
 
 ---@async
----@param entry protocol.Entry
+---@param thread_id string
+---@param entry protocol.Question
 ---@return table? content
-local function fill_in(entry)
+local function fill_in(thread_id, entry)
   if entry.mode ~= 'url' then
-    return form.fill(entry.requestedSchema or {})
+    return form.fill(thread_id, entry)
   elseif not entry.url:find('^https?://') then
     task.fail('Only http and https links are opened.')
   end
@@ -36,7 +37,7 @@ function M.respond(view, entry, choice)
       end).optionId
   else
     params.action = choice or 'accept'
-    params.content = params.action == 'accept' and fill_in(entry) or nil
+    params.content = params.action == 'accept' and fill_in(view.id, entry --[[@as protocol.Question]]) or nil
   end
   if not connection.request(entry.kind .. '/respond', params).accepted then
     task.notify('That request is no longer open.')

@@ -69,19 +69,19 @@ end
 ---@param everything boolean Withdraw the whole queue too
 function M.stop(everything)
   local view = threads.require_current()
-  local unfinished = view.state:turns_where(function(turn)
-    return turn.status == 'running' or turn.status == 'queued'
-  end)
-  local at_cursor = threads.turn_at_cursor(view)
-  if #unfinished == 0 then
-    task.fail('No turn is running.')
-  elseif not everything then
-    unfinished = { at_cursor and at_cursor.status == 'queued' and at_cursor or unfinished[1] }
+  if everything then
+    if #connection.request_with_retry('thread/cancel', { threadId = view.id }).cancelled == 0 then
+      task.fail('No turn is running.')
+    end
+    return
   end
-  -- Newest first, so that nothing queued starts in between.
-  for position = #unfinished, 1, -1 do
-    connection.request_with_retry('turn/cancel', { threadId = view.id, turnId = unfinished[position].id })
+  local turn = threads.turn_at_cursor(view)
+  if not (turn and turn.status == 'queued') then
+    turn = view.state:turns_where(function(candidate)
+      return candidate.status == 'running' or candidate.status == 'queued'
+    end)[1] or task.fail('No turn is running.')
   end
+  connection.request_with_retry('turn/cancel', { threadId = view.id, turnId = turn.id })
 end
 
 return M

@@ -10,8 +10,7 @@ local M = {}
 
 ---@class threadhost.Review
 ---@field view threadhost.View
----@field turn? protocol.Turn None for the whole thread
----@field changes protocol.Changes
+---@field changes protocol.Changes With no `turnId` for the whole thread
 ---@field tab threadhost.Tab
 ---@field shown integer
 ---@field reverts { id: string, paths: string[], hunk?: string }[] Made here, and not undone
@@ -64,7 +63,7 @@ end
 function Review:show(position)
   local file = self.changes.files[position]
   self.shown = position
-  local params = { threadId = self.view.id, turnId = self.turn and self.turn.id, path = file.path }
+  local params = { threadId = self.view.id, turnId = self.changes.turnId, path = file.path }
   local versions = file.binary and {} or connection.request('turn/file', params)
   if self.shown == position and self.tab:is_open() then
     self.tab:diff(file, versions)
@@ -84,13 +83,10 @@ end
 ---@param path? string
 ---@param hunk? string
 function Review:revert(path, hunk)
-  local what =
-    { turnId = self.turn and self.turn.id, paths = path and not hunk and { path } or nil, hunks = hunk and { hunk } }
-  if not self.turn then
-    local first = connection.request('thread/history', { threadId = self.view.id, beforeIndex = 1, limit = 1 }).turns[1]
-    what.turnId, what.onward = first.id, true
-  end
-  local result = revert.revert(self.view, what)
+  local turn_id, paths = self.changes.turnId, path and not hunk and { path } or nil
+  local result = turn_id
+      and revert.turn({ threadId = self.view.id, turnId = turn_id, paths = paths, hunks = hunk and { hunk } })
+    or revert.thread(self.view.id, paths)
   self.reverts[#self.reverts + 1] = result.revertId and { id = result.revertId, paths = result.reverted, hunk = hunk }
   self:annotate()
 end
@@ -101,7 +97,7 @@ function Review:revert_here()
   local file = self.changes.files[self:listed() or self.shown]
   if self:listed() or #file.hunks == 0 then
     return self:revert(file.path)
-  elseif not self.turn then
+  elseif not self.changes.turnId then
     task.fail("A hunk is reverted in its own turn's review. Here, r in the list reverts the file.")
   end
   local side, line = vim.api.nvim_get_current_win() == self.tab.wins.before and 'before' or 'after', vim.fn.line('.')
@@ -115,7 +111,7 @@ end
 ---@async
 function Review:undo()
   local last = self.reverts[#self.reverts]
-  local result = revert.undo(self.view, last and last.id)
+  local result = revert.undo(self.view.id, last and last.id)
   if last then
     last.paths = result.conflicts
     self.reverts[#self.reverts] = #last.paths > 0 and last or nil
@@ -166,21 +162,59 @@ function Review:close()
   self.tab:close()
 end
 
+---For example `Turn 2: Fix the parser`. The host may choose a turn that is not loaded here.
+---@param view threadhost.View
+---@param changes protocol.Changes
+---@return string
+local function title_of(view, changes)
+  if not changes.turnId then
+    return 'Thread: ' .. text.title(view.state.thread)
+  end
+  local turn = view.state.turns[changes.turnId]
+  return ('Turn %d%s'):format(changes.turnIndex + 1, turn and ': ' .. text.summary(turn) or '')
+end
+
 ---@async
 ---@param view threadhost.View
----@param turn? protocol.Turn By default the whole thread
-function M.open(view, turn)
-  local changes = turn and connection.request('turn/changes', { threadId = view.id, turnId = turn.id })
-    or connection.request('thread/changes', { threadId = view.id })
+---@param changes protocol.Changes
+local function open(view, changes)
   if #changes.files == 0 then
-    local nothing = ('The %s changed no files.'):format(turn and 'turn' or 'thread')
+    local nothing = ('The %s changed no files.'):format(changes.turnId and 'turn' or 'thread')
     task.fail(table.concat(vim.list_extend({ nothing }, Tab.warnings(changes)), '\n'))
   end
-  local review = setmetatable({ view = view, turn = turn, changes = changes, shown = 1, reverts = {} }, Review)
-  local title = turn and ('Turn %d: %s'):format(turn.index + 1, text.summary(turn))
-    or 'Thread: ' .. text.title(view.state.thread)
-  review.tab = Tab.new(view.id, title, review:keys())
+  local review = setmetatable({ view = view, changes = changes, shown = 1, reverts = {} }, Review)
+  review.tab = Tab.new(view.id, title_of(view, changes), review:keys())
   review:show(1)
+end
+
+---@async
+---@param view threadhost.View
+---@param turn? protocol.Turn By default the host's choice
+function M.open_turn(view, turn)
+  open(view, connection.request('turn/changes', { threadId = view.id, turnId = turn and turn.id }))
+end
+
+---@async
+---@param view threadhost.View
+function M.open_thread(view)
+  open(view, connection.request('thread/changes', { threadId = view.id }))
+end
+
+---Revert a turn with no review.
+---@async
+---@param view threadhost.View
+---@param turn? protocol.Turn By default the host's choice
+---@param confirm boolean Whether to ask first
+function M.revert_turn(view, turn, confirm)
+  local params = { threadId = view.id, turnId = turn and turn.id }
+  if confirm then
+    local changes = connection.request('turn/changes', params)
+    params.turnId = changes.turnId
+    if not task.confirm(('Revert the changes of "%s"?'):format(title_of(view, changes)), 'Revert') then
+      return
+    end
+  end
+  revert.turn(params)
 end
 
 return M

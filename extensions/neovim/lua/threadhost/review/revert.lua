@@ -4,18 +4,14 @@ local documents = require('threadhost.documents')
 local refresh = require('threadhost.refresh')
 local task = require('threadhost.task')
 local text = require('threadhost.text')
-local threads = require('threadhost.threads')
 
 local M = {}
 
----@async
----@param method string
----@param params table
+---Reload the buffers, and tell the user what was changed and what was left.
+---@param result protocol.Reverted
 ---@param verb string
----@return protocol.Reverted
-local function apply(method, params, verb)
-  documents.flush() -- The host leaves a file alone if it knows of unsaved text.
-  local result = connection.request(method, params) --[[@as protocol.Reverted]]
+---@return protocol.Reverted result
+function M.report(result, verb)
   refresh.soon()
   local done = #result.reverted == 1 and result.reverted[1] or text.count(#result.reverted, 'file')
   local lines = { #result.reverted > 0 and ('%s %s.'):format(verb, done) or nil }
@@ -30,32 +26,29 @@ local function apply(method, params, verb)
 end
 
 ---@async
----@param view threadhost.View
----@param what { turnId: string, paths?: string[], hunks?: string[], onward?: boolean }
+---@param params protocol.RevertParams
 ---@return protocol.Reverted
-function M.revert(view, what)
-  return apply('turn/revert', vim.tbl_extend('error', what, { threadId = view.id }), 'Reverted')
+function M.turn(params)
+  documents.flush() -- The host leaves a file alone if it knows of unsaved text.
+  return M.report(connection.request('turn/revert', params), 'Reverted')
 end
 
 ---@async
----@param view threadhost.View
----@param revert_id? string By default the newest
+---@param thread_id string
+---@param paths? string[]
 ---@return protocol.Reverted
-function M.undo(view, revert_id)
-  return apply('revert/undo', { threadId = view.id, revertId = revert_id }, 'Restored')
+function M.thread(thread_id, paths)
+  documents.flush()
+  return M.report(connection.request('thread/revert', { threadId = thread_id, paths = paths }), 'Reverted')
 end
 
----The turn under the cursor, or else the last that changed files, or else the last that ran.
----@param view threadhost.View
----@return protocol.Turn
-function M.turn(view)
-  local changing = view.state:turns_where(function(turn)
-    return (turn.changedFiles or 0) > 0
-  end)
-  local started = view.state:turns_where(function(turn)
-    return turn.startedAt
-  end)
-  return threads.turn_at_cursor(view) or changing[#changing] or started[#started] or task.fail('No turn has run yet.')
+---@async
+---@param thread_id string
+---@param revert_id? string By default the newest
+---@return protocol.Reverted
+function M.undo(thread_id, revert_id)
+  documents.flush()
+  return M.report(connection.request('revert/undo', { threadId = thread_id, revertId = revert_id }), 'Restored')
 end
 
 return M

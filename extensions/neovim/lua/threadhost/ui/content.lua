@@ -88,17 +88,6 @@ function M.has_diff(contents)
   end)
 end
 
----Leave out text that only repeats a field of the input, as Claude's description of a command does.
----@param contents table[] A tool call's content
----@param input any
----@return table[]
-function M.without_repeated_input(contents, input)
-  local fields = type(input) == 'table' and vim.tbl_values(input) or {}
-  return vim.tbl_filter(function(item)
-    return not (item.type == 'content' and vim.list_contains(fields, item.content.text))
-  end, contents)
-end
-
 ---@class threadhost.ContentOptions: threadhost.DiffOptions
 ---@field limit? integer In lines, for each output
 ---@field markdown? boolean Text is prose, not a program's output

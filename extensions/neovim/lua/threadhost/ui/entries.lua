@@ -134,8 +134,7 @@ function draw.permission(block, entry, state)
     block.fold = #block.lines
   end
   -- Nothing here is cut short: the user is to see all that they allow.
-  local input = call and not content.has_diff(entry.content) and call.input or nil
-  add_call_body(block, call, content.without_repeated_input(entry.content, input), cwd, { pending = pending })
+  add_call_body(block, call, entry.content, cwd, { pending = pending })
   for number, option in ipairs(pending and entry.options or {}) do
     block:line(('%d. %s'):format(number, option.name), 'ThreadhostChoice', { entry = entry, choice = option.optionId })
   end
