@@ -16,6 +16,7 @@ PROGRAM = os.environ.get("NEOVIM", "nvim")
 class Neovim(Peer):
     def __init__(self, host, cwd=None, **options):
         self.host = host
+        host.expect_client()
         command = [PROGRAM, "--clean", "--headless", "-n", "--cmd", "set columns=160 lines=50"]
         command += ["--cmd", f"lua vim.opt.runtimepath:prepend([[{PLUGIN}]])", "-S", str(HERE / "remote.lua")]
         super().__init__(command, host.env, cwd or host.workspace, headers=False)

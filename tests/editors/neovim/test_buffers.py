@@ -31,6 +31,7 @@ def test_the_host_has_what_the_buffer_would_write(host, nvim, start, tmp_path):
         assert read(host, nvim, path) == (tmp_path / "copy").read_bytes().decode()
 
 
+@pytest.mark.processes
 def test_sharing_follows_renames_and_closing_and_attaches_to_nothing(host, nvim):
     old, new = host.workspace / "old.txt", host.workspace / "new.txt"
     old.write_text("disk\n")
@@ -93,6 +94,7 @@ def test_a_write_builds_on_unsaved_text_with_windows_line_ends(host, nvim):
     assert (nvim.buffer("a.txt"), path.read_bytes()) == ("onemine\ntwo\nthree", b"onemine\r\ntwo\r\nthree\r\n")
 
 
+@pytest.mark.processes
 def test_a_remote_command_with_a_path_map(host, launch):
     """The editor's folder is a copy of the host's under another name, as with a container's mount."""
     local = host.root / "local"

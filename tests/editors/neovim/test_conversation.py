@@ -1,8 +1,11 @@
+import pytest
+
 from editors.neovim.driver import finished, tool_call
 from support.scripts import script, words
 from support.waiting import until
 
 
+@pytest.mark.processes
 def test_a_typed_prompt_streams_its_answer(host, nvim):
     nvim.command("Threadhost")
     nvim.wait("vim.bo.filetype == 'threadhost-prompt' and vim.fn.mode() == 'i'")
@@ -33,6 +36,7 @@ def test_quitting_and_reopening_mid_turn(host, launch):
     assert len(host.prompts()) == 1
 
 
+@pytest.mark.processes
 def test_it_resumes_from_its_cursor_after_the_host_is_killed(host, nvim):
     nvim.enter()
     nvim.play(["say", "One."])

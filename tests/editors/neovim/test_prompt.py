@@ -1,3 +1,5 @@
+import pytest
+
 from support.repository import Repository
 from support.scripts import script
 from support.waiting import until
@@ -45,6 +47,7 @@ def test_mentions_become_attachments(host, nvim):
     ]
 
 
+@pytest.mark.processes
 def test_a_prompt_that_cannot_be_sent_stays_in_the_draft(host, nvim):
     nvim.enter()
     nvim.lua("require('threadhost').setup({ cmd = { 'no-such-program' } })")
