@@ -1,7 +1,6 @@
 """Approvals and questions. Whatever waits for a person is an entry, so any client can answer it."""
 
 import asyncio
-import os.path
 from collections.abc import Callable
 from typing import Any
 
@@ -10,11 +9,12 @@ from attrs import evolve
 from threadhost.config import ConfigFile
 from threadhost.errors import HostError
 from threadhost.jsonvalues import Json, an_object
-from threadhost.model.approvals import Action, Decision, decide, option_for
+from threadhost.model.approvals import Decision, decide, option_for
 from threadhost.model.content import CallContent, PermissionOption, text_content
 from threadhost.model.forms import check_answer
 from threadhost.model.state import ThreadState
-from threadhost.model.thread import Approve, Ask, Permission, Question, QuestionAction, Thread, ToolCall, Turn
+from threadhost.model.thread import Approve, Ask, Permission, Question, QuestionAction, ToolCall, Turn
+from threadhost.runtime.call_rules import action_of
 from threadhost.tasks import finished
 
 NOBODY = "nobody was attached to answer"
@@ -35,7 +35,7 @@ class PendingInput:
 
     def decision(self, turn: Turn, call: ToolCall, client_tool: tuple[str, bool] | None = None) -> Decision:
         policy = self._config.latest().permissions
-        return decide(_action(self._state.thread, call, client_tool), policy.rules, self._approve(turn), policy.default)
+        return decide(action_of(self._state.thread, call, client_tool), policy.rules, self._approve(turn), policy.default)
 
     def permission(
         self, turn: Turn, call: ToolCall, options: list[PermissionOption], client_tool: tuple[str, bool] | None = None
@@ -139,19 +139,3 @@ def _new_content(call: ToolCall) -> list[CallContent]:
     """The call's content without text that only repeats its input, as Claude's description of a command does."""
     repeats = [text_content(value) for value in an_object(call.input).values() if isinstance(value, str)]
     return [item for item in call.content if item not in repeats]
-
-
-def _action(thread: Thread, call: ToolCall, client_tool: tuple[str, bool] | None) -> Action:
-    named: list[object] = [item.get("path") for item in (*call.locations, *call.content)]
-    if isinstance(call.input, dict):
-        named += [call.input.get("path"), call.input.get("file_path")]
-    name, read_only = client_tool or (call.name or call.title, False)
-    return Action(
-        agent=thread.agent,
-        folder=os.path.realpath(thread.cwd),
-        kind=call.tool_kind,
-        name=name,
-        paths=tuple(os.path.join(thread.cwd, path) for path in named if isinstance(path, str) and "\0" not in path),
-        resolve=os.path.realpath,
-        read_only_client_tool=read_only,
-    )
