@@ -34,8 +34,8 @@ class PendingInput:
         self._abandoned: asyncio.TimerHandle | None = None
 
     def decision(self, turn: Turn, call: ToolCall, client_tool: tuple[str, bool] | None = None) -> Decision:
-        policy = self._config.latest().permissions
-        return decide(action_of(self._state.thread, call, client_tool), policy.rules, self._approve(turn), policy.default)
+        policy, action = self._config.latest().permissions, action_of(self._state.thread, call, client_tool)
+        return decide(action, policy.rules, self._approve(turn), policy.default)
 
     def permission(
         self, turn: Turn, call: ToolCall, options: list[PermissionOption], client_tool: tuple[str, bool] | None = None
