@@ -5,6 +5,7 @@ from typing import Any
 
 from attrs import Attribute, field, frozen
 
+from threadhost.config.projects import Project, absolute_paths, names_a_program
 from threadhost.config.sync import SyncConfig
 from threadhost.model.approvals import Decision, Rule
 
@@ -14,21 +15,16 @@ def _seconds(_: object, key: "Attribute[Any]", value: float | None) -> None:
         raise ValueError(f"{key.name} must be a number of seconds, 0 or more")
 
 
-def _program(_: object, key: "Attribute[list[str] | None]", value: list[str] | None) -> None:
-    if value is not None and not (value and value[0]):
-        raise ValueError(f"{key.name} must name a program")
-
-
 @frozen(kw_only=True)
 class AgentConfig:
-    command: list[str] | None = field(default=None, validator=_program)
+    command: list[str] | None = field(default=None, validator=names_a_program)
     env: dict[str, str] = field(factory=dict, repr=False)
     settle: float | None = field(default=None, validator=_seconds)
 
 
 @frozen(kw_only=True)
 class McpServer:
-    command: list[str] | None = field(default=None, validator=_program)
+    command: list[str] | None = field(default=None, validator=names_a_program)
     env: dict[str, str] = field(factory=dict, repr=False)
     url: str | None = None
     headers: dict[str, str] = field(factory=dict, repr=False)
@@ -66,6 +62,7 @@ class Config:
     timeouts: Timeouts = field(factory=Timeouts)
     permissions: Permissions = field(factory=Permissions)
     tools: Tools = field(factory=Tools)
+    projects: dict[str, Project] = field(factory=dict, validator=absolute_paths)
     sync: SyncConfig = field(factory=SyncConfig)
 
     def __attrs_post_init__(self) -> None:
