@@ -1,5 +1,6 @@
 """Agents that wedge, die, freeze or forget: the thread goes on."""
 
+import gc
 import json
 import os
 import signal
@@ -212,8 +213,8 @@ def test_the_pause_holds_for_a_thread_that_no_client_keeps_open(host, editor):
     codes = []
     for _ in range(4):
         codes.append(json.loads(host.cli("run", "--thread", thread, "--json", "hi").stdout)["turn"]["error"]["code"])
-        for _ in range(20):  # garbage enough for the host to collect the thread
-            editor.call("threadhost/thread/list", {"unused": [[] for _ in range(10_000)]})
+        until(lambda: json.loads(host.cli("status", "--json").stdout)["clients"] == 1, "the command to have left")
+        gc.collect()  # the host is in this process, and may now drop the thread
     assert codes == ["agentExited"] * 3 + ["agentCrashLoop"]
 
 

@@ -24,7 +24,7 @@ for request in map(json.loads, sys.stdin):
     messages = [{"id": request["id"], "result": replies[request["method"]]}]
     if request["method"] == sys.argv[1]:
         messages.append({"method": "session/update", "params": {"sessionId": "s", "update": update}})
-    sys.stdout.write("".join(json.dumps(message) + "\\n" for message in messages))
+    sys.stdout.write("".join(json.dumps({"jsonrpc": "2.0", **message}) + "\\n" for message in messages))
     sys.stdout.flush()
 """
 

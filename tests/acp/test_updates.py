@@ -71,9 +71,8 @@ def test_updates_merge_into_one_call_and_an_id_may_be_used_again_next_turn(edito
 
 def test_noise_unknown_messages_and_wrong_types_do_no_harm(host, editor):
     view = editor.create()
-    noise = [
-        ["stdout", line] for line in ("Loaded.", "", '"text"', "[" * 5000, '{"method": "session/update", "params": 1}')
-    ]
+    bad_update = '{"jsonrpc": "2.0", "method": "session/update", "params": 1}'
+    noise = [["stdout", line] for line in ("Loaded.", "", '"text"', "[" * 5000, bad_update)]
     wrong = {"toolCallId": "a", "title": 5, "kind": [], "status": {}, "content": "x", "locations": [1, {"path": 2}]}
     odd = [
         ["update", "tool_call", wrong],

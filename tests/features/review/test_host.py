@@ -63,6 +63,8 @@ def test_by_file_and_by_hunk_and_undone_in_reverse_order(editor, repository):
         "reverted": [],
         "conflicts": [],
         "reasons": {},
+        "turnId": turn["turnId"],
+        "turnIndex": 0,
     }
     assert editor.call("threadhost/turn/revert", turn | {"hunks": [hunk["id"]]})["reverted"] == ["a.txt"]
     assert repository.read("a.txt") == edited(2)
@@ -223,7 +225,7 @@ def test_outside_git_the_reported_diffs_are_shown_and_git_never_runs(host, git_s
     assert [file["diff"].split("@@\n")[1] for file in changes["files"]] == ["+one\n+2\n", "-x\n+y\n"]
     assert not changes["revertible"]
     assert "Undo is not available" in changes["warnings"][0]
-    assert editor.call("threadhost/thread/changes", {"threadId": view.id}) == changes
+    assert editor.ask("thread/changes", view) | {"turnId": played["id"], "turnIndex": 0} == changes
     assert editor.call("threadhost/turn/file", turn | {"path": "b"}) == {"before": "x", "after": "y"}
     assert "Undo is not available" in editor.error("threadhost/turn/revert", turn)["message"]
     assert not (git_spy / "calls").exists()

@@ -94,6 +94,9 @@ def test_zed_takes_away_only_the_threads_that_it_made_and_nobody_used(connect, e
     def listed():
         return {thread["id"] for thread in editor.call("threadhost/thread/list", {})["threads"]}
 
+    def exists(thread):
+        return "result" in editor.begin("threadhost/thread/get", {"threadId": thread}).get(timeout=PATIENCE)
+
     other, zed = connect(), connect()
     for_later = other.new()
     other.kill()
@@ -106,8 +109,9 @@ def test_zed_takes_away_only_the_threads_that_it_made_and_nobody_used(connect, e
     editor.watch(watched)
     zed.call("session/delete", {"sessionId": deleted})
     zed.kill()
-    until(lambda: unused not in listed(), "the unused thread to go")
-    assert listed() == {for_later, loaded, prompted, named, watched}
+    until(lambda: not exists(unused), "the unused thread to go")
+    assert listed() == {for_later, loaded, prompted, named}
+    assert exists(watched)  # still a draft, which no list shows
 
 
 @pytest.mark.parametrize("how", ["kill", "close", "withdraw"])

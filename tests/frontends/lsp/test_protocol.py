@@ -17,7 +17,7 @@ def test_bad_requests_get_an_error_that_names_the_cause(editor):
     for method, params, cause in [
         ("turn/start", {"prompt": PROMPT}, "threadId: required"),
         ("turn/start", None, "threadId"),
-        ("turn/start", [1], "expected an object"),
+        ("turn/start", [1], "must be an object"),
         ("turn/start", thread | {"prompt": "hi"}, "prompt: expected a list"),
         ("turn/start", thread | {"prompt": []}, "empty"),
         ("turn/start", thread | {"prompt": [{"type": "text"}]}, "prompt[0].text"),
