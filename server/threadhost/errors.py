@@ -22,16 +22,31 @@ ErrorCode = Literal[
     "sessionBusy",
     "hostStopped",
 ]
+ErrorKind = Literal["rateLimit", "usageLimit", "overloaded", "contextFull"]
 
 
 class HostError(Exception):
-    """A failure that the user is told about. `login` is a command that would fix it."""
+    """A failure that the user is told about.
 
-    def __init__(self, code: ErrorCode, message: str, login: list[str] | None = None) -> None:
+    `login` is a command that would fix it, `retry_at` when a limit resets, and `detail` raw output behind the message.
+    """
+
+    def __init__(
+        self,
+        code: ErrorCode,
+        message: str,
+        login: list[str] | None = None,
+        kind: ErrorKind | None = None,
+        retry_at: float | None = None,
+        detail: str | None = None,
+    ) -> None:
         super().__init__(message)
         self.code = code
         self.message = message
         self.login = login
+        self.kind = kind
+        self.retry_at = retry_at
+        self.detail = detail
 
 
 def as_host_error(error: BaseException) -> HostError:

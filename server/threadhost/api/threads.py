@@ -114,6 +114,11 @@ class ThreadsApi:
         self._drafts.keep(thread := self._threads.get(thread_id))
         return committed(thread)
 
+    def seen(self, thread_id: str) -> Thread:
+        """A person has seen how the thread's last turn ended."""
+        (thread := self._threads.get(thread_id)).state.mark_seen()
+        return committed(thread)
+
     async def find(
         self, cwd: str | None = None, query: str | None = None, cursor: str | None = None, limit: int = PAGE
     ) -> ThreadList:

@@ -50,6 +50,7 @@ async def open_host(database: Database, config_path: str, launcher: Launcher | N
         search = Search(threads, folder)
         # Outside turns are caught up with before a checkpoint is taken.
         context.observers += [transcripts, tools, workspace, review]
+        context.prompt_filters += [workspace.with_unsaved_text]
 
         deletion = Deletion(threads, transcripts, review, worktrees)
         drafts = Drafts(threads, deletion.delete)

@@ -8,7 +8,20 @@ from typing import Any, Literal
 
 from threadhost.codec import WIRE
 from threadhost.jsonvalues import Json
-from threadhost.model.thread import Entry, Media, Notice, Permission, Plan, Question, Text, Thread, ToolCall, Turn
+from threadhost.model.prompts import OWN_TURN
+from threadhost.model.thread import (
+    Entry,
+    Media,
+    Notice,
+    Permission,
+    Plan,
+    Question,
+    Steer,
+    Text,
+    Thread,
+    ToolCall,
+    Turn,
+)
 
 Format = Literal["markdown", "json"]
 History = Iterable[tuple[Turn, Sequence[Entry]]]
@@ -47,8 +60,8 @@ def _markdown(thread: Thread, history: History) -> Iterator[str]:
     yield "\n".join(f"- {name}: {plain(value)}" for name, value in facts.items() if value)
     for turn, entries in history:
         yield f"## Turn {turn.index + 1}"
-        yield quoted("\n\n".join(map(_block, turn.prompt)))
-        yield from map(_entry, entries)
+        yield quoted("\n\n".join(map(_block, turn.prompt))) if turn.prompt else f"*{OWN_TURN}*"
+        yield from (quoted(_entry(entry)) if entry.parent_id else _entry(entry) for entry in entries)
         if turn.status != "completed":
             yield f"**Turn {turn.status}**" + (f": {plain(turn.error.message)}" if turn.error else "")
 
@@ -76,6 +89,8 @@ def _entry(entry: Entry) -> str:
                 f"- [{'x' if item.get('status') == 'completed' else ' '}] {plain(str(item.get('content', '')))}"
                 for item in entry.items
             )
+        case Steer():
+            return quoted("\n\n".join(map(_block, entry.prompt)))
         case Notice():
             return f"**Notice**: {plain(entry.text)}"
 

@@ -7,6 +7,7 @@ from threadhost.errors import HostError
 from threadhost.model.content import ContentBlock
 
 TITLE_LENGTH = 60
+OWN_TURN = "The agent went on by itself."
 _REQUIRED_STRINGS = {
     "text": ("text",),
     "image": ("data", "mimeType"),

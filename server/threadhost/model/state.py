@@ -13,12 +13,14 @@ from threadhost.model.private import PrivateKey
 from threadhost.model.prompts import title_from
 from threadhost.model.thread import (
     Ask,
+    Attention,
     Entry,
     Media,
     Notice,
     Permission,
     Plan,
     Question,
+    Steer,
     Text,
     TextKind,
     ThreadStatus,
@@ -29,10 +31,11 @@ from threadhost.model.thread import (
     entry_id,
 )
 
-E = TypeVar("E", Text, Media, ToolCall, Permission, Question, Plan, Notice)
+E = TypeVar("E", Text, Media, ToolCall, Permission, Question, Plan, Notice, Steer)
 T = TypeVar("T")
 
 _TITLED_BY_USER = PrivateKey("titledByUser", bool)
+_UNSEEN = PrivateKey("unseen", Attention)  # type: ignore[arg-type, var-annotated]
 ACTIVITY_RESOLUTION = 1.0
 HOST_STOPPED = TurnError(code="hostStopped", message="The host ended during this turn. Send a prompt to go on.")
 
@@ -99,9 +102,23 @@ class ThreadState:
         if time.time() - self.thread.last_activity_at >= ACTIVITY_RESOLUTION:
             self.update_thread(last_activity_at=now())
 
+    def mark_seen(self) -> None:
+        self._show(self.thread.status, None)
+
+    def _unseen(self) -> Attention | None:
+        """The ending that no person has seen. While `attention` says `waiting`, it is kept aside."""
+        return self.recall(_UNSEEN) if self.thread.attention == "waiting" else self.thread.attention
+
     def _refresh(self, **changes: Any) -> None:
-        status: ThreadStatus = "waiting" if self._asking else "running" if self.turns else "idle"
-        self.update_thread(status=status, **changes)
+        self._show(self._status(), self._unseen(), **changes)
+
+    def _status(self) -> ThreadStatus:
+        at_work = any(turn.status == "running" for turn in self.turns.values()) if self.thread.hold else self.turns
+        return "waiting" if self._asking else "running" if at_work else "idle"
+
+    def _show(self, status: ThreadStatus, unseen: Attention | None, **changes: Any) -> None:
+        self.remember(_UNSEEN, unseen if status == "waiting" else None)
+        self.update_thread(status=status, attention="waiting" if status == "waiting" else unseen, **changes)
 
     # Turns
 
@@ -131,7 +148,9 @@ class ThreadState:
     def start_turn(self, turn_id: str) -> Turn:
         moment = now()
         turn = self.put_turn(evolve(self.turns[turn_id], status="running", started_at=moment))
-        self._refresh(last_activity_at=moment)
+        # A thread at work has not finished.
+        keeps_failure = self._unseen() == "failed"
+        self._show(self._status(), "failed" if keeps_failure else None, last_activity_at=moment)
         return turn
 
     def end_turn(self, turn_id: str, status: TurnStatus, **details: Any) -> Turn | None:
@@ -142,8 +161,15 @@ class ThreadState:
         moment = now()
         details.setdefault("ended_at", moment)
         turn = self.put_turn(evolve(self.turns[turn_id], status=status, **details))
-        self._refresh(updated_at=moment)
+        changed_files = turn.changed_files or self.thread.changed_files
+        self._show(self._status(), self._unseen_after(turn), updated_at=moment, changed_files=changed_files)
         return turn
+
+    def _unseen_after(self, turn: Turn) -> Attention | None:
+        """Whoever cancels a turn, or runs it in the agent's own program, knows how it ended."""
+        if turn.status == "cancelled" or turn.origin == "transcript" or self._unseen() == "failed":
+            return self._unseen()
+        return "failed" if turn.status != "completed" else None if self.turns else "completed"
 
     def interrupt(self) -> None:
         """The host is ending, or did. Queued turns stay, and wait for the thread to be opened."""
@@ -151,7 +177,7 @@ class ThreadState:
             if turn.status == "running":
                 self.end_turn(turn.id, "interrupted", error=HOST_STOPPED)
         self.close_entries()
-        self.update_thread(status="idle", activity=None)
+        self._show("idle", self._unseen(), activity=None, retry=None)
 
     # Entries
 

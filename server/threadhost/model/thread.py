@@ -4,7 +4,7 @@ from typing import Any, Literal
 
 from attrs import field, frozen
 
-from threadhost.errors import ErrorCode, HostError
+from threadhost.errors import ErrorCode, ErrorKind, HostError
 from threadhost.jsonvalues import Json
 from threadhost.model.content import (
     CallContent,
@@ -21,11 +21,12 @@ from threadhost.model.content import (
 from threadhost.model.forms import FormField
 
 ThreadStatus = Literal["idle", "running", "waiting"]
-Activity = Literal["installing", "starting"]
+Attention = Literal["waiting", "failed", "completed"]
+Activity = Literal["installing", "starting", "retrying"]
 TurnStatus = Literal["queued", "running", "completed", "cancelled", "failed", "interrupted"]
-Origin = Literal["editor", "cli", "sync", "transcript"]
-Approve = Literal["all", "reads", "none"]
-TextKind = Literal["message", "thought"]
+Origin = Literal["editor", "cli", "sync", "transcript", "agent"]
+Approve = Literal["all", "reads", "none", "ask"]
+TextKind = Literal["message", "thought", "subagentMessage"]
 CallStatus = Literal["pending", "running", "completed", "failed", "cancelled"]
 AskStatus = Literal["pending", "answered", "cancelled"]
 QuestionAction = Literal["accept", "decline", "cancel"]
@@ -45,6 +46,32 @@ class Worktree:
 
 
 @frozen(kw_only=True)
+class Job:
+    """Something that the agent has running in the background."""
+
+    id: str
+    description: str
+
+
+@frozen(kw_only=True)
+class Retry:
+    """Why the agent is trying its model again."""
+
+    reason: str
+    attempt: int | None = None
+    max_attempts: int | None = None
+
+
+@frozen(kw_only=True)
+class Hold:
+    """A usage limit that ended a turn, and keeps the queue waiting. The thread goes on by itself at `continue_at`."""
+
+    turn_id: str
+    retry_at: float | None = None
+    continue_at: float | None = None
+
+
+@frozen(kw_only=True)
 class Thread:
     id: str
     agent: str
@@ -54,7 +81,13 @@ class Thread:
     last_activity_at: float
     title: str = ""
     status: ThreadStatus = "idle"
+    attention: Attention | None = None
     activity: Activity | None = None
+    retry: Retry | None = None
+    background: list[Job] | None = None
+    hold: Hold | None = None
+    steerable: bool | None = None
+    changed_files: int | None = None
     mode: str | None = None
     modes: list[Mode] = field(factory=list)
     options: list[ConfigOption] = field(factory=list)
@@ -69,10 +102,14 @@ class TurnError:
     code: ErrorCode
     message: str
     login: list[str] | None = None
+    kind: ErrorKind | None = None
+    retry_at: float | None = None
+    detail: str | None = None
 
     @classmethod
     def of(cls, error: HostError) -> "TurnError":
-        return cls(code=error.code, message=error.message, login=error.login)
+        more = {name: getattr(error, name) for name in ("login", "kind", "retry_at", "detail")}
+        return cls(code=error.code, message=error.message, **more)
 
 
 @frozen(kw_only=True)
@@ -106,6 +143,8 @@ class BaseEntry:
     id: str = ""
     turn_id: str = ""
     index: int = 0
+    parent_id: str | None = None
+    """The call whose subagent this comes from."""
 
 
 @frozen(kw_only=True)
@@ -139,6 +178,7 @@ class ToolCall(BaseEntry):
     content: list[CallContent] = field(factory=list)
     locations: list[Location] = field(factory=list)
     editor: EditorRun | None = None
+    subagent: bool | None = None
 
     @property
     def open(self) -> bool:
@@ -162,6 +202,7 @@ class Permission(BaseAsk):
     options: list[PermissionOption]
     content: list[CallContent] = field(factory=list)
     option_id: str | None = None
+    reason: str | None = None
 
     @property
     def chosen_kind(self) -> str:
@@ -193,7 +234,15 @@ class Notice(BaseEntry):
     text: str
 
 
-Entry = Text | Media | ToolCall | Permission | Question | Plan | Notice
+@frozen(kw_only=True)
+class Steer(BaseEntry):
+    """A message that joined a running turn."""
+
+    kind: Literal["steer"] = "steer"
+    prompt: list[ContentBlock]
+
+
+Entry = Text | Media | ToolCall | Permission | Question | Plan | Notice | Steer
 Ask = Permission | Question
 
 

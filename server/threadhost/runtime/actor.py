@@ -83,6 +83,8 @@ class ThreadActor:
                 "refused", f"{MAX_QUEUED_TURNS} turns are queued already, which is the limit. Wait, or cancel."
             )
         idle = not (self.runner or self._holds or self.state.next_queued())
+        if turn.attended:  # a person who sends a prompt has seen what came before it
+            self.state.mark_seen()
         turn = self.state.add_turn(turn)
         if idle:  # one commit then accepts the turn and starts it
             turn = self.state.start_turn(turn.id)

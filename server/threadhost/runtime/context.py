@@ -1,5 +1,6 @@
 """What all threads share, and the parts that features play in a thread's life."""
 
+from collections.abc import Callable
 from typing import TYPE_CHECKING, Protocol
 
 from attrs import define, field
@@ -16,6 +17,8 @@ from threadhost.tasks import Tasks
 
 if TYPE_CHECKING:
     from threadhost.runtime.actor import ThreadActor
+
+PromptFilter = Callable[["ThreadActor", list[ContentBlock]], list[ContentBlock]]
 
 
 class TurnObserver:
@@ -36,7 +39,6 @@ class FileAccess(Protocol):
 
     async def read(self, thread: "ThreadActor", params: Json) -> Json: ...
     async def write(self, thread: "ThreadActor", params: Json) -> Json: ...
-    def with_unsaved_text(self, thread: "ThreadActor", prompt: list[ContentBlock]) -> list[ContentBlock]: ...
 
 
 class EditorTools(Protocol):
@@ -69,7 +71,10 @@ class EditorTools(Protocol):
 
 @define(kw_only=True)
 class Context:
-    """The collaborators of every thread. `tasks` lasts as long as the host, and `observers` are called in order."""
+    """The collaborators of every thread. `tasks` lasts as long as the host.
+
+    `observers` and `prompt_filters` are called in order. A filter changes what the agent is sent, not what is stored.
+    """
 
     tasks: Tasks
     committer: Committer
@@ -78,6 +83,7 @@ class Context:
     files: FileAccess
     tools: EditorTools
     observers: list[TurnObserver] = field(factory=list)
+    prompt_filters: list[PromptFilter] = field(factory=list)
     clients: list[Client] = field(factory=list)
 
     def warn(self, message: str) -> None:

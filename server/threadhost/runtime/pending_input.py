@@ -105,7 +105,7 @@ class PendingInput:
         return turn.approve if turn.id in self._state.turns or turn.approve == "none" else None
 
     def _can_ask(self, turn: Turn) -> bool:
-        return turn.attended or self._person_attached()
+        return turn.attended or turn.approve == "ask" or self._person_attached()
 
     def _refused(self, turn_id: str, what: str, why: str) -> None:
         self._state.notice(turn_id, "permissionDenied", f"Denied, because {why}: {what}")

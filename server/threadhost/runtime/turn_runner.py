@@ -95,7 +95,9 @@ class TurnRunner:
 
     def _build_prompt(self) -> list[ContentBlock]:
         thread = self._thread
-        prompt = thread.context.files.with_unsaved_text(thread, thread.prompts.build(self.turn))
+        prompt = thread.prompts.build(self.turn)
+        for apply in thread.context.prompt_filters:
+            prompt = apply(thread, prompt)
         thread.commit()
         self._prompted = True
         return prompt

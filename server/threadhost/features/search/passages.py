@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 
 from threadhost.model.prompts import prompt_text
-from threadhost.model.thread import Entry, Notice, Plan, Question, Text, ToolCall, Turn
+from threadhost.model.thread import Entry, Notice, Plan, Question, Steer, Text, ToolCall, Turn
 
 PASSAGE_CHARACTERS = 32_000
 # Base64, and the keys that only say what kind of thing their object is.
@@ -12,7 +12,7 @@ _NOT_TEXT = frozenset({"data", "blob", "type", "mimeType", "_meta", "status", "p
 
 def text_of(item: Turn | Entry) -> str:
     match item:
-        case Turn():
+        case Turn() | Steer():
             return prompt_text(item.prompt)
         case Text() | Notice():
             return item.text

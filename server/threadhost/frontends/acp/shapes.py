@@ -11,7 +11,11 @@ STOP_REASONS = {"max_tokens", "max_turn_requests", "refusal"}
 CALL_STATUSES = {"running": "in_progress", "cancelled": "failed"}
 # ACP requires a kind. This one, so that the key for a refusal can never choose an option that allows.
 UNKNOWN_OPTION_KIND = "allow_once"
-CHUNK_KINDS = {"message": "agent_message_chunk", "thought": "agent_thought_chunk"}
+CHUNK_KINDS = {
+    "message": "agent_message_chunk",
+    "thought": "agent_thought_chunk",
+    "subagentMessage": "agent_thought_chunk",
+}
 
 
 def chunk(kind: str, message_id: str, content: ContentBlock) -> Json:

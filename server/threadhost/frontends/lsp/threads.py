@@ -92,6 +92,11 @@ def keep(ls: EditorServer, params: ThreadRef) -> ThreadResult:
     return ThreadResult(thread=ls.api.threads.keep(params.thread_id))
 
 
+@METHODS.request("threadhost/thread/seen")
+def seen(ls: EditorServer, params: ThreadRef) -> ThreadResult:
+    return ThreadResult(thread=ls.api.threads.seen(params.thread_id))
+
+
 @METHODS.request("threadhost/thread/get")
 def get(ls: EditorServer, params: ThreadRef) -> ThreadResult:
     return ThreadResult(thread=ls.api.reader.by_prefix(params.thread_id))
