@@ -3,16 +3,16 @@ import type { LastEditor } from "./conversation/editorContext";
 import type { Navigator } from "./conversation/navigator";
 import type { Outbox } from "./conversation/outbox";
 import type { Panel } from "./conversation/panel";
-import type { Link } from "./link";
-import type { Memory } from "./memory";
+import type { Connection } from "./connection";
+import type { PersistedState } from "./persistedState";
 import type { Review } from "./review/review";
 import type { ThreadList } from "./threads/list";
 
 /** The long-lived parts, which the features share. */
 export interface App {
-  link: Link;
+  connection: Connection;
   log: vscode.LogOutputChannel;
-  memory: Memory;
+  persisted: PersistedState;
   outbox: Outbox;
   navigator: Navigator;
   panel: Panel;

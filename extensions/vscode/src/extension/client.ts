@@ -9,7 +9,7 @@ import {
 } from "vscode-languageclient/node";
 import { settings } from "./relay";
 
-/** One connection. It neither restarts nor shows errors: Link does the first, and the views the second. */
+/** The language client of one connection. It neither restarts nor shows errors: Connection does the first, and the views the second. */
 export class Client extends LanguageClient {
   constructor(relay: ChildProcess, clientId: string, log: vscode.LogOutputChannel) {
     super("threadhost", "threadhost", () => Promise.resolve(relay), {

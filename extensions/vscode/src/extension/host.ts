@@ -2,7 +2,7 @@ import type { EventEmitter } from "node:events";
 import type { Batch, Requests, Thread } from "../shared/protocol";
 
 export interface HostEvents {
-  /** The status of the link changed. */
+  /** The status of the connection changed. */
   status: [];
   /** A connection is up: the first, or one that replaces a lost one. */
   ready: [];
@@ -12,14 +12,14 @@ export interface HostEvents {
   show: [threadId: string];
 }
 
-/** The host as the rest of the extension sees it. Free of VS Code, so that unit tests can stand in for it. */
+/** The interface to the host: typed requests, and its notifications as events. */
 export interface Host extends EventEmitter<HostEvents> {
   readonly ready: boolean;
   request<Method extends keyof Requests>(method: Method, params: Requests[Method][0]): Promise<Requests[Method][1]>;
 }
 
-/** The host answered with an error. Any other failure of a request leaves open whether it arrived. */
-export class Refusal extends Error {
+/** An error that the host answered with. Any other failure of a request leaves open whether it arrived. */
+export class HostError extends Error {
   constructor(
     message: string,
     readonly code: string,

@@ -8,39 +8,42 @@ import { Navigator } from "./conversation/navigator";
 import { Outbox } from "./conversation/outbox";
 import { Panel } from "./conversation/panel";
 import { conversationView } from "./conversation/view";
-import { Link } from "./link";
-import { Memory } from "./memory";
+import { Connection } from "./connection";
+import { PersistedState } from "./persistedState";
 import { reviewCommands } from "./review/commands";
 import { reviewDocuments } from "./review/documents";
 import { Review } from "./review/review";
 import { setupCommands } from "./setup";
-import { attention } from "./threads/attention";
+import { threadNotifications } from "./threads/notifications";
 import { threadCommands } from "./threads/commands";
 import { ThreadList } from "./threads/list";
 import { threadTree } from "./threads/tree";
-import { offerTools } from "./tools/offer";
+import { registerTools } from "./tools/register";
 import { currentFolder, folders, showError } from "./ui";
 
-let memory: Memory | undefined;
+let persisted: PersistedState | undefined;
 
 export async function activate(context: vscode.ExtensionContext): Promise<void> {
   const clientId = context.workspaceState.get<string>("clientId") ?? randomUUID();
   await context.workspaceState.update("clientId", clientId);
   const log = vscode.window.createOutputChannel("threadhost", { log: true });
   const logError = (error: unknown) => log.error(messageOf(error));
-  memory = await Memory.load(vscode.Uri.joinPath(context.globalStorageUri, `${clientId}.json`).fsPath, logError);
+  persisted = await PersistedState.load(
+    vscode.Uri.joinPath(context.globalStorageUri, `${clientId}.json`).fsPath,
+    logError,
+  );
 
-  const link = new Link(clientId, context.secrets, log);
-  const outbox = new Outbox(link, memory);
+  const connection = new Connection(clientId, context.secrets, log);
+  const outbox = new Outbox(connection, persisted);
   const app: App = {
-    link,
+    connection,
     log,
-    memory,
+    persisted,
     outbox,
-    navigator: new Navigator({ host: link, memory, outbox, folder: currentFolder }, showError),
+    navigator: new Navigator({ host: connection, persisted, outbox, folder: currentFolder }, showError),
     panel: new Panel(context.extensionUri),
-    threads: new ThreadList(link, folders, logError),
-    review: new Review(link),
+    threads: new ThreadList(connection, folders, logError),
+    review: new Review(connection),
     lastEditor: new LastEditor(),
   };
   const features = [
@@ -48,22 +51,22 @@ export async function activate(context: vscode.ExtensionContext): Promise<void> 
     editorCommands,
     threadTree,
     threadCommands,
-    attention,
+    threadNotifications,
     reviewDocuments,
     reviewCommands,
-    offerTools,
+    registerTools,
   ];
   context.subscriptions.push(
-    link,
+    connection,
     app.review,
     app.lastEditor,
     ...features.map((feature) => feature(app)),
     setupCommands(app, context.secrets),
     log,
   );
-  void link.run();
+  void connection.run();
 }
 
 export async function deactivate(): Promise<void> {
-  await memory?.save();
+  await persisted?.save();
 }

@@ -14,7 +14,7 @@ export const displayPath = (folder: string, path: string): string =>
  * A path with its links resolved, spelled through the first of the folders that holds it. The host resolves links, but
  * to VS Code the same file under another name is another buffer.
  */
-export async function through(folders: string[], path: string): Promise<string | undefined> {
+export async function resolveInFolders(folders: string[], path: string): Promise<string | undefined> {
   const real = await realpath(path).catch(() => path);
   for (const folder of folders) {
     const realFolder = await realpath(folder).catch(() => folder);

@@ -1,12 +1,12 @@
 import * as vscode from "vscode";
-import { inert } from "../shared/format";
+import { escapeLabel } from "../shared/format";
 import type { App } from "./app";
 import { remoteUrl, tokenKey } from "./relay";
 import { pickAgent } from "./threads/pickers";
 import { commands, folders, withProgress } from "./ui";
 
-/** Getting started: installing the program, logging in, and reaching a remote host. */
-export function setupCommands({ link, log }: App, secrets: vscode.SecretStorage): vscode.Disposable {
+/** The commands for installing the program, logging in, and reaching a remote host. */
+export function setupCommands({ connection, log }: App, secrets: vscode.SecretStorage): vscode.Disposable {
   async function install(): Promise<void> {
     const source = await vscode.window.showInputBox({
       title: "Install threadhost with pipx",
@@ -32,21 +32,21 @@ export function setupCommands({ link, log }: App, secrets: vscode.SecretStorage)
     });
     if (token === undefined) return;
     await (token.trim() ? secrets.store(tokenKey(url), token.trim()) : secrets.delete(tokenKey(url)));
-    link.reconnect();
+    connection.reconnect();
   }
 
   async function checkAgent(): Promise<void> {
-    const agent = await pickAgent(link, "Check an agent");
+    const agent = await pickAgent(connection, "Check an agent");
     if (!agent) return;
     const { error, login } = await withProgress(`Starting ${agent}…`, () =>
-      link.request("agent/check", { agent, cwd: folders()[0] }),
+      connection.request("agent/check", { agent, cwd: folders()[0] }),
     );
     if (error?.login) {
-      if (await vscode.window.showWarningMessage(inert(error.message), "Log In")) await logIn(error.login);
+      if (await vscode.window.showWarningMessage(escapeLabel(error.message), "Log In")) await logIn(error.login);
     } else if (error) throw new Error(error.message);
     else
       void vscode.window.showInformationMessage(
-        inert(
+        escapeLabel(
           login === "ok"
             ? `${agent} is ready.`
             : `${agent} starts. The first prompt will show whether it is logged in.`,
@@ -55,20 +55,20 @@ export function setupCommands({ link, log }: App, secrets: vscode.SecretStorage)
   }
 
   return vscode.Disposable.from(
-    commands({ install, setToken, checkAgent, reconnect: () => link.reconnect(), showLog: () => log.show() }),
-    vscode.tasks.onDidEndTaskProcess(() => link.status.state === "missing" && link.reconnect()),
+    commands({ install, setToken, checkAgent, reconnect: () => connection.reconnect(), showLog: () => log.show() }),
+    vscode.tasks.onDidEndTaskProcess(() => connection.status.state === "missing" && connection.reconnect()),
     vscode.window.onDidChangeWindowState(
-      ({ focused }) => focused && link.status.state === "missing" && link.reconnect(),
+      ({ focused }) => focused && connection.status.state === "missing" && connection.reconnect(),
     ),
     vscode.workspace.onDidChangeConfiguration((change) => {
-      if (["command", "remote"].some((key) => change.affectsConfiguration(`threadhost.${key}`))) link.reconnect();
+      if (["command", "remote"].some((key) => change.affectsConfiguration(`threadhost.${key}`))) connection.reconnect();
     }),
   );
 }
 
 export async function logIn(command: string[]): Promise<void> {
   if (!remoteUrl()) return runInTerminal("Log in", command);
-  void vscode.window.showInformationMessage(inert(`Run this on the host's machine: ${command.join(" ")}`));
+  void vscode.window.showInformationMessage(escapeLabel(`Run this on the host's machine: ${command.join(" ")}`));
 }
 
 /** A task keeps its terminal open afterwards, and passes the arguments with no shell in between. */

@@ -1,10 +1,10 @@
 import * as vscode from "vscode";
-import { inert, messageOf } from "../shared/format";
+import { escapeLabel, messageOf } from "../shared/format";
 
-export const showError = (error: unknown): void => void vscode.window.showErrorMessage(inert(messageOf(error)));
+export const showError = (error: unknown): void => void vscode.window.showErrorMessage(escapeLabel(messageOf(error)));
 
 /** Runs what a user asked for, and tells them if it fails. */
-export async function attempt(work: () => unknown): Promise<void> {
+export async function reportErrors(work: () => unknown): Promise<void> {
   try {
     await work();
   } catch (error) {
@@ -16,7 +16,7 @@ export async function attempt(work: () => unknown): Promise<void> {
 export function commands(handlers: Record<string, (...args: never[]) => unknown>): vscode.Disposable {
   return vscode.Disposable.from(
     ...Object.entries(handlers).map(([name, handler]) =>
-      vscode.commands.registerCommand(`threadhost.${name}`, (...args: never[]) => attempt(() => handler(...args))),
+      vscode.commands.registerCommand(`threadhost.${name}`, (...args: never[]) => reportErrors(() => handler(...args))),
     ),
   );
 }
@@ -25,7 +25,7 @@ export const setContext = (key: string, value: boolean): void =>
   void vscode.commands.executeCommand("setContext", `threadhost.${key}`, value);
 
 export const withProgress = <Result>(title: string, work: () => Promise<Result>): Thenable<Result> =>
-  vscode.window.withProgress({ location: vscode.ProgressLocation.Notification, title: inert(title) }, work);
+  vscode.window.withProgress({ location: vscode.ProgressLocation.Notification, title: escapeLabel(title) }, work);
 
 export const folders = (): string[] => (vscode.workspace.workspaceFolders ?? []).map(({ uri }) => uri.fsPath);
 

@@ -4,8 +4,8 @@ export const count = (amount: number, noun: string): string => `${amount} ${noun
 
 export const titleOf = (thread: Thread): string => thread.title || "New thread";
 
-/** An agent may title a thread with its whole first prompt. */
-export const brief = (title: string): string => title.replace(/^(.{60}).+/su, "$1…");
+/** A title cut to 60 characters. An agent may title a thread with its whole first prompt. */
+export const truncateTitle = (title: string): string => title.replace(/^(.{60}).+/su, "$1…");
 
 export const baseName = (path: string): string => path.split(/[\\/]/).findLast(Boolean) ?? path;
 
@@ -31,11 +31,11 @@ export function statusOf(thread: Thread): string {
 
 export const messageOf = (error: unknown): string => (error instanceof Error ? error.message : String(error));
 
-/** VS Code makes links of `[text](command:...)` in a notification, and icons of `$(name)` in a label. */
-export const inert = (text: string): string => text.replace(/([\]$])\(/g, "$1\u200b(");
+/** Text made safe for a notification or a label, where VS Code reads `[text](command:...)` and `$(name)`. */
+export const escapeLabel = (text: string): string => text.replace(/([\]$])\(/g, "$1\u200b(");
 
 /** A tool's input or output: an object as one `name: value` a line, so that a command reads as it will run. */
-export function readable(value: unknown): string {
+export function formatToolValue(value: unknown): string {
   const plain = (part: unknown) => (typeof part === "string" ? part : JSON.stringify(part, null, 2));
   if (typeof value !== "object" || value === null || Array.isArray(value)) return plain(value);
   return Object.entries(value)

@@ -1,9 +1,9 @@
-/** What the extension and its webview say to each other. */
+/** The messages between the controller and the conversation view. */
 
 import type { Step } from "./fold";
 import type { Agent, Block, QuestionAction, Thread, ThreadState } from "./protocol";
 
-export interface LinkStatus {
+export interface ConnectionStatus {
   state: "connecting" | "ready" | "down" | "missing";
   reason?: string;
 }
@@ -14,7 +14,7 @@ export interface Draft {
 }
 
 /** A prompt that the host has not stored yet. `error` is set if the host refused it. */
-export interface Outgoing {
+export interface OutgoingPrompt {
   threadId: string;
   turnId: string;
   prompt: Block[];
@@ -22,9 +22,9 @@ export interface Outgoing {
   error?: string;
 }
 
-/** What the view shows around the conversation. */
-export interface Surroundings {
-  link: LinkStatus;
+/** The state that the view shows whichever conversation is open. */
+export interface ViewContext {
+  connection: ConnectionStatus;
   clientId: string;
   hasFolder: boolean;
   agents: Agent[];
@@ -33,13 +33,13 @@ export interface Surroundings {
   selection?: string;
 }
 
-/** What can change about a conversation apart from its thread's state. */
-export interface Aside {
-  /** Whether the visit began with no thread. */
+/** A conversation's state that the host does not hold: its attachments, unsent prompts and chosen agent. */
+export interface DraftState {
+  /** Whether the conversation was opened with no thread. */
   blank: boolean;
   agent?: string;
   attachments: Block[];
-  outgoing: Outgoing[];
+  outgoing: OutgoingPrompt[];
   error?: string;
 }
 
@@ -48,11 +48,11 @@ export interface FileHit {
   uri: string;
 }
 
-export type ToView =
-  | { type: "surroundings"; surroundings: Surroundings }
-  | { type: "open"; visit: number; text: string; aside: Aside; state?: ThreadState }
+export type ControllerMessage =
+  | { type: "context"; context: ViewContext }
+  | { type: "open"; viewId: number; text: string; draftState: DraftState; state?: ThreadState }
   | { type: "step"; step: Step }
-  | { type: "aside"; aside: Partial<Aside> }
+  | { type: "draftState"; draftState: Partial<DraftState> }
   | { type: "text"; text: string }
   | { type: "files"; query: string; files: FileHit[] }
   | { type: "reveal"; id: string }
@@ -70,7 +70,7 @@ export const VIEW_COMMANDS = {
   openFolder: ["vscode.openFolder"],
 } as const;
 
-/** What the user can do in the view, with the details of each. */
+/** The user's actions in the view, each with its parameters. */
 export interface Actions {
   ready: object;
   command: { name: keyof typeof VIEW_COMMANDS };
@@ -82,7 +82,7 @@ export interface Actions {
   findFiles: { query: string };
   send: { text: string; interrupt: boolean };
   resend: { turnId: string };
-  takeBack: { turnId: string };
+  editUnsent: { turnId: string };
   retry: { turnId: string };
   cancel: { turnId: string };
   tryDemo: object;
@@ -101,9 +101,9 @@ export interface Actions {
   editPrompt: { turnId: string; text: string };
 }
 
-/** `visit` names the conversation that the user saw, which may have been left while the message was on its way. */
-export interface FromView<Name extends keyof Actions = keyof Actions> {
+/** An action from the view. `viewId` names the conversation that the user saw, which may have been left since. */
+export interface ViewMessage<Name extends keyof Actions = keyof Actions> {
   name: Name;
   details: Actions[Name];
-  visit: number;
+  viewId: number;
 }

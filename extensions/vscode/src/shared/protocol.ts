@@ -67,7 +67,7 @@ export interface Diff {
   newText: string;
 }
 export type CallContent = Diff | { type: "content"; content: Block };
-export type AskStatus = "pending" | "answered" | "cancelled";
+export type InputStatus = "pending" | "answered" | "cancelled";
 export type QuestionAction = "accept" | "decline" | "cancel";
 
 interface BaseEntry {
@@ -94,7 +94,7 @@ export interface Permission extends BaseEntry {
   toolCallId: string;
   content: CallContent[];
   options: { optionId: string; name: string; kind: string }[];
-  status: AskStatus;
+  status: InputStatus;
   optionId?: string;
 }
 
@@ -126,7 +126,7 @@ export interface Question extends BaseEntry {
   mode: "form" | "url";
   requestedSchema?: { properties?: Record<string, FieldSchema>; required?: string[] | null };
   url?: string;
-  status: AskStatus;
+  status: InputStatus;
   action?: QuestionAction;
 }
 
@@ -269,7 +269,7 @@ export interface Requests {
   "session/import": [{ agent: string; sessionId: string; cwd: string }, OneThread];
 }
 
-export const isAsking = (entry: Entry): entry is Permission | Question =>
+export const isPendingInput = (entry: Entry): entry is Permission | Question =>
   (entry.kind === "permission" || entry.kind === "question") && entry.status === "pending";
 
 export const promptText = (prompt: Block[]): string =>

@@ -1,26 +1,18 @@
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import { baseName } from "../shared/format";
-import type { Surroundings } from "../shared/messages";
+import type { ViewContext } from "../shared/messages";
 import type { Turn } from "../shared/protocol";
 import { triggerAt } from "./completion";
 import { Attachment, attachmentLabel } from "./Content";
 import { Menu, type MenuItem, useMenu } from "./Menu";
-import { Contained, Icon, IconButton } from "./parts";
+import { ErrorBoundary, Icon, IconButton } from "./controls";
 import { Settings } from "./Settings";
-import { act, type Model } from "./store";
+import { dispatch, type Model } from "./store";
 
 const MAX_IMAGE_MB = 5;
 
-export function Composer({
-  model,
-  surroundings,
-  running,
-}: {
-  model: Model;
-  surroundings: Surroundings;
-  running?: Turn;
-}) {
-  const { aside, state, files } = model;
+export function Composer({ model, context, running }: { model: Model; context: ViewContext; running?: Turn }) {
+  const { draftState, state, files } = model;
   const box = useRef<HTMLTextAreaElement>(null);
   const [text, setText] = useState(model.text.value);
   const [caret, setCaret] = useState<number>();
@@ -32,7 +24,7 @@ export function Composer({
   const menu = useMenu(completions(), () => setCaret(undefined));
   useLayoutEffect(() => {
     menu.setActive(0);
-    if (trigger?.mark === "@") act("findFiles", { query: trigger.query });
+    if (trigger?.mark === "@") dispatch("findFiles", { query: trigger.query });
   }, [trigger?.mark, trigger?.query]);
 
   function onInput(): void {
@@ -40,7 +32,7 @@ export function Composer({
     setText(value);
     setCaret(selectionEnd);
     setProblem(undefined);
-    act("type", { text: value });
+    dispatch("type", { text: value });
   }
 
   function insert(words: string, start: number): void {
@@ -69,20 +61,20 @@ export function Composer({
         // The list may still be the one for fewer letters.
         if (files.query !== trigger.query) return;
         insert(`@${path} `, trigger.start);
-        act("attach", { block: { type: "resource_link", uri, name: path } });
+        dispatch("attach", { block: { type: "resource_link", uri, name: path } });
       },
     }));
   }
 
-  const sendable = text.trim() !== "" || aside.attachments.length > 0;
+  const sendable = text.trim() !== "" || draftState.attachments.length > 0;
   function send(interrupt: boolean): void {
     if (!sendable) return;
-    act("send", { text, interrupt });
+    dispatch("send", { text, interrupt });
     setText("");
     setCaret(undefined);
     box.current?.focus();
   }
-  const stop = () => running && act("cancel", { turnId: running.id });
+  const stop = () => running && dispatch("cancel", { turnId: running.id });
 
   function onKeyDown(event: KeyboardEvent): void {
     if (menu.onKey(event) || event.isComposing) return;
@@ -103,15 +95,15 @@ export function Composer({
       }
       const reader = new FileReader();
       reader.onload = () =>
-        act("attach", {
+        dispatch("attach", {
           block: { type: "image", mimeType: file.type, data: (reader.result as string).replace(/^[^,]*,/, "") },
         });
       reader.readAsDataURL(file);
     }
   }
 
-  const selection = surroundings.selection;
-  const offerSelection = selection && !aside.attachments.some((block) => attachmentLabel(block) === selection);
+  const selection = context.selection;
+  const offerSelection = selection && !draftState.attachments.some((block) => attachmentLabel(block) === selection);
   const started = !!state && (state.turns.length > 0 || !!state.thread.worktree || !!state.thread.forkedFrom);
   return (
     <div
@@ -120,10 +112,10 @@ export function Composer({
       onDrop={(event) => attachImages(event, event.dataTransfer)}
     >
       <Menu label={trigger?.mark === "/" ? "Commands" : "Files"} menu={menu} />
-      {(offerSelection || aside.attachments.length > 0) && (
+      {(offerSelection || draftState.attachments.length > 0) && (
         <div class="chips">
-          {aside.attachments.map((block, at) => (
-            <Attachment key={at} block={block} onRemove={() => act("detach", { at })} />
+          {draftState.attachments.map((block, at) => (
+            <Attachment key={at} block={block} onRemove={() => dispatch("detach", { at })} />
           ))}
           {offerSelection && (
             <span class="chip offer">
@@ -131,7 +123,7 @@ export function Composer({
                 type="button"
                 title="Add the selection"
                 aria-label={`Add the selection, ${selection}`}
-                onClick={() => act("attachSelection", {})}
+                onClick={() => dispatch("attachSelection", {})}
               >
                 <Icon name="add" />
                 <span class="clip">{selection}</span>
@@ -161,9 +153,9 @@ export function Composer({
         </p>
       )}
       <div class="toolbar">
-        <Contained>
-          <Settings thread={state?.thread} agent={aside.agent} agents={surroundings.agents} started={started} />
-        </Contained>
+        <ErrorBoundary>
+          <Settings thread={state?.thread} agent={draftState.agent} agents={context.agents} started={started} />
+        </ErrorBoundary>
 
         {running && sendable && (
           <IconButton icon="zap" label="Interrupt and send (Ctrl+Enter)" onClick={() => send(true)} />

@@ -1,11 +1,11 @@
 import { structuredPatch } from "diff";
 import { useMemo, useState } from "preact/hooks";
-import { baseName, readable } from "../shared/format";
+import { baseName, formatToolValue } from "../shared/format";
 import { linkKind, splitLine } from "../shared/links";
 import type { Block, CallContent, Diff } from "../shared/protocol";
 import { Markdown } from "./Markdown";
-import { Icon, IconButton } from "./parts";
-import { act } from "./store";
+import { Icon, IconButton } from "./controls";
+import { dispatch } from "./store";
 
 const MAX_DIFF_LINES = 60;
 const MAX_DIFF_EDITS = 1000;
@@ -30,7 +30,7 @@ export function attachmentLabel(block: Block): string {
 export function Attachment({ block, onRemove }: { block: Block; onRemove?: () => void }) {
   const uri = uriOf(block);
   const label = attachmentLabel(block);
-  const face = (
+  const content = (
     <>
       {block.type === "image" ? (
         <img src={dataUrl(block)} alt="" />
@@ -43,11 +43,11 @@ export function Attachment({ block, onRemove }: { block: Block; onRemove?: () =>
   return (
     <span class="chip">
       {uri && linkKind(uri) === "file" ? (
-        <button type="button" onClick={() => act("openFile", { target: uri })}>
-          {face}
+        <button type="button" onClick={() => dispatch("openFile", { target: uri })}>
+          {content}
         </button>
       ) : (
-        <span>{face}</span>
+        <span>{content}</span>
       )}
       {onRemove && <IconButton icon="close" label={`Remove ${label}`} onClick={onRemove} />}
     </span>
@@ -72,7 +72,7 @@ export function Media({ block }: { block: Block }) {
 /** Text or JSON from a tool. Of a long one, the end is shown until the user asks for all. */
 export function Output({ value, whole: uncut = false }: { value: unknown; whole?: boolean }) {
   const [whole, showWhole] = useState(uncut);
-  const text = readable(value);
+  const text = formatToolValue(value);
   const cut = !whole && text.length > MAX_OUTPUT;
   // eslint-disable-next-line no-control-regex -- a terminal's colour codes
   const shown = (cut ? text.slice(-MAX_OUTPUT) : text).replace(/\x1b\[[\d;?]*[a-z]/gi, "");
@@ -95,7 +95,7 @@ export function CallContents({ entryId, content }: { entryId: string; content: C
     <>
       {content.map((item, at) => {
         if (item.type === "diff")
-          return <DiffPreview key={at} diff={item} onOpen={() => act("openDiff", { entryId, at })} />;
+          return <DiffPreview key={at} diff={item} onOpen={() => dispatch("openDiff", { entryId, at })} />;
         return item.type === "content" && <Media key={at} block={item.content} />;
       })}
     </>

@@ -1,11 +1,11 @@
 import { baseName } from "../shared/format";
 import type { Entry, Plan, ToolCall } from "../shared/protocol";
-import { Approval, QuestionForm } from "./Asks";
+import { Approval, QuestionForm } from "./InputRequests";
 import { callTitle } from "./calls";
 import { CallContents, Media, Output } from "./Content";
 import { Markdown } from "./Markdown";
-import { Disclosure, Icon, Sentence } from "./parts";
-import { act } from "./store";
+import { Disclosure, Icon, HostMessage } from "./controls";
+import { dispatch } from "./store";
 
 const KIND_ICONS: Record<string, string> = {
   read: "eye",
@@ -30,12 +30,12 @@ const STEP_ICONS: Record<string, string> = { completed: "pass-filled", in_progre
 export function EntryView({
   entry,
   live,
-  asked,
+  awaitingApproval,
   input,
 }: {
   entry: Entry;
   live: boolean;
-  asked: boolean;
+  awaitingApproval: boolean;
   input?: unknown;
 }) {
   switch (entry.kind) {
@@ -53,7 +53,7 @@ export function EntryView({
     case "media":
       return <Media block={entry.content} />;
     case "toolCall":
-      return <Call call={entry} asked={asked} />;
+      return <Call call={entry} awaitingApproval={awaitingApproval} />;
     case "permission":
       return <Approval entry={entry} input={isEmpty(input) ? undefined : input} />;
     case "question":
@@ -64,7 +64,7 @@ export function EntryView({
       return (
         <p class="notice">
           <Icon name="info" label="Notice" />
-          <Sentence text={entry.text} />
+          <HostMessage text={entry.text} />
         </p>
       );
     default:
@@ -75,7 +75,7 @@ export function EntryView({
 const isEmpty = (value: unknown) =>
   value === undefined || value === null || value === "" || (typeof value === "object" && !Object.keys(value).length);
 
-function Call({ call, asked }: { call: ToolCall; asked: boolean }) {
+function Call({ call, awaitingApproval }: { call: ToolCall; awaitingApproval: boolean }) {
   const hasDiff = call.content.some(({ type }) => type === "diff");
   const input = !hasDiff && !isEmpty(call.input);
   const output = !call.content.length && !isEmpty(call.output);
@@ -83,8 +83,8 @@ function Call({ call, asked }: { call: ToolCall; asked: boolean }) {
     <>
       {call.locations.length > 1 && (
         <div class="chips">
-          {call.locations.map((place, at) => (
-            <Place key={at} {...place} />
+          {call.locations.map((location, at) => (
+            <LocationLink key={at} {...location} />
           ))}
         </div>
       )}
@@ -97,7 +97,7 @@ function Call({ call, asked }: { call: ToolCall; asked: boolean }) {
   return (
     <Disclosure
       kind={`call ${call.status}`}
-      open={(hasDiff && !asked) || call.status === "failed"}
+      open={(hasDiff && !awaitingApproval) || call.status === "failed"}
       body={input || output || call.content.length || call.locations.length > 1 ? body : undefined}
       summary={
         <>
@@ -109,7 +109,7 @@ function Call({ call, asked }: { call: ToolCall; asked: boolean }) {
       }
       beside={
         <>
-          {only && <Place {...only} />}
+          {only && <LocationLink {...only} />}
           <span class="state">
             <Icon name={STATUS_ICONS[call.status]} label={call.status} />
           </span>
@@ -119,13 +119,13 @@ function Call({ call, asked }: { call: ToolCall; asked: boolean }) {
   );
 }
 
-function Place({ path, line }: ToolCall["locations"][number]) {
+function LocationLink({ path, line }: ToolCall["locations"][number]) {
   return (
     <button
       type="button"
       class="link place clip"
       title={`Open ${path}`}
-      onClick={() => act("openFile", { target: path, line: line ?? undefined })}
+      onClick={() => dispatch("openFile", { target: path, line: line ?? undefined })}
     >
       {baseName(path)}
       {line ? `:${line}` : ""}

@@ -1,9 +1,9 @@
 import { count, titleOf } from "../shared/format";
 import { promptText, type Thread } from "../shared/protocol";
 import { PlanView } from "./EntryView";
-import { Icon, IconButton } from "./parts";
+import { Icon, IconButton } from "./controls";
 import type { Layout } from "./rows";
-import { act, reveal } from "./store";
+import { dispatch, reveal } from "./store";
 
 export function Branch({ thread: { worktree } }: { thread: Thread }) {
   return worktree ? (
@@ -27,19 +27,19 @@ export function Header({ thread }: { thread: Thread }) {
         <IconButton
           icon="repo-forked"
           label="Go to the thread that this one was forked from"
-          onClick={() => act("openThread", { threadId: forkedFrom.threadId })}
+          onClick={() => dispatch("openThread", { threadId: forkedFrom.threadId })}
         />
       )}
     </header>
   );
 }
 
-/** What stays in sight above the composer while a turn runs: its plan, its open questions and the queue. */
-export function Tray({ layout: { plan, asking, queue } }: { layout: Layout }) {
-  if (!plan && !asking.length && !queue.length) return null;
-  const goToAsk = () => asking[0] && reveal(asking[0].id);
+/** The panel above the composer while a turn runs: its plan, its open questions and the queue. */
+export function TurnPanel({ layout: { plan, pendingInput, queue } }: { layout: Layout }) {
+  if (!plan && !pendingInput.length && !queue.length) return null;
+  const goToPendingInput = () => pendingInput[0] && reveal(pendingInput[0].id);
   return (
-    <div class="tray">
+    <div class="turn-panel">
       {plan && <PlanView plan={plan} />}
       {queue.length > 0 && (
         <ul aria-label="Queued prompts">
@@ -53,17 +53,24 @@ export function Tray({ layout: { plan, asking, queue } }: { layout: Layout }) {
                 icon="edit"
                 label="Take back to edit"
                 disabled={!stored}
-                onClick={() => act("takeBack", { turnId })}
+                onClick={() => dispatch("editUnsent", { turnId })}
               />
-              <IconButton icon="close" label="Withdraw" disabled={!stored} onClick={() => act("cancel", { turnId })} />
+              <IconButton
+                icon="close"
+                label="Withdraw"
+                disabled={!stored}
+                onClick={() => dispatch("cancel", { turnId })}
+              />
             </li>
           ))}
         </ul>
       )}
-      {asking.length > 0 && (
-        <button type="button" class="line waiting" onClick={goToAsk}>
+      {pendingInput.length > 0 && (
+        <button type="button" class="line waiting" onClick={goToPendingInput}>
           <Icon name="bell-dot" />
-          <span class="clip">Waiting for {asking.length === 1 ? "your answer" : count(asking.length, "answer")}</span>
+          <span class="clip">
+            Waiting for {pendingInput.length === 1 ? "your answer" : count(pendingInput.length, "answer")}
+          </span>
         </button>
       )}
     </div>

@@ -1,7 +1,7 @@
 import DOMPurify from "dompurify";
 import { memo } from "preact/compat";
 import { type MarkdownBlock, markdownBlocks } from "./render";
-import { act } from "./store";
+import { dispatch } from "./store";
 
 const ALLOWED = {
   ALLOWED_TAGS:
@@ -20,7 +20,7 @@ const Block = memo(
   (old, fresh) => old.block.key === fresh.block.key,
 );
 
-/** While text streams in, only its last block is drawn again, so a selection in the others stays. */
+/** Rendered Markdown. While text streams in, only its last block is drawn again, so a selection in the others stays. */
 export const Markdown = memo(({ text }: { text: string }) => (
   <div
     class="markdown"
@@ -37,9 +37,9 @@ const isFileLink = (target: EventTarget | null): boolean => target instanceof HT
 
 function activate({ target }: Event): void {
   const control = target instanceof Element ? target.closest<HTMLElement>("[data-file], [data-copy]") : null;
-  if (control?.dataset.file) act("openFile", { target: control.dataset.file });
+  if (control?.dataset.file) dispatch("openFile", { target: control.dataset.file });
   else if (control) {
-    act("copy", { text: control.closest(".code")?.querySelector("code")?.textContent ?? "" });
+    dispatch("copy", { text: control.closest(".code")?.querySelector("code")?.textContent ?? "" });
     control.classList.replace("codicon-copy", "codicon-check");
     setTimeout(() => control.classList.replace("codicon-check", "codicon-copy"), 1500);
   }

@@ -1,5 +1,5 @@
 import { useId, useLayoutEffect, useRef, useState } from "preact/hooks";
-import { Icon } from "./parts";
+import { Icon } from "./controls";
 
 export interface MenuItem {
   label: string;

@@ -1,10 +1,10 @@
 import type { ComponentChildren } from "preact";
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
-import type { Outgoing } from "../shared/messages";
+import type { OutgoingPrompt } from "../shared/messages";
 import { type Block, promptAttachments, promptText, type Turn } from "../shared/protocol";
 import { Attachment } from "./Content";
-import { focusComposer, Icon, IconButton } from "./parts";
-import { act } from "./store";
+import { focusComposer, Icon, IconButton } from "./controls";
+import { dispatch } from "./store";
 
 const ORIGINS = {
   editor: ["window", "From another editor"],
@@ -13,7 +13,7 @@ const ORIGINS = {
   transcript: ["history", "From the agent's own session"],
 } as const;
 
-function Bubble({
+function PromptBox({
   prompt,
   above,
   children,
@@ -25,7 +25,7 @@ function Bubble({
   const attachments = promptAttachments(prompt);
   return (
     <section class="prompt">
-      <h2 class="unseen">You: {promptText(prompt).slice(0, 60)}</h2>
+      <h2 class="visually-hidden">You: {promptText(prompt).slice(0, 60)}</h2>
       {above}
       <div class="text">{promptText(prompt)}</div>
       {attachments.length > 0 && (
@@ -61,9 +61,9 @@ export function Prompt({ turn, clientId }: { turn: Turn; clientId: string }) {
     </div>
   );
   return (
-    <Bubble prompt={turn.prompt} above={origin}>
+    <PromptBox prompt={turn.prompt} above={origin}>
       <IconButton kind="corner" icon="edit" label="Edit this prompt" onClick={() => setEditing(true)} />
-    </Bubble>
+    </PromptBox>
   );
 }
 
@@ -72,7 +72,7 @@ function PromptEditor({ turn, onClose }: { turn: Turn; onClose: () => void }) {
   const box = useRef<HTMLTextAreaElement>(null);
   useLayoutEffect(() => box.current?.focus(), []);
   // It stays open, with its text, until the view moves to the fork: the user can still back out of the revert.
-  const send = () => text.trim() && act("editPrompt", { turnId: turn.id, text });
+  const send = () => text.trim() && dispatch("editPrompt", { turnId: turn.id, text });
   const onKeyDown = (event: KeyboardEvent) => {
     if (event.key === "Escape") onClose();
     if (event.key !== "Enter" || event.shiftKey || event.isComposing) return;
@@ -100,10 +100,10 @@ function PromptEditor({ turn, onClose }: { turn: Turn; onClose: () => void }) {
   );
 }
 
-export function OutgoingPrompt({ item: { turnId, prompt, error } }: { item: Outgoing }) {
+export function UnsentPrompt({ item: { turnId, prompt, error } }: { item: OutgoingPrompt }) {
   return (
     <>
-      <Bubble prompt={prompt} />
+      <PromptBox prompt={prompt} />
       {error ? (
         <div class="failure" role="alert">
           <p>
@@ -111,10 +111,10 @@ export function OutgoingPrompt({ item: { turnId, prompt, error } }: { item: Outg
             <span>Not sent. {error}</span>
           </p>
           <div class="buttons">
-            <button type="button" class="primary" onClick={() => act("resend", { turnId })}>
+            <button type="button" class="primary" onClick={() => dispatch("resend", { turnId })}>
               Send Again
             </button>
-            <button type="button" class="secondary" onClick={() => act("takeBack", { turnId })}>
+            <button type="button" class="secondary" onClick={() => dispatch("editUnsent", { turnId })}>
               Edit
             </button>
           </div>

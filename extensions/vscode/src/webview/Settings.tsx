@@ -1,7 +1,7 @@
 import type { Agent, ConfigOption, Thread } from "../shared/protocol";
 import { Picker } from "./Menu";
-import { Icon } from "./parts";
-import { act } from "./store";
+import { Icon } from "./controls";
+import { dispatch } from "./store";
 
 interface Props {
   thread?: Thread;
@@ -26,7 +26,7 @@ export function Settings({ thread, agent, agents, started }: Props) {
           class="picker"
           title="Hand over to another agent"
           aria-label={`Agent: ${thread?.agent}. Hand over`}
-          onClick={() => act("command", { name: "handOver" })}
+          onClick={() => dispatch("command", { name: "handOver" })}
         >
           <span class="clip">{thread?.agent}</span>
           <Icon name="arrow-swap" />
@@ -36,7 +36,7 @@ export function Settings({ thread, agent, agents, started }: Props) {
           label="Agent"
           value={thread?.agent ?? agent ?? agents.find((one) => one.default)?.name}
           choices={choices}
-          onChoose={(name) => act("chooseAgent", { agent: name })}
+          onChoose={(name) => dispatch("chooseAgent", { agent: name })}
         />
       )}
       {modes.length > 1 && (
@@ -44,7 +44,7 @@ export function Settings({ thread, agent, agents, started }: Props) {
           label="Mode"
           value={thread?.mode}
           choices={modes.map((mode) => ({ ...mode, value: mode.id }))}
-          onChoose={(mode) => act("configure", { mode })}
+          onChoose={(mode) => dispatch("configure", { mode })}
         />
       )}
       {thread?.options.map((option) => (
@@ -63,7 +63,7 @@ function Option({ option: { id, name, category, type, currentValue, options = []
         { value: "false", name: `${name}: off` },
       ]
     : options.flatMap((choice) => ("options" in choice ? choice.options : [choice]));
-  const choose = (value: string) => act("configure", { options: { [id]: flag ? value === "true" : value } });
+  const choose = (value: string) => dispatch("configure", { options: { [id]: flag ? value === "true" : value } });
   // A mode or a model speaks for itself. An effort of "Default" does not.
   const labelled = !flag && category !== "mode" && category !== "model";
   return <Picker label={name} labelled={labelled} value={String(currentValue)} choices={choices} onChoose={choose} />;

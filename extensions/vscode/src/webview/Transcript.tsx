@@ -2,11 +2,11 @@ import { memo } from "preact/compat";
 import { useCallback, useLayoutEffect, useRef } from "preact/hooks";
 import type { ThreadState } from "../shared/protocol";
 import { EntryView } from "./EntryView";
-import { Contained, Icon, IconButton } from "./parts";
-import { OutgoingPrompt, Prompt } from "./Prompt";
+import { ErrorBoundary, Icon, IconButton } from "./controls";
+import { UnsentPrompt, Prompt } from "./Prompt";
 import type { Row } from "./rows";
 import { useScrolling } from "./scrolling";
-import { act } from "./store";
+import { dispatch } from "./store";
 import { Progress, TurnEnd } from "./TurnEnd";
 
 const ROWS_ABOVE_REVEALED = 40;
@@ -22,7 +22,7 @@ interface Props {
 }
 
 export function Transcript({ rows, state, reveal, sent, clientId }: Props) {
-  const loadOlder = state?.hasMore ? () => act("loadOlder", {}) : undefined;
+  const loadOlder = state?.hasMore ? () => dispatch("loadOlder", {}) : undefined;
   const keys = rows.map(({ key }) => key);
   const { scroller, list, start, end, following, drawFrom, showEarlier, onScroll } = useScrolling(keys, loadOlder);
 
@@ -54,9 +54,9 @@ export function Transcript({ rows, state, reveal, sent, clientId }: Props) {
 
   function draw(row: Row) {
     if (row.type === "entry")
-      return <Memo.Entry entry={row.entry} live={row.live} asked={row.asked} input={row.input} />;
+      return <Memo.Entry entry={row.entry} live={row.live} awaitingApproval={row.awaitingApproval} input={row.input} />;
     if (row.type === "prompt") return <Memo.Prompt turn={row.turn} clientId={clientId} />;
-    if (row.type === "outgoing") return <OutgoingPrompt item={row.item} />;
+    if (row.type === "outgoing") return <UnsentPrompt item={row.item} />;
     if (row.type === "fork")
       return (
         <p class="notice">
@@ -83,7 +83,7 @@ export function Transcript({ rows, state, reveal, sent, clientId }: Props) {
           )}
           {rows.slice(start, end).map((row) => (
             <div class="row" key={row.key}>
-              <Contained>{draw(row)}</Contained>
+              <ErrorBoundary>{draw(row)}</ErrorBoundary>
             </div>
           ))}
         </div>

@@ -1,7 +1,7 @@
 import { count, duration } from "../shared/format";
 import type { Thread, Turn } from "../shared/protocol";
-import { CopyButton, Icon, IconButton, Sentence, useClock } from "./parts";
-import { act } from "./store";
+import { CopyButton, Icon, IconButton, HostMessage, useClock } from "./controls";
+import { dispatch } from "./store";
 
 const QUIET_SECONDS = 10;
 
@@ -42,17 +42,17 @@ export function TurnEnd({ turn, last, answer }: { turn: Turn; last: boolean; ans
         <div class="changed">
           <Icon name="diff-multiple" />
           <span class="clip">{count(changedFiles, "file")} changed</span>
-          <button type="button" class="secondary" onClick={() => act("review", { turnId })}>
+          <button type="button" class="secondary" onClick={() => dispatch("review", { turnId })}>
             Review
           </button>
-          <button type="button" class="secondary" onClick={() => act("revert", { turnId })}>
+          <button type="button" class="secondary" onClick={() => dispatch("revert", { turnId })}>
             Revert
           </button>
         </div>
       )}
       <div class={`turn-end ${turn.status}`}>
         <CopyButton label="Copy the answer" text={() => answer(turnId)} />
-        <IconButton icon="repo-forked" label="Fork from here" onClick={() => act("fork", { turnId })} />
+        <IconButton icon="repo-forked" label="Fork from here" onClick={() => dispatch("fork", { turnId })} />
         <span>{[stopped, took].filter(Boolean).join(" · ")}</span>
       </div>
     </>
@@ -64,20 +64,20 @@ function Failure({ turn: { id: turnId, error }, last }: { turn: Turn; last: bool
     <div class="failure">
       <p>
         <Icon name="error" label="Failed" />
-        <Sentence text={error?.message ?? "The turn did not finish."} />
+        <HostMessage text={error?.message ?? "The turn did not finish."} />
       </p>
 
       {last && (
         <div class="buttons">
           {error?.login && (
-            <button type="button" class="primary" onClick={() => act("login", { turnId })}>
+            <button type="button" class="primary" onClick={() => dispatch("login", { turnId })}>
               Log In
             </button>
           )}
-          <button type="button" class="secondary" onClick={() => act("retry", { turnId })}>
+          <button type="button" class="secondary" onClick={() => dispatch("retry", { turnId })}>
             Try Again
           </button>
-          <button type="button" class="secondary" onClick={() => act("command", { name: "handOver" })}>
+          <button type="button" class="secondary" onClick={() => dispatch("command", { name: "handOver" })}>
             Use Another Agent
           </button>
         </div>

@@ -1,30 +1,22 @@
 import { statusOf, titleOf } from "../shared/format";
-import type { Actions, LinkStatus, Surroundings } from "../shared/messages";
+import type { Actions, ConnectionStatus, ViewContext } from "../shared/messages";
 import type { Thread } from "../shared/protocol";
 import { Branch } from "./Frame";
-import { Icon } from "./parts";
-import { act } from "./store";
+import { Icon } from "./controls";
+import { dispatch } from "./store";
 
 const STATUS_ICONS = { idle: "comment", running: "loading", waiting: "bell-dot" };
 
 function Command({ name, kind, children }: { name: Actions["command"]["name"]; kind: string; children: string }) {
   return (
-    <button type="button" class={kind} onClick={() => act("command", { name })}>
+    <button type="button" class={kind} onClick={() => dispatch("command", { name })}>
       {children}
     </button>
   );
 }
 
-export function Welcome({
-  surroundings,
-  thread,
-  loading,
-}: {
-  surroundings: Surroundings;
-  thread?: Thread;
-  loading: boolean;
-}) {
-  const { recent, agents } = surroundings;
+export function Welcome({ context, thread, loading }: { context: ViewContext; thread?: Thread; loading: boolean }) {
+  const { recent, agents } = context;
   if (loading) return <main aria-busy="true" />;
   return (
     <main class="welcome">
@@ -39,7 +31,7 @@ export function Welcome({
               type="button"
               class="secondary"
               title="A short tour that needs no account"
-              onClick={() => act("tryDemo", {})}
+              onClick={() => dispatch("tryDemo", {})}
             >
               Try the Demo Agent
             </button>
@@ -58,7 +50,12 @@ export function Welcome({
             </Command>
           </div>
           {recent.map((other) => (
-            <button key={other.id} type="button" class="line" onClick={() => act("openThread", { threadId: other.id })}>
+            <button
+              key={other.id}
+              type="button"
+              class="line"
+              onClick={() => dispatch("openThread", { threadId: other.id })}
+            >
               <Icon name={STATUS_ICONS[other.status]} />
               <span class="clip">{titleOf(other)}</span>
               <span class="muted">{statusOf(other)}</span>
@@ -110,13 +107,13 @@ export function NoFolder() {
   );
 }
 
-export function Banner({ link, error }: { link: LinkStatus; error?: string }) {
-  if (link.state !== "down" && !error) return null;
+export function ConnectionBanner({ connection, error }: { connection: ConnectionStatus; error?: string }) {
+  if (connection.state !== "down" && !error) return null;
   return (
     <div class="banner" role="alert">
       <Icon name="debug-disconnect" />
       <span>
-        {link.state === "down" ? `Reconnecting. ${link.reason}` : error}{" "}
+        {connection.state === "down" ? `Reconnecting. ${connection.reason}` : error}{" "}
         <Command name="reconnect" kind="link">
           Try now
         </Command>

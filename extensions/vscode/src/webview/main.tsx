@@ -2,45 +2,45 @@ import { render } from "preact";
 import { useMemo } from "preact/hooks";
 import { Announcer } from "./Announcer";
 import { Composer } from "./Composer";
-import { Header, Tray } from "./Frame";
-import { Contained } from "./parts";
+import { Header, TurnPanel } from "./Frame";
+import { ErrorBoundary } from "./controls";
 import { layOut } from "./rows";
 import { useModel } from "./store";
 import { Transcript } from "./Transcript";
-import { Banner, NoFolder, NotInstalled, Welcome } from "./Welcome";
+import { ConnectionBanner, NoFolder, NotInstalled, Welcome } from "./Welcome";
 
 function App() {
   const model = useModel();
-  const { surroundings, state, aside, visit } = model;
-  const layout = useMemo(() => layOut(state, aside.outgoing), [state, aside.outgoing]);
-  if (!surroundings) return null;
-  if (surroundings.link.state === "missing") return <NotInstalled reason={surroundings.link.reason} />;
-  if (!surroundings.hasFolder && aside.blank) return <NoFolder />;
+  const { context, state, draftState, viewId } = model;
+  const layout = useMemo(() => layOut(state, draftState.outgoing), [state, draftState.outgoing]);
+  if (!context) return null;
+  if (context.connection.state === "missing") return <NotInstalled reason={context.connection.reason} />;
+  if (!context.hasFolder && draftState.blank) return <NoFolder />;
   return (
     <>
-      <Contained key={`header ${visit}`}>
+      <ErrorBoundary key={`header ${viewId}`}>
         {state && layout.rows.length > 0 && <Header thread={state.thread} />}
-      </Contained>
-      <Banner link={surroundings.link} error={aside.error} />
+      </ErrorBoundary>
+      <ConnectionBanner connection={context.connection} error={draftState.error} />
       {layout.rows.length ? (
         <Transcript
-          key={visit}
+          key={viewId}
           rows={layout.rows}
           state={state}
           reveal={model.reveal}
-          sent={aside.outgoing.at(-1)?.turnId}
-          clientId={surroundings.clientId}
+          sent={draftState.outgoing.at(-1)?.turnId}
+          clientId={context.clientId}
         />
       ) : (
-        <Welcome surroundings={surroundings} thread={state?.thread} loading={!aside.blank && !state} />
+        <Welcome context={context} thread={state?.thread} loading={!draftState.blank && !state} />
       )}
       <footer>
-        <Contained key={`tray ${layout.running?.id}`}>
-          <Tray layout={layout} />
-        </Contained>
-        <Composer key={visit} model={model} surroundings={surroundings} running={layout.running} />
+        <ErrorBoundary key={`panel ${layout.running?.id}`}>
+          <TurnPanel layout={layout} />
+        </ErrorBoundary>
+        <Composer key={viewId} model={model} context={context} running={layout.running} />
       </footer>
-      <Announcer key={`said ${visit}`} state={state} asking={layout.asking} />
+      <Announcer key={`said ${viewId}`} state={state} pendingInput={layout.pendingInput} />
     </>
   );
 }

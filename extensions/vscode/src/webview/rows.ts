@@ -1,14 +1,14 @@
-import type { Outgoing } from "../shared/messages";
-import { type Block, type Entry, isAsking, type Plan, type ThreadState, type Turn } from "../shared/protocol";
+import type { OutgoingPrompt } from "../shared/messages";
+import { type Block, type Entry, isPendingInput, type Plan, type ThreadState, type Turn } from "../shared/protocol";
 
 export type Row = { key: string } & (
   | { type: "prompt"; turn: Turn }
-  /** `live` is set on the entry that is being written; `asked` on a call whose content an open approval shows,
+  /** `live` is set on the entry that is being written; `awaitingApproval` on a call whose content an open approval shows,
    * and `input`, which is that call's, on the approval. */
-  | { type: "entry"; entry: Entry; live: boolean; asked: boolean; input?: unknown }
+  | { type: "entry"; entry: Entry; live: boolean; awaitingApproval: boolean; input?: unknown }
   | { type: "end"; turn: Turn; last: boolean }
   | { type: "fork" }
-  | { type: "outgoing"; item: Outgoing }
+  | { type: "outgoing"; item: OutgoingPrompt }
 );
 
 export interface Layout {
@@ -16,19 +16,19 @@ export interface Layout {
   /** Prompts that wait behind the running turn. `stored` is false until the host has them. */
   queue: { turnId: string; prompt: Block[]; stored: boolean }[];
   running?: Turn;
-  asking: Entry[];
+  pendingInput: Entry[];
   /** The running turn's plan. */
   plan?: Plan;
 }
 
-/** Decides what goes in the transcript, and what in the tray above the composer. */
-export function layOut(state: ThreadState | undefined, outgoing: Outgoing[]): Layout {
+/** Decides what goes in the transcript, and what in the panel above the composer. */
+export function layOut(state: ThreadState | undefined, outgoing: OutgoingPrompt[]): Layout {
   const { turns = [], entries = [] } = state ?? {};
   const byTurn = Map.groupBy(entries, ({ turnId }) => turnId);
   const running = turns.find(({ status }) => status === "running") ?? turns.find(({ status }) => status === "queued");
-  const asking = entries.filter(isAsking);
-  const asked = new Set(asking.map((ask) => ask.kind === "permission" && ask.toolCallId));
-  const layout: Layout = { rows: [], queue: [], running, asking };
+  const pendingInput = entries.filter(isPendingInput);
+  const awaitingApproval = new Set(pendingInput.map((ask) => ask.kind === "permission" && ask.toolCallId));
+  const layout: Layout = { rows: [], queue: [], running, pendingInput };
 
   for (const turn of turns) {
     if (running && turn.index > running.index) {
@@ -45,7 +45,7 @@ export function layOut(state: ThreadState | undefined, outgoing: Outgoing[]): La
           type: "entry",
           entry,
           live: turn === running && entry === own.at(-1),
-          asked: asked.has(entry.id),
+          awaitingApproval: awaitingApproval.has(entry.id),
           input: inputToApprove(entry, own),
         });
     }

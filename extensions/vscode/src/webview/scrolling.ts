@@ -2,12 +2,12 @@ import { useLayoutEffect, useRef, useState } from "preact/hooks";
 
 const AT_END_PX = 8;
 const NEAR_EDGE_PX = 600;
-/** The most rows that are drawn, and how far that stretch moves when the reader nears one of its edges. */
+/** The most rows that are drawn, and how far that window moves when the reader nears one of its edges. */
 const DRAWN_ROWS = 240;
 const STEP_ROWS = 80;
 
 /**
- * Shows a stretch of a long list. It follows the end until the reader scrolls up, and from then on holds their place.
+ * Shows a window of a long list. It follows the end until the reader scrolls up, and from then on holds their place.
  * `loadOlder` is given while there are rows before the first.
  */
 export function useScrolling(keys: string[], loadOlder?: () => void) {
@@ -16,17 +16,17 @@ export function useScrolling(keys: string[], loadOlder?: () => void) {
   const lastTop = useRef(0);
   const loading = useRef(false);
   /** The key of the first row that is drawn, or nothing while following. */
-  const [held, hold] = useState<string>();
+  const [firstKey, setFirstKey] = useState<string>();
   const following = useRef(true);
-  following.current = held === undefined;
+  following.current = firstKey === undefined;
 
-  const heldAt = held === undefined ? -1 : keys.indexOf(held);
-  const start = heldAt < 0 ? Math.max(0, keys.length - STEP_ROWS) : heldAt;
+  const firstIndex = firstKey === undefined ? -1 : keys.indexOf(firstKey);
+  const start = firstIndex < 0 ? Math.max(0, keys.length - STEP_ROWS) : firstIndex;
   const end = Math.min(keys.length, start + DRAWN_ROWS);
 
   function drawFrom(at: number | undefined): void {
     following.current = at === undefined;
-    hold(at === undefined ? undefined : keys[Math.max(0, at)]);
+    setFirstKey(at === undefined ? undefined : keys[Math.max(0, at)]);
   }
 
   function showEarlier(): void {
@@ -61,8 +61,8 @@ export function useScrolling(keys: string[], loadOlder?: () => void) {
     return () => observer.disconnect();
   }, []);
 
-  // When the stretch moves, a row that is in sight stays where it is. Browsers do that too, but not at the very top.
-  const first = held === undefined ? undefined : keys[start];
+  // When the window moves, a row that is in sight stays where it is. Browsers do that too, but not at the very top.
+  const first = firstKey === undefined ? undefined : keys[start];
   const drawnFirst = useRef(first);
   const rows = drawnFirst.current === first ? [] : [...(list.current?.querySelectorAll(".row") ?? [])];
   const anchor = rows.find((row) => row.getBoundingClientRect().bottom > 0);
@@ -75,5 +75,5 @@ export function useScrolling(keys: string[], loadOlder?: () => void) {
     keepAtEnd();
   }, [first]);
 
-  return { scroller, list, start, end, following: held === undefined, drawFrom, showEarlier, onScroll };
+  return { scroller, list, start, end, following: firstKey === undefined, drawFrom, showEarlier, onScroll };
 }

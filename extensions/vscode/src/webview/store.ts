@@ -1,14 +1,14 @@
 import { useLayoutEffect, useReducer } from "preact/hooks";
 import { fold } from "../shared/fold";
-import type { Actions, Aside, FileHit, Surroundings, ToView } from "../shared/messages";
+import type { Actions, DraftState, FileHit, ViewContext, ControllerMessage } from "../shared/messages";
 import type { ThreadState } from "../shared/protocol";
 
 declare function acquireVsCodeApi(): { postMessage(message: unknown): void };
 
 export interface Model {
-  surroundings?: Surroundings;
-  visit: number;
-  aside: Aside;
+  context?: ViewContext;
+  viewId: number;
+  draftState: DraftState;
   state?: ThreadState;
   /** What the extension last put in the composer. Each request is a new object, so that the same one counts twice. */
   text: { value: string };
@@ -18,29 +18,29 @@ export interface Model {
 }
 
 const api = acquireVsCodeApi();
-let model: Model = { visit: 0, aside: { blank: true, attachments: [], outgoing: [] }, text: { value: "" } };
+let model: Model = { viewId: 0, draftState: { blank: true, attachments: [], outgoing: [] }, text: { value: "" } };
 
 /** What the user does is meant for what they see, which can be a frame behind the model. */
-let drawnVisit = 0;
+let renderedViewId = 0;
 
-export function act<Name extends keyof Actions>(name: Name, details: Actions[Name]): void {
-  api.postMessage({ name, details, visit: drawnVisit });
+export function dispatch<Name extends keyof Actions>(name: Name, details: Actions[Name]): void {
+  api.postMessage({ name, details, viewId: renderedViewId });
 }
 
-export const reveal = (id: string): void => window.postMessage({ type: "reveal", id } satisfies ToView);
+export const reveal = (id: string): void => window.postMessage({ type: "reveal", id } satisfies ControllerMessage);
 
-function reduce(old: Model, message: ToView): Model {
+function reduce(old: Model, message: ControllerMessage): Model {
   switch (message.type) {
-    case "surroundings":
-      return { ...old, surroundings: message.surroundings };
+    case "context":
+      return { ...old, context: message.context };
     case "open": {
-      const { visit, aside, state, text } = message;
-      return { surroundings: old.surroundings, visit, aside, state, text: { value: text } };
+      const { viewId, draftState, state, text } = message;
+      return { context: old.context, viewId, draftState, state, text: { value: text } };
     }
     case "step":
       return { ...old, state: fold(old.state, message.step) };
-    case "aside":
-      return { ...old, aside: { ...old.aside, ...message.aside } };
+    case "draftState":
+      return { ...old, draftState: { ...old.draftState, ...message.draftState } };
     case "text":
       return { ...old, text: { value: message.text } };
     case "files":
@@ -59,15 +59,15 @@ export function useModel(): Model {
   const [, redraw] = useReducer((count: number) => count + 1, 0);
   useLayoutEffect(() => {
     let frame = 0;
-    window.addEventListener("message", ({ data }: MessageEvent<ToView>) => {
+    window.addEventListener("message", ({ data }: MessageEvent<ControllerMessage>) => {
       model = reduce(model, data);
       frame ||= requestAnimationFrame(() => {
         frame = 0;
         redraw(undefined);
       });
     });
-    act("ready", {});
+    dispatch("ready", {});
   }, []);
-  drawnVisit = model.visit;
+  renderedViewId = model.viewId;
   return model;
 }

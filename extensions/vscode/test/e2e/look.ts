@@ -32,7 +32,7 @@ export const look = (folder: string): Scenarios => ({
       currentValue: "large",
       options: ["Large", "Small"].map((name) => ({ name, value: name.toLowerCase() })),
     };
-    scratch.hideScript(
+    scratch.aliasScript(
       "Fix it.",
       update("config_option_update", { configOptions: [model] }),
       update("usage_update", { used: 46_000, size: 200_000, cost: { amount: 0.12, currency: "USD" } }),
@@ -49,7 +49,7 @@ export const look = (folder: string): Scenarios => ({
 
       ["disk", "main.ts", original.replace(oldText, newText)],
     );
-    scratch.hideScript(
+    scratch.aliasScript(
       "Run the tests.",
       plan("completed", "completed", "in_progress"),
       call("test", "execute", "Run a shell command", { status: "pending", rawInput: { command: "npm test" } }),

@@ -3,8 +3,8 @@ import { until, words } from "./scratch";
 import { resultOf, toolCall } from "./tools";
 import type { Scenarios, Workbench } from "./workbench";
 
-/** Takes the link down and keeps it down, while the host runs on. Returns what brings it back. */
-async function cutLink(code: Workbench): Promise<() => Promise<void>> {
+/** Takes the connection down and keeps it down, while the host runs on. Returns what brings it back. */
+async function disconnect(code: Workbench): Promise<() => Promise<void>> {
   code.configure({ "threadhost.command": ["false"] });
   await code.view.getByText("Reconnecting.").waitFor();
   return async () => {
@@ -60,12 +60,12 @@ export const recovery: Scenarios = {
     await code.ended();
   },
 
-  async "what happens while the link is down arrives afterwards, once"(code, scratch) {
+  async "what happens while the connection is down arrives afterwards, once"(code, scratch) {
     const { id, steps } = toolCall("helper_wait", { path: scratch.path("../release") });
     await code.send("Link", ["say", "Linked. "], ...steps, ["say", "Went on."]);
     await code.view.locator(".ask button.primary").click();
     await until("the other extension's tool to run", () => scratch.read("../release.runs"));
-    const restore = await cutLink(code);
+    const restore = await disconnect(code);
     scratch.write("../release", "Finished offline");
     await code.send("Typed offline", ["say", "Delivered"]);
     await code.view.getByLabel("Queued prompts").getByText("Typed offline").waitFor();

@@ -17,7 +17,7 @@ import { promisify } from "node:util";
 import { createMessageConnection, StreamMessageReader, StreamMessageWriter } from "vscode-jsonrpc/node";
 import type { Thread } from "../../src/shared/protocol";
 
-export const PATIENCE_MS = Number(process.env.PATIENCE_MS ?? 60_000);
+export const TIMEOUT_MS = Number(process.env.TIMEOUT_MS ?? 60_000);
 export const EXTENSION = resolve(__dirname, "../..");
 const ROOT = resolve(EXTENSION, "../..");
 
@@ -31,7 +31,7 @@ export const words = (count: number): string => Array.from({ length: count }, (_
 export async function until<Value>(
   what: string,
   probe: () => Value | Promise<Value>,
-  ms = PATIENCE_MS,
+  ms = TIMEOUT_MS,
 ): Promise<NonNullable<Value>> {
   for (const deadline = Date.now() + ms; Date.now() < deadline; await setTimeout(100)) {
     const value = await probe();
@@ -96,12 +96,12 @@ export class Scratch {
 
   async cli(...args: string[]): Promise<string> {
     return (
-      await promisify(execFile)(this.program, args, { env: this.env, cwd: this.workspace, timeout: 2 * PATIENCE_MS })
+      await promisify(execFile)(this.program, args, { env: this.env, cwd: this.workspace, timeout: 2 * TIMEOUT_MS })
     ).stdout;
   }
 
   /** Has agents that start from now on take these words for a script, so that a picture need not show one. */
-  hideScript(words: string, ...steps: Step[]): void {
+  aliasScript(words: string, ...steps: Step[]): void {
     const inJson = JSON.stringify(script(...steps)).slice(1, -1);
     appendFileSync(this.path("../hidden.sed"), `s|${words}|${inJson.replace(/[\\|&]/g, "\\$&")}|\n`);
   }
@@ -119,7 +119,7 @@ export class Scratch {
         await host.sendRequest("threadhost/turn/start", { threadId, prompt: [{ type: "text", text }] });
       const idle = async () =>
         (await host.sendRequest<{ thread: Thread }>("threadhost/thread/get", { threadId })).thread.status === "idle";
-      await until("the turns to end", idle, 4 * PATIENCE_MS);
+      await until("the turns to end", idle, 4 * TIMEOUT_MS);
       return threadId;
     } finally {
       host.dispose();

@@ -3,7 +3,7 @@ import { once } from "node:events";
 import { cpSync } from "node:fs";
 import { join } from "node:path";
 import { type Browser, chromium, type FrameLocator, type Locator, type Page } from "playwright-core";
-import { EXTENSION, PATIENCE_MS, type Scratch, script, type Step, until } from "./scratch";
+import { EXTENSION, TIMEOUT_MS, type Scratch, script, type Step, until } from "./scratch";
 
 const QUIET = {
   "telemetry.telemetryLevel": "off",
@@ -85,9 +85,9 @@ export class Workbench {
       viewport: { width: 1400, height: 900 },
       permissions: ["clipboard-read", "clipboard-write"],
     });
-    this.page.setDefaultTimeout(PATIENCE_MS);
+    this.page.setDefaultTimeout(TIMEOUT_MS);
     await this.page.goto(`${url}/?folder=${encodeURIComponent(workspace)}`);
-    await this.page.locator('.activitybar a[aria-label^="threadhost"]').click({ timeout: 3 * PATIENCE_MS });
+    await this.page.locator('.activitybar a[aria-label^="threadhost"]').click({ timeout: 3 * TIMEOUT_MS });
     await this.status.click();
   }
 
@@ -183,7 +183,7 @@ export class Workbench {
 
   async reload(): Promise<void> {
     await this.page.reload();
-    await this.composer.waitFor({ timeout: 3 * PATIENCE_MS });
+    await this.composer.waitFor({ timeout: 3 * TIMEOUT_MS });
   }
 }
 

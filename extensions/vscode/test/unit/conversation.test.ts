@@ -2,18 +2,18 @@ import assert from "node:assert/strict";
 import { test } from "node:test";
 import { Navigator } from "../../src/extension/conversation/navigator";
 import { Outbox } from "../../src/extension/conversation/outbox";
-import { Refusal } from "../../src/extension/host";
-import { FakeHost, memoryOf, raise, state, thread, turn } from "./support";
+import { HostError } from "../../src/extension/host";
+import { FakeHost, persistedStateOf, raise, state, thread, turn } from "./support";
 
 async function window(name: string, threadId?: string) {
-  const [host, memory] = [new FakeHost(), await memoryOf(name)];
-  const outbox = new Outbox(host, memory);
-  const navigator = new Navigator({ host, memory, outbox, folder: () => "/project" }, raise);
+  const [host, persisted] = [new FakeHost(), await persistedStateOf(name)];
+  const outbox = new Outbox(host, persisted);
+  const navigator = new Navigator({ host, persisted, outbox, folder: () => "/project" }, raise);
   if (threadId) {
     void navigator.open(threadId);
     await (await host.next("thread/subscribe")).reply(state({ thread: thread(threadId), seq: 7 }));
   }
-  return { host, memory, outbox, navigator };
+  return { host, persisted, outbox, navigator };
 }
 
 const text = (words: string) => [{ type: "text", text: words }];
@@ -23,7 +23,7 @@ test("a prompt with no answer is repeated after a reload, under its id and befor
   void first.navigator.current.sendDraft("one", false);
   void first.navigator.current.sendDraft("two", false);
   const lost = await first.host.next("turn/start");
-  await first.memory.save();
+  await first.persisted.save();
 
   const { host, outbox } = await window("repeat");
   host.emit("ready");
@@ -41,14 +41,14 @@ test("a lost connection keeps a prompt; a refusal marks it and lets the next go"
   void navigator.current.sendDraft("one", false);
   await (await host.next("turn/start")).fail(new Error("closed"));
   assert.deepEqual(
-    navigator.current.aside.outgoing.map(({ error }) => error),
+    navigator.current.draftState.outgoing.map(({ error }) => error),
     [undefined],
   );
   void navigator.current.sendDraft("two", false);
-  await (await host.next("turn/start")).fail(new Refusal("The disk is full.", "storeFailed"));
+  await (await host.next("turn/start")).fail(new HostError("The disk is full.", "storeFailed"));
   await (await host.next("turn/start")).reply({});
   assert.deepEqual(
-    navigator.current.aside.outgoing.map(({ prompt, error }) => [prompt, error]),
+    navigator.current.draftState.outgoing.map(({ prompt, error }) => [prompt, error]),
     [[text("one"), "The disk is full."]],
   );
 });
@@ -67,22 +67,22 @@ test("typing and sending at once make one thread", async () => {
   void navigator.current.sendDraft("hello", false);
   await (await host.next("thread/create")).reply({ thread: thread("new") });
   assert.equal((await host.next("turn/start")).params.threadId, "new");
-  assert.equal(host.asked.filter(({ method }) => method === "thread/create").length, 1);
+  assert.equal(host.requests.filter(({ method }) => method === "thread/create").length, 1);
 });
 
 test("a prompt whose thread cannot be made goes back to the composer", async () => {
   const { host, navigator } = await window("back");
   const refused = assert.rejects(navigator.current.sendDraft("hello", false), /No such agent/);
-  await (await host.next("thread/create")).fail(new Refusal("No such agent", "notFound"));
+  await (await host.next("thread/create")).fail(new HostError("No such agent", "notFound"));
   await refused;
   assert.equal(navigator.current.draft.text, "hello");
 });
 
 test("a prompt that crosses a change of thread goes to the thread that the user saw", async () => {
   const { host, navigator } = await window("cross", "seen");
-  const { visit } = navigator.current;
+  const { viewId } = navigator.current;
   void navigator.open("shown by an orchestrator");
-  void navigator.visited(visit)?.sendDraft("hello", false);
+  void navigator.withViewId(viewId)?.sendDraft("hello", false);
   assert.equal((await host.next("turn/start")).params.threadId, "seen");
 });
 

@@ -27,10 +27,10 @@ test("a thread of another folder is asked about once, however often its status c
   for (const status of ["running", "waiting", "running"] as const) host.emit("changed", thread("far", { status }));
   await (await host.next("thread/list")).reply({ threads: [] });
   await settled();
-  assert.deepEqual([host.asked.length, list.all], [2, []]);
+  assert.deepEqual([host.requests.length, list.all], [2, []]);
 });
 
-test("a turn that ended while the link was down is reported", async () => {
+test("a turn that ended while the connection was down is reported", async () => {
   const { host, list, asked } = await listing();
   await asked.reply({ threads: [thread("a", { status: "running" }), thread("b")] });
   const seen: string[] = [];

@@ -3,7 +3,7 @@ import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import type { Host, HostEvents } from "../../src/extension/host";
-import { Memory } from "../../src/extension/memory";
+import { PersistedState } from "../../src/extension/persistedState";
 import type { Entry, Thread, ThreadState, Turn } from "../../src/shared/protocol";
 
 export const thread = (id: string, rest: Partial<Thread> = {}): Thread => ({
@@ -45,7 +45,7 @@ export const state = (rest: Partial<ThreadState> = {}): ThreadState => ({
   ...rest,
 });
 
-export interface Asked {
+export interface RecordedRequest {
   method: string;
   params: Record<string, unknown>;
   reply(result: unknown): Promise<void>;
@@ -57,13 +57,13 @@ export const settled = (): Promise<void> => new Promise((resolve) => setImmediat
 /** A host whose every answer the test gives itself, in the order that it wants. */
 export class FakeHost extends EventEmitter<HostEvents> implements Host {
   ready = true;
-  readonly asked: Asked[] = [];
-  private readonly taken = new Set<Asked>();
+  readonly requests: RecordedRequest[] = [];
+  private readonly taken = new Set<RecordedRequest>();
   private wake?: () => void;
 
   request(method: string, params: object): Promise<never> {
     return new Promise((resolve, reject) => {
-      this.asked.push({
+      this.requests.push({
         method,
         params: structuredClone({ ...params }),
         reply: (result) => (resolve(result as never), settled()),
@@ -73,9 +73,9 @@ export class FakeHost extends EventEmitter<HostEvents> implements Host {
     });
   }
 
-  async next(method: string): Promise<Asked> {
+  async next(method: string): Promise<RecordedRequest> {
     for (;;) {
-      const asked = this.asked.find((one) => one.method === method && !this.taken.has(one));
+      const asked = this.requests.find((one) => one.method === method && !this.taken.has(one));
       if (asked) return this.taken.add(asked) && asked;
       await new Promise<void>((resolve) => (this.wake = resolve));
     }
@@ -90,4 +90,5 @@ export const scratch = mkdtempSync(join(tmpdir(), "th-unit-"));
 process.on("exit", () => rmSync(scratch, { recursive: true }));
 
 /** The same name gives the same file, as for a window that has been reloaded. */
-export const memoryOf = (name: string): Promise<Memory> => Memory.load(join(scratch, `${name}.json`), raise);
+export const persistedStateOf = (name: string): Promise<PersistedState> =>
+  PersistedState.load(join(scratch, `${name}.json`), raise);

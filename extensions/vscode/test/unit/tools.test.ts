@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { mkdirSync, readFileSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
-import { displayPath, through } from "../../src/extension/paths";
+import { displayPath, resolveInFolders } from "../../src/extension/paths";
 import { placeHunks } from "../../src/extension/review/hunks";
 import { extensionTools, STANDARD_TOOLS } from "../../src/extension/tools/definitions";
 import {
@@ -98,6 +98,6 @@ test("a path is spelled as the workspace spells it, and a link cannot lead out o
   mkdirSync(join(real, "src"), { recursive: true });
   symlinkSync(real, link);
   symlinkSync(scratch, join(real, "out"));
-  assert.equal(await through([link], join(real, "src")), join(link, "src"));
-  assert.equal(await through([link], join(link, "out")), undefined);
+  assert.equal(await resolveInFolders([link], join(real, "src")), join(link, "src"));
+  assert.equal(await resolveInFolders([link], join(link, "out")), undefined);
 });

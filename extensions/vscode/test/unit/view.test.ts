@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import { rankPaths } from "../../src/extension/conversation/rank";
-import { brief, inert } from "../../src/shared/format";
+import { truncateTitle, escapeLabel } from "../../src/shared/format";
 import { linkKind, splitLine } from "../../src/shared/links";
 import { callTitle } from "../../src/webview/calls";
 import { triggerAt } from "../../src/webview/completion";
@@ -62,11 +62,11 @@ test("at every point of a stream, a block with an unchanged key has unchanged HT
 });
 
 test("text for a notification or a label makes no link and no icon", () => {
-  assert.doesNotMatch(inert("[a](command:x) $(trash)"), /\]\(|\$\(/);
+  assert.doesNotMatch(escapeLabel("[a](command:x) $(trash)"), /\]\(|\$\(/);
 });
 
 test("a long title is cut between characters", () => {
-  assert.deepEqual(["a".repeat(60), "🧵".repeat(61)].map(brief), ["a".repeat(60), `${"🧵".repeat(60)}…`]);
+  assert.deepEqual(["a".repeat(60), "🧵".repeat(61)].map(truncateTitle), ["a".repeat(60), `${"🧵".repeat(60)}…`]);
 });
 
 test("a prompt shows once: as outgoing, then in the queue, then in the transcript", () => {

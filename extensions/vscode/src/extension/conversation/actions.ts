@@ -5,7 +5,7 @@ import { linkKind, splitLine } from "../../shared/links";
 import { type Actions, VIEW_COMMANDS } from "../../shared/messages";
 import type { Turn } from "../../shared/protocol";
 import { type App, showThread } from "../app";
-import { through } from "../paths";
+import { resolveInFolders } from "../paths";
 import { openCallDiff } from "../review/documents";
 import { confirmRevert } from "../review/revert";
 import { logIn } from "../setup";
@@ -17,9 +17,9 @@ import { Mentions } from "./mentions";
 
 export type Handlers = { [Name in keyof Actions]: (details: Actions[Name], conversation: Conversation) => unknown };
 
-/** What each action in the conversation view does. */
+/** The handlers of the conversation view's actions. */
 export function viewActions(app: App): Omit<Handlers, "ready"> {
-  const { link, log, navigator, outbox, panel, review, lastEditor } = app;
+  const { connection, log, navigator, outbox, panel, review, lastEditor } = app;
   const mentions = new Mentions();
   return {
     command: ({ name }) => vscode.commands.executeCommand(...(VIEW_COMMANDS[name] as readonly [string])),
@@ -43,39 +43,42 @@ export function viewActions(app: App): Omit<Handlers, "ready"> {
     },
     chooseAgent: ({ agent }) => navigator.chooseAgent(agent),
     async tryDemo() {
-      await navigator.open((await link.request("thread/create", { agent: "demo", cwd: currentFolder() })).thread.id);
+      await navigator.open(
+        (await connection.request("thread/create", { agent: "demo", cwd: currentFolder() })).thread.id,
+      );
       await navigator.current.send([{ type: "text", text: "Show me around." }]);
     },
     configure: async (change, conversation) =>
-      link.request("thread/configure", { ...change, threadId: await conversation.thread() }),
+      connection.request("thread/configure", { ...change, threadId: await conversation.thread() }),
 
     send: ({ text, interrupt }, conversation) => conversation.sendDraft(text, interrupt),
     async resend({ turnId }, conversation) {
       const item = outbox.remove(turnId);
       if (item) await conversation.send(item.prompt, item.interrupt, turnId);
     },
-    async takeBack({ turnId }, conversation) {
+    async editUnsent({ turnId }, conversation) {
       const refused = outbox.of(conversation.threadId).find((item) => item.turnId === turnId && item.error);
       if (refused) {
         outbox.remove(turnId);
         conversation.showOutgoing();
-      } else await link.request("turn/cancel", { threadId: await conversation.thread(), turnId });
+      } else await connection.request("turn/cancel", { threadId: await conversation.thread(), turnId });
       conversation.restore((refused ?? turnOf(conversation, turnId)).prompt);
     },
     retry: ({ turnId }, conversation) => conversation.send(turnOf(conversation, turnId).prompt),
     cancel: async ({ turnId }, conversation) =>
-      link.request("turn/cancel", { threadId: await conversation.thread(), turnId }),
+      connection.request("turn/cancel", { threadId: await conversation.thread(), turnId }),
     approve: async (choice, conversation) =>
-      link.request("permission/respond", { ...choice, threadId: await conversation.thread() }),
+      connection.request("permission/respond", { ...choice, threadId: await conversation.thread() }),
     answer: async (answer, conversation) =>
-      link.request("question/respond", { ...answer, threadId: await conversation.thread() }),
+      connection.request("question/respond", { ...answer, threadId: await conversation.thread() }),
     login: ({ turnId }, conversation) => logIn(turnOf(conversation, turnId).error?.login ?? []),
 
-    loadOlder: (_, conversation) => link.ready && conversation.loadOlder(),
+    loadOlder: (_, conversation) => connection.ready && conversation.loadOlder(),
     openFile: ({ target, line }, conversation) => openFile(folderOf(conversation), target, line),
     openDiff: ({ entryId, at }, conversation) => openCallDiff(conversation, entryId, at),
     review: async ({ turnId }, conversation) => review.open({ threadId: await conversation.thread(), turnId }),
-    revert: async ({ turnId }, conversation) => confirmRevert(link, { threadId: await conversation.thread(), turnId }),
+    revert: async ({ turnId }, conversation) =>
+      confirmRevert(connection, { threadId: await conversation.thread(), turnId }),
     fork: async ({ turnId }, conversation) => fork(app, { threadId: await conversation.thread(), turnId }),
     editPrompt: ({ turnId, text }, conversation) => editPrompt(app, conversation, turnOf(conversation, turnId), text),
   };
@@ -93,7 +96,7 @@ async function openFile(folder: string, target: string, givenLine?: number): Pro
   if (linkKind(target) !== "file") return;
   const { path, line = givenLine } = splitLine(target);
   const named = /^file:/i.test(path) ? vscode.Uri.parse(path).fsPath : resolve(folder, path);
-  const uri = vscode.Uri.file((await through(folders(), named)) ?? named);
+  const uri = vscode.Uri.file((await resolveInFolders(folders(), named)) ?? named);
   const stat = await vscode.workspace.fs.stat(uri).then(undefined, () => {
     throw new Error(`${uri.fsPath} does not exist.`);
   });

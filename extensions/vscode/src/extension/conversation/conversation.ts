@@ -1,35 +1,35 @@
 import { randomUUID } from "node:crypto";
 import { fold, oldestLoaded, type Step } from "../../shared/fold";
 
-import type { Aside, Draft, ToView } from "../../shared/messages";
+import type { DraftState, Draft, ControllerMessage } from "../../shared/messages";
 import { type Block, promptAttachments, promptText, type ThreadState, toPrompt } from "../../shared/protocol";
-import { type Host, Refusal } from "../host";
-import type { Memory } from "../memory";
+import { type Host, HostError } from "../host";
+import type { PersistedState } from "../persistedState";
 import type { Outbox } from "./outbox";
 
 /** The host takes messages of 64 MiB; this leaves room for the escapes of JSON. */
 const MAX_PROMPT_CHARACTERS = 30_000_000;
 
-export interface Services {
+export interface ControllerServices {
   host: Host;
-  memory: Memory;
+  persisted: PersistedState;
   outbox: Outbox;
   folder(): string;
 }
 
-export interface Listener {
-  post(message: ToView): void;
+export interface ConversationListener {
+  post(message: ControllerMessage): void;
   /** The conversation got its thread. */
   created(): void;
   /** Its thread no longer exists. */
-  gone(): void;
+  deleted(): void;
 }
 
-/** One visit to a thread, or to a blank page that becomes a thread when the user begins to type. */
+/** The controller of one open thread, or of a blank page that becomes a thread when the user begins to type. */
 export class Conversation {
   state?: ThreadState;
   /** Set while the conversation is the one in the view. */
-  listener?: Listener;
+  listener?: ConversationListener;
   private made = false;
   private creating?: Promise<string>;
   private loading?: Promise<void>;
@@ -38,17 +38,17 @@ export class Conversation {
   private error?: string;
 
   constructor(
-    private readonly services: Services,
-    readonly visit: number,
+    private readonly services: ControllerServices,
+    readonly viewId: number,
     public threadId?: string,
     readonly agent?: string,
   ) {}
 
   get draft(): Draft {
-    return this.services.memory.data.drafts[this.threadId ?? ""] ?? { text: "", attachments: [] };
+    return this.services.persisted.data.drafts[this.threadId ?? ""] ?? { text: "", attachments: [] };
   }
 
-  /** Whether this visit made the thread, only to start its agent early, and nothing has come of it. */
+  /** Whether this conversation made the thread, only to start its agent early, and nothing has come of it. */
   get unused(): boolean {
     const { draft, state } = this;
     return (
@@ -61,7 +61,7 @@ export class Conversation {
     );
   }
 
-  get aside(): Aside {
+  get draftState(): DraftState {
     const { threadId, agent, error } = this;
     return {
       agent,
@@ -73,12 +73,13 @@ export class Conversation {
   }
 
   setDraft(change: Partial<Draft>): void {
-    const { memory } = this.services;
+    const { persisted } = this.services;
     const draft = { ...this.draft, ...change };
-    if (draft.text || draft.attachments.length) memory.data.drafts[this.threadId ?? ""] = draft;
-    else delete memory.data.drafts[this.threadId ?? ""];
-    void memory.save();
-    if (change.attachments) this.listener?.post({ type: "aside", aside: { attachments: change.attachments } });
+    if (draft.text || draft.attachments.length) persisted.data.drafts[this.threadId ?? ""] = draft;
+    else delete persisted.data.drafts[this.threadId ?? ""];
+    void persisted.save();
+    if (change.attachments)
+      this.listener?.post({ type: "draftState", draftState: { attachments: change.attachments } });
   }
 
   attach(block: Block): void {
@@ -128,7 +129,7 @@ export class Conversation {
   }
 
   showOutgoing(): void {
-    this.listener?.post({ type: "aside", aside: { outgoing: this.services.outbox.of(this.threadId) } });
+    this.listener?.post({ type: "draftState", draftState: { outgoing: this.services.outbox.of(this.threadId) } });
   }
 
   /** Subscribes, from the cursor if there is one. A lost connection is no error: this runs again on the next. */
@@ -142,15 +143,15 @@ export class Conversation {
       this.apply({ type: "subscribe", afterSeq: reply.seq < (afterSeq ?? 0) ? undefined : afterSeq, reply });
       if (this.error) this.showError("");
     } catch (error) {
-      if (!(error instanceof Refusal)) return;
-      if (error.code === "notFound") return this.listener?.gone();
+      if (!(error instanceof HostError)) return;
+      if (error.code === "notFound") return this.listener?.deleted();
       this.showError(error.message);
     }
   }
 
   private showError(error: string): void {
     this.error = error;
-    this.listener?.post({ type: "aside", aside: { error } });
+    this.listener?.post({ type: "draftState", draftState: { error } });
   }
 
   apply(step: Step): void {
@@ -174,14 +175,14 @@ export class Conversation {
   }
 
   private async create(): Promise<string> {
-    const { host, memory } = this.services;
+    const { host, persisted } = this.services;
     const { thread } = await host.request("thread/create", { agent: this.agent, cwd: this.services.folder() });
     const { draft } = this;
     this.threadId = thread.id;
     this.made = true;
     // If the user has moved on, the blank page's draft is no longer this conversation's.
     if (!this.listener) return thread.id;
-    delete memory.data.drafts[""];
+    delete persisted.data.drafts[""];
     this.setDraft(draft);
     this.listener.created();
     void this.subscribe();

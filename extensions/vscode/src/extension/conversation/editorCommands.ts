@@ -6,7 +6,7 @@ import { excerpt, fileLink } from "./editorContext";
 
 const CONTEXT_LINES = 5;
 
-/** The ways from a file into the conversation. */
+/** The commands that send a file, a selection or a diagnostic to the conversation. */
 export function editorCommands({ navigator, panel, lastEditor }: App): vscode.Disposable {
   async function askAboutSelection(): Promise<void> {
     const editor = vscode.window.activeTextEditor;

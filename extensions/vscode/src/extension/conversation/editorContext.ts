@@ -2,7 +2,7 @@ import * as vscode from "vscode";
 import { baseName } from "../../shared/format";
 import type { Block } from "../../shared/protocol";
 
-/** Remembers the file that the user was last in, also while the focus is elsewhere. */
+/** A tracker of the text editor that the user was last in, also while the focus is elsewhere. */
 export class LastEditor implements vscode.Disposable {
   private last?: vscode.TextEditor;
   private readonly listener = vscode.window.onDidChangeActiveTextEditor(() => this.get());

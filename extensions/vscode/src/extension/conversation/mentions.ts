@@ -5,14 +5,14 @@ import { rankPaths } from "./rank";
 
 const MAX_FILES = 50_000;
 const MAX_HITS = 30;
-const FRESH_MS = 15_000;
+const CACHE_MS = 15_000;
 
-/** Finds the files that `@` can mention. */
+/** A cached search of the files that `@` can mention. */
 export class Mentions {
   private listing?: { folder: string; at: number; files: Promise<Map<string, vscode.Uri>> };
 
   async find(folder: string, query: string): Promise<FileHit[]> {
-    if (this.listing?.folder !== folder || Date.now() - this.listing.at > FRESH_MS) {
+    if (this.listing?.folder !== folder || Date.now() - this.listing.at > CACHE_MS) {
       this.listing = { folder, at: Date.now(), files: list(folder) };
     }
     const files = await this.listing.files;

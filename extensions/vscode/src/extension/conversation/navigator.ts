@@ -1,29 +1,29 @@
 import { EventEmitter } from "node:events";
-import type { ToView } from "../../shared/messages";
+import type { ControllerMessage } from "../../shared/messages";
 import { toPrompt } from "../../shared/protocol";
-import { Conversation, type Services } from "./conversation";
+import { Conversation, type ControllerServices } from "./conversation";
 
-/** Decides which conversation is in the view, and keeps that one subscribed. */
-export class Navigator extends EventEmitter<{ post: [ToView]; moved: [] }> {
+/** The owner of the current conversation. It switches between threads, and keeps the current one subscribed. */
+export class Navigator extends EventEmitter<{ post: [ControllerMessage]; moved: [] }> {
   current: Conversation;
   private previous?: Conversation;
 
   constructor(
-    private readonly services: Services,
+    private readonly services: ControllerServices,
     private readonly onError: (error: unknown) => void,
   ) {
     super();
-    const { host, memory, outbox } = services;
-    this.current = new Conversation(services, 1, memory.data.threadId, memory.data.agent);
+    const { host, persisted, outbox } = services;
+    this.current = new Conversation(services, 1, persisted.data.threadId, persisted.data.agent);
     this.enter();
     host.on("ready", () => void this.current.subscribe());
     host.on("events", (batch) => {
       if (batch.threadId === this.current.threadId) this.current.apply({ type: "events", batch });
     });
     host.on("deleted", (threadId) => {
-      if (threadId === this.current.threadId) this.current.listener?.gone();
-      delete memory.data.drafts[threadId];
-      void memory.save();
+      if (threadId === this.current.threadId) this.current.listener?.deleted();
+      delete persisted.data.drafts[threadId];
+      void persisted.save();
     });
     outbox.on("refused", ({ threadId, turnId, prompt, error }) => {
       if (threadId === this.current.threadId) return this.current.showOutgoing();
@@ -33,29 +33,29 @@ export class Navigator extends EventEmitter<{ post: [ToView]; moved: [] }> {
     });
   }
 
-  visited(visit: number): Conversation | undefined {
-    return [this.current, this.previous].find((conversation) => conversation?.visit === visit);
+  withViewId(viewId: number): Conversation | undefined {
+    return [this.current, this.previous].find((conversation) => conversation?.viewId === viewId);
   }
 
-  /** Everything that a view needs to draw the current conversation. */
-  snapshot(): ToView {
-    const { visit, draft, aside, state } = this.current;
-    return { type: "open", visit, text: draft.text, aside, state };
+  /** The message with all that a view needs to draw the current conversation. */
+  snapshot(): ControllerMessage {
+    const { viewId, draft, draftState, state } = this.current;
+    return { type: "open", viewId, text: draft.text, draftState, state };
   }
 
   /** Goes to a thread, or with no id to a blank page. Resolves once the thread is loaded. */
   async open(threadId?: string): Promise<void> {
     if (threadId && threadId === this.current.threadId) return;
-    const { memory } = this.services;
+    const { persisted } = this.services;
     this.leave();
-    this.current = new Conversation(this.services, this.current.visit + 1, threadId, memory.data.agent);
+    this.current = new Conversation(this.services, this.current.viewId + 1, threadId, persisted.data.agent);
     this.enter();
     await this.current.subscribe();
   }
 
   /** A thread's agent never changes, so choosing another moves the draft to a blank page. */
   async chooseAgent(agent: string): Promise<void> {
-    this.services.memory.data.agent = agent;
+    this.services.persisted.data.agent = agent;
     this.moveDraftToBlank();
     this.emit("post", { type: "focus" });
     await this.current.prepare();
@@ -78,16 +78,16 @@ export class Navigator extends EventEmitter<{ post: [ToView]; moved: [] }> {
   }
 
   private enter(): void {
-    const { memory, outbox } = this.services;
+    const { persisted, outbox } = this.services;
     const remember = () => {
-      memory.data.threadId = this.current.threadId;
-      void memory.save();
+      persisted.data.threadId = this.current.threadId;
+      void persisted.save();
       this.emit("moved");
     };
     this.current.listener = {
       post: (message) => this.emit("post", message),
       created: remember,
-      gone: () => {
+      deleted: () => {
         const unsent = outbox.of(this.current.threadId);
 
         this.moveDraftToBlank();

@@ -1,15 +1,18 @@
 import { randomUUID } from "node:crypto";
 import { EventEmitter } from "node:events";
 import * as vscode from "vscode";
-import type { FromView, ToView } from "../../shared/messages";
+import type { ViewMessage, ControllerMessage } from "../../shared/messages";
 
 const VIEW = "threadhost.conversation";
 
 /** The webview that holds the conversation. It knows nothing of what the messages mean. */
-export class Panel extends EventEmitter<{ message: [FromView]; visibility: [] }> implements vscode.WebviewViewProvider {
+export class Panel
+  extends EventEmitter<{ message: [ViewMessage]; visibility: [] }>
+  implements vscode.WebviewViewProvider
+{
   private view?: vscode.WebviewView;
   private listening = false;
-  private held: ToView[] = [];
+  private deferred: ControllerMessage[] = [];
   private badge?: vscode.ViewBadge;
 
   constructor(private readonly extensionUri: vscode.Uri) {
@@ -25,10 +28,10 @@ export class Panel extends EventEmitter<{ message: [FromView]; visibility: [] }>
   }
 
   /** Until the page is up, only requests to focus or scroll are kept: it starts from a snapshot. */
-  post(message: ToView): void {
+  post(message: ControllerMessage): void {
     if (this.listening) void this.view?.webview.postMessage(message);
     else if (message.type === "focus" || message.type === "reveal") {
-      this.held = [...this.held.filter(({ type }) => type !== message.type), message];
+      this.deferred = [...this.deferred.filter(({ type }) => type !== message.type), message];
     }
   }
 
@@ -49,10 +52,10 @@ export class Panel extends EventEmitter<{ message: [FromView]; visibility: [] }>
     view.badge = this.badge;
     view.webview.options = { enableScripts: true, localResourceRoots: [dist] };
     view.webview.html = page(view.webview, dist);
-    view.webview.onDidReceiveMessage((message: FromView) => {
+    view.webview.onDidReceiveMessage((message: ViewMessage) => {
       this.listening = true;
       this.emit("message", message);
-      for (const held of this.held.splice(0)) this.post(held);
+      for (const deferred of this.deferred.splice(0)) this.post(deferred);
     });
     view.onDidChangeVisibility(() => this.emit("visibility"));
     view.onDidDispose(() => {

@@ -10,12 +10,12 @@ import { changesOf, openDiff, type Row } from "./review";
 /** A row of the Changes view, the document whose menu was used, or nothing when run from the palette. */
 type Target = Row | vscode.Uri | undefined;
 
-export function reviewCommands({ link, review, navigator }: App): vscode.Disposable {
+export function reviewCommands({ connection, review, navigator }: App): vscode.Disposable {
   async function fileOf(target: Target): Promise<Row> {
     if (target && "file" in target) return target;
     const { threadId, turnId, path } = shownSource(target);
     const scope = { threadId, turnId };
-    const { root, files } = await changesOf(link, scope);
+    const { root, files } = await changesOf(connection, scope);
     const file = files.find((other) => other.path === path);
     if (!file) throw new Error(`${path} is no longer among the changes.`);
     return { scope, root, file };
@@ -23,7 +23,7 @@ export function reviewCommands({ link, review, navigator }: App): vscode.Disposa
 
   async function revertFile(target: Target): Promise<void> {
     const { scope, file } = await fileOf(target);
-    await revertIn(link, scope, { paths: [file.path] });
+    await revertIn(connection, scope, { paths: [file.path] });
   }
 
   async function revertHunk(target: Target): Promise<void> {
@@ -32,7 +32,7 @@ export function reviewCommands({ link, review, navigator }: App): vscode.Disposa
     const line = (vscode.window.activeTextEditor?.selection.active.line ?? 0) + 1;
     const hunk = row.hunk ?? hunkAt(placeHunks(row.file), shownSource().side, line);
     if (!hunk) throw new Error("Put the cursor on a changed line first.");
-    await revertIn(link, row.scope, { hunks: [hunk.id] });
+    await revertIn(connection, row.scope, { hunks: [hunk.id] });
   }
 
   async function openChangedFile(target: Target): Promise<void> {
@@ -43,12 +43,12 @@ export function reviewCommands({ link, review, navigator }: App): vscode.Disposa
   async function undo(): Promise<void> {
     const threadId = review.scope?.threadId ?? navigator.current.threadId;
     if (!threadId) throw new Error("Open a thread first.");
-    await undoRevert(link, threadId);
+    await undoRevert(connection, threadId);
   }
 
   return commands({
     showDiff: openDiff,
-    revertAll: () => review.scope && confirmRevert(link, review.scope),
+    revertAll: () => review.scope && confirmRevert(connection, review.scope),
     revertFile,
     revertHunk,
     openChangedFile,

@@ -40,14 +40,14 @@ export const sourceOf = (uri: vscode.Uri | undefined): Source | undefined =>
   uri?.scheme === REVIEW ? (JSON.parse(uri.query) as Source) : undefined;
 
 /** The read-only texts on the two sides of the diff editor. */
-export function reviewDocuments({ link, navigator }: App): vscode.Disposable {
+export function reviewDocuments({ connection, navigator }: App): vscode.Disposable {
   return vscode.Disposable.from(
     vscode.workspace.registerTextDocumentContentProvider(REVIEW, {
       async provideTextDocumentContent(uri) {
         const { threadId, turnId, path, side } = JSON.parse(uri.query) as Source;
-        // After a reload VS Code restores its diff editors before the link is up.
-        if (!link.ready) await once(link, "ready", { signal: AbortSignal.timeout(CONNECT_DEADLINE_MS) });
-        return (await link.request("turn/file", { threadId, turnId, path }))[side] ?? "";
+        // After a reload VS Code restores its diff editors before the connection is up.
+        if (!connection.ready) await once(connection, "ready", { signal: AbortSignal.timeout(CONNECT_DEADLINE_MS) });
+        return (await connection.request("turn/file", { threadId, turnId, path }))[side] ?? "";
       },
     }),
     vscode.workspace.registerTextDocumentContentProvider(CALL, {

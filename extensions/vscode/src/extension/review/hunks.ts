@@ -12,13 +12,13 @@ export interface PlacedHunk extends Hunk {
 /** Finds each of a file's hunks in its diff. */
 export function placeHunks(file: ChangedFile): PlacedHunk[] {
   const bodies = file.diff.split(/(?<=^|\n)(?=@@ -)/).filter((part) => part.startsWith("@@ -"));
-  return file.hunks.map((hunk, at) => ({ ...hunk, ...place(hunk.header, bodies[at]?.split("\n").slice(1) ?? []) }));
+  return file.hunks.map((hunk, at) => ({ ...hunk, ...locate(hunk.header, bodies[at]?.split("\n").slice(1) ?? []) }));
 }
 
 export const hunkAt = (hunks: PlacedHunk[], side: Side, line: number): PlacedHunk | undefined =>
   hunks.find(({ lines }) => lines[side][0] <= line && line <= lines[side][1]);
 
-function place(header: string, body: string[]): Omit<PlacedHunk, keyof Hunk> {
+function locate(header: string, body: string[]): Omit<PlacedHunk, keyof Hunk> {
   const [, before = "1", after = "1"] = /^@@ -(\d+)\S* \+(\d+)/.exec(header) ?? [];
   const changed = (line: string) => /^[+-]/.test(line);
   const first = Math.max(0, body.findIndex(changed));

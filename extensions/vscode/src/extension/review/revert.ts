@@ -1,8 +1,8 @@
 import * as vscode from "vscode";
-import { count, inert } from "../../shared/format";
+import { count, escapeLabel } from "../../shared/format";
 import type { Requests, Reverted } from "../../shared/protocol";
 import type { Host } from "../host";
-import { attempt } from "../ui";
+import { reportErrors } from "../ui";
 import type { Scope } from "./documents";
 
 type Part = Pick<Requests["turn/revert"][0], "paths" | "hunks">;
@@ -11,7 +11,7 @@ type Part = Pick<Requests["turn/revert"][0], "paths" | "hunks">;
 export async function revert(host: Host, params: Requests["turn/revert"][0]): Promise<Reverted> {
   const result = await host.request("turn/revert", params);
   const { revertId } = result;
-  void attempt(async () => {
+  void reportErrors(async () => {
     if (await report("Reverted", result, revertId ? ["Undo"] : [])) await undoRevert(host, params.threadId, revertId);
   });
   return result;
@@ -43,5 +43,5 @@ function report(
     : "No file was changed.";
   const left = conflicts.map((path) => `${path} was left untouched. ${reasons[path] ?? ""}`);
   const show = conflicts.length ? vscode.window.showWarningMessage : vscode.window.showInformationMessage;
-  return show(inert([done, ...left].join(" ")), ...buttons);
+  return show(escapeLabel([done, ...left].join(" ")), ...buttons);
 }

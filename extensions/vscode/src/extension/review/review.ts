@@ -1,6 +1,6 @@
 import { dirname, resolve } from "node:path";
 import * as vscode from "vscode";
-import { baseName, count, inert, titleOf } from "../../shared/format";
+import { baseName, count, escapeLabel, titleOf } from "../../shared/format";
 import type { ChangedFile, Changes } from "../../shared/protocol";
 import type { Host } from "../host";
 import { setContext } from "../ui";
@@ -45,7 +45,7 @@ export class Review implements vscode.TreeDataProvider<Row>, vscode.Disposable {
     const notes = [...changes.warnings, ...skipped];
     if (!changes.files.length) {
       return void vscode.window.showInformationMessage(
-        inert([`This ${scope.turnId ? "turn" : "thread"} changed no files.`, ...notes].join(" ")),
+        escapeLabel([`This ${scope.turnId ? "turn" : "thread"} changed no files.`, ...notes].join(" ")),
       );
     }
     this.scope = scope;
@@ -82,12 +82,14 @@ export class Review implements vscode.TreeDataProvider<Row>, vscode.Disposable {
     if (hunk) {
       const [first, last] = hunk.lines.after;
       const label = first === last ? `Line ${first}` : `Lines ${first}-${last}`;
-      return { label, description: inert(hunk.preview), contextValue: "hunk", command };
+      return { label, description: escapeLabel(hunk.preview), contextValue: "hunk", command };
     }
     const { Expanded, None } = vscode.TreeItemCollapsibleState;
     return {
-      label: inert(baseName(file.path)),
-      description: inert([dirname(file.path).replace(/^\.$/, ""), file.binary && "binary"].filter(Boolean).join(" · ")),
+      label: escapeLabel(baseName(file.path)),
+      description: escapeLabel(
+        [dirname(file.path).replace(/^\.$/, ""), file.binary && "binary"].filter(Boolean).join(" · "),
+      ),
       tooltip: `${file.path}: ${file.status}, ${count(file.hunks.length, "change")}`,
       iconPath: STATUS_ICONS[file.status],
       collapsibleState: revertsByHunk(row) ? Expanded : None,

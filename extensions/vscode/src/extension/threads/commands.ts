@@ -1,5 +1,5 @@
 import * as vscode from "vscode";
-import { inert, titleOf } from "../../shared/format";
+import { escapeLabel, titleOf } from "../../shared/format";
 import type { Thread } from "../../shared/protocol";
 import { type App, showThread } from "../app";
 import { commands, currentFolder, withProgress } from "../ui";
@@ -7,7 +7,7 @@ import { fork } from "./fork";
 import { pickAgent, pickSession, pickThread } from "./pickers";
 
 export function threadCommands(app: App): vscode.Disposable {
-  const { link, navigator, review } = app;
+  const { connection, navigator, review } = app;
 
   /** A command on the row that was clicked, or else on the thread in the conversation view. */
   const onThread = (run: (thread: Thread) => Promise<unknown>) => (row?: Partial<Thread>) => {
@@ -18,16 +18,16 @@ export function threadCommands(app: App): vscode.Disposable {
 
   async function newWorktreeThread(): Promise<void> {
     const cwd = currentFolder();
-    const agent = await pickAgent(link, "New thread in a worktree");
+    const agent = await pickAgent(connection, "New thread in a worktree");
     if (!agent) return;
     const { thread } = await withProgress("Making a worktree…", () =>
-      link.request("thread/create", { agent, cwd, worktree: true }),
+      connection.request("thread/create", { agent, cwd, worktree: true }),
     );
     await showThread(app, thread.id);
   }
 
   async function openThread(): Promise<void> {
-    const found = await pickThread(link);
+    const found = await pickThread(connection);
     if (!found) return;
     await showThread(app, found.threadId);
     const place = found.entryId ?? found.turnId;
@@ -35,18 +35,18 @@ export function threadCommands(app: App): vscode.Disposable {
   }
 
   async function importSession(): Promise<void> {
-    const session = await pickSession(link);
+    const session = await pickSession(connection);
     if (!session) return;
     const { agent, sessionId, cwd } = session;
     const { thread } = await withProgress("Importing the session…", () =>
-      link.request("session/import", { agent, sessionId, cwd }),
+      connection.request("session/import", { agent, sessionId, cwd }),
     );
     await showThread(app, thread.id);
   }
 
   async function rename({ id, title: value }: Thread): Promise<void> {
     const title = (await vscode.window.showInputBox({ title: "Rename thread", value }))?.trim();
-    if (title) await link.request("thread/configure", { threadId: id, title });
+    if (title) await connection.request("thread/configure", { threadId: id, title });
   }
 
   async function remove(thread: Thread): Promise<void> {
@@ -55,17 +55,20 @@ export function threadCommands(app: App): vscode.Disposable {
       : "Its history is lost for good. Your files stay as they are.";
     if (!(await vscode.window.showWarningMessage(`Delete “${titleOf(thread)}”?`, { modal: true, detail }, "Delete")))
       return;
-    const kept = (await link.request("thread/delete", { threadId: thread.id }))?.keptWorktree;
+    const kept = (await connection.request("thread/delete", { threadId: thread.id }))?.keptWorktree;
     if (
       kept &&
-      (await vscode.window.showInformationMessage(inert(`The worktree holds work, and was kept at ${kept}.`), "Open"))
+      (await vscode.window.showInformationMessage(
+        escapeLabel(`The worktree holds work, and was kept at ${kept}.`),
+        "Open",
+      ))
     ) {
       await vscode.commands.executeCommand("vscode.openFolder", vscode.Uri.file(kept), { forceNewWindow: true });
     }
   }
 
   async function handOver(thread: Thread): Promise<void> {
-    const agent = await pickAgent(link, "Go on with another agent", thread.agent);
+    const agent = await pickAgent(connection, "Go on with another agent", thread.agent);
     if (agent) await fork(app, { threadId: thread.id, agent });
   }
 
@@ -76,13 +79,13 @@ export function threadCommands(app: App): vscode.Disposable {
     ] as const;
     const format = (await vscode.window.showQuickPick(formats, { title: "Export thread" }))?.format;
     if (!format) return;
-    const { text } = await link.request("thread/export", { threadId: id, format });
+    const { text } = await connection.request("thread/export", { threadId: id, format });
     await vscode.window.showTextDocument(await vscode.workspace.openTextDocument({ content: text, language: format }));
   }
 
   async function stop({ id }: Thread): Promise<void> {
     const running = navigator.current.state?.turns.find(({ status }) => status === "running");
-    if (running) await link.request("turn/cancel", { threadId: id, turnId: running.id });
+    if (running) await connection.request("turn/cancel", { threadId: id, turnId: running.id });
   }
 
   return commands({

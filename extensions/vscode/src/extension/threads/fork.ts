@@ -3,10 +3,10 @@ import { promptAttachments, type Requests, toPrompt, type Turn } from "../../sha
 import { type App, showThread } from "../app";
 import type { Conversation } from "../conversation/conversation";
 import { revert } from "../review/revert";
-import { attempt } from "../ui";
+import { reportErrors } from "../ui";
 
 export async function fork(app: App, params: Requests["thread/fork"][0]): Promise<void> {
-  const { thread } = await app.link.request("thread/fork", params);
+  const { thread } = await app.connection.request("thread/fork", params);
   await showThread(app, thread.id);
 }
 
@@ -26,11 +26,12 @@ export async function editPrompt(app: App, conversation: Conversation, turn: Tur
       )
     : without;
   if (!choice) return;
-  const { thread } = await app.link.request("thread/fork", { threadId, beforeTurnId: turn.id });
+  const { thread } = await app.connection.request("thread/fork", { threadId, beforeTurnId: turn.id });
   let asAsked = choice === without;
   if (!asAsked) {
-    await attempt(
-      async () => (asAsked = !(await revert(app.link, { threadId, turnId: turn.id, onward: true })).conflicts.length),
+    await reportErrors(
+      async () =>
+        (asAsked = !(await revert(app.connection, { threadId, turnId: turn.id, onward: true })).conflicts.length),
     );
   }
   await showThread(app, thread.id);

@@ -9,9 +9,9 @@ export class ThreadList extends EventEmitter<{ change: []; status: [thread: Thre
   hasMore = false;
   private threads = new Map<string, Thread>();
   /** The threads that the host did not list, each with its `updatedAt` at the time. */
-  private readonly elsewhere = new Map<string, number>();
+  private readonly unlisted = new Map<string, number>();
   /** What was announced while a listing was on its way; undefined stands for a deletion. */
-  private meanwhile?: Map<string, Thread | undefined>;
+  private changedDuringLoad?: Map<string, Thread | undefined>;
   private pages = 1;
   private listing: Promise<void> = Promise.resolve();
 
@@ -24,7 +24,7 @@ export class ThreadList extends EventEmitter<{ change: []; status: [thread: Thre
     host.on("ready", () => void this.refresh());
     host.on("changed", (thread) => this.changed(thread));
     host.on("deleted", (threadId) => {
-      this.meanwhile?.set(threadId, undefined);
+      this.changedDuringLoad?.set(threadId, undefined);
       if (this.threads.delete(threadId)) this.emit("change");
     });
   }
@@ -48,16 +48,16 @@ export class ThreadList extends EventEmitter<{ change: []; status: [thread: Thre
   }
 
   private changed(thread: Thread): void {
-    this.meanwhile?.set(thread.id, thread);
+    this.changedDuringLoad?.set(thread.id, thread);
     if (this.threads.has(thread.id)) this.replace(new Map(this.threads).set(thread.id, thread));
-    else if (this.elsewhere.get(thread.id) !== thread.updatedAt) {
-      this.elsewhere.set(thread.id, thread.updatedAt);
+    else if (this.unlisted.get(thread.id) !== thread.updatedAt) {
+      this.unlisted.set(thread.id, thread.updatedAt);
       void this.refresh();
     }
   }
 
   private async load(): Promise<void> {
-    const meanwhile = (this.meanwhile = new Map<string, Thread | undefined>());
+    const changedDuringLoad = (this.changedDuringLoad = new Map<string, Thread | undefined>());
     const listed = new Map<string, Thread>();
     let hasMore = false;
     for (const cwd of this.folders()) {
@@ -69,11 +69,11 @@ export class ThreadList extends EventEmitter<{ change: []; status: [thread: Thre
       }
       hasMore ||= cursor !== undefined;
     }
-    for (const [id, thread] of meanwhile) {
+    for (const [id, thread] of changedDuringLoad) {
       if (!thread) listed.delete(id);
       else if (listed.has(id)) listed.set(id, thread);
     }
-    this.meanwhile = undefined;
+    this.changedDuringLoad = undefined;
     this.hasMore = hasMore;
     this.replace(listed);
   }

@@ -1,5 +1,5 @@
 import * as vscode from "vscode";
-import { age, inert, messageOf, titleOf } from "../../shared/format";
+import { age, escapeLabel, messageOf, titleOf } from "../../shared/format";
 import type { Match, Session } from "../../shared/protocol";
 import type { Host } from "../host";
 import { folders } from "../ui";
@@ -12,9 +12,9 @@ export async function pickAgent(host: Host, title: string, except?: string): Pro
     .sort((a, b) => Number(b.available) - Number(a.available) || Number(b.default) - Number(a.default))
     .map((agent) => ({
       agent,
-      label: inert(agent.name),
+      label: escapeLabel(agent.name),
       description: !agent.available ? "not available" : agent.default ? "default" : undefined,
-      detail: agent.reason && inert(agent.reason),
+      detail: agent.reason && escapeLabel(agent.reason),
     }));
   return (await vscode.window.showQuickPick(items, { title, placeHolder: "Choose an agent" }))?.agent.name;
 }
@@ -23,13 +23,13 @@ export async function pickSession(host: Host): Promise<Session | undefined> {
   const list = async () => {
     const replies = await Promise.all(folders().map((cwd) => host.request("session/list", { cwd })));
     for (const warning of new Set(replies.flatMap(({ warnings }) => warnings)))
-      void vscode.window.showWarningMessage(inert(warning));
+      void vscode.window.showWarningMessage(escapeLabel(warning));
     const sessions = replies.flatMap((reply) => reply.sessions);
     if (!sessions.length) throw new Error("No agent has a session in this workspace.");
     return sessions.map((session) => ({
       session,
-      label: inert(session.title || session.sessionId),
-      description: inert(
+      label: escapeLabel(session.title || session.sessionId),
+      description: escapeLabel(
         [session.agent, session.updatedAt && age(session.updatedAt), session.threadId && "already a thread"]
           .filter(Boolean)
           .join(" · "),
@@ -57,7 +57,7 @@ export function pickThread(host: Host): Promise<Found | undefined> {
     const mine = ++newest;
     picker.busy = true;
     const items = await find(host, query.trim()).catch((error): FoundItem[] => [
-      { label: inert(messageOf(error)), alwaysShow: true },
+      { label: escapeLabel(messageOf(error)), alwaysShow: true },
     ]);
     if (mine !== newest) return;
     picker.items = items.length ? items : [{ label: "No threads found", alwaysShow: true }];
@@ -88,9 +88,9 @@ async function find(host: Host, query: string): Promise<FoundItem[]> {
       const match = matches?.find(({ threadId }) => threadId === thread.id);
       return {
         found: match ?? { threadId: thread.id },
-        label: inert(titleOf(thread)),
+        label: escapeLabel(titleOf(thread)),
         description: describe(thread),
-        detail: match && inert(match.snippet.replace(/\s+/g, " ")),
+        detail: match && escapeLabel(match.snippet.replace(/\s+/g, " ")),
         iconPath: threadIcon(thread),
         alwaysShow: true,
       };

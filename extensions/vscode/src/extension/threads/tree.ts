@@ -1,5 +1,5 @@
 import * as vscode from "vscode";
-import { count, inert, statusOf, titleOf } from "../../shared/format";
+import { count, escapeLabel, statusOf, titleOf } from "../../shared/format";
 import type { Thread } from "../../shared/protocol";
 import { type App, showThread } from "../app";
 import { commands } from "../ui";
@@ -58,12 +58,12 @@ export function threadIcon(thread: Thread): vscode.ThemeIcon {
 }
 
 export const describe = (thread: Thread): string =>
-  inert([thread.agent, thread.worktree?.branch, statusOf(thread)].filter(Boolean).join(" · "));
+  escapeLabel([thread.agent, thread.worktree?.branch, statusOf(thread)].filter(Boolean).join(" · "));
 
 function threadItem(thread: Thread): vscode.TreeItem {
   return {
     id: thread.id,
-    label: inert(titleOf(thread)),
+    label: escapeLabel(titleOf(thread)),
     description: describe(thread),
     tooltip: [titleOf(thread), describe(thread), thread.cwd].join("\n"),
     accessibilityInformation: { label: `${titleOf(thread)}, ${describe(thread)}` },

@@ -1,7 +1,7 @@
 import { stat } from "node:fs/promises";
 import { resolve } from "node:path";
 import * as vscode from "vscode";
-import { displayPath, isInside, through } from "../paths";
+import { displayPath, isInside, resolveInFolders } from "../paths";
 import { folders } from "../ui";
 import { type Arguments, columnOf, type Item, offsetIn, optionalNumber, optionalText, required } from "./text";
 
@@ -31,7 +31,7 @@ export class Call {
   /** The document that `path` names, as fresh as the disk unless it has unsaved text. */
   async document(): Promise<vscode.TextDocument> {
     const given = required(optionalText, this.args, "path");
-    const path = await through([...folders(), this.cwd], resolve(this.cwd, given));
+    const path = await resolveInFolders([...folders(), this.cwd], resolve(this.cwd, given));
     if (!path) throw new Error(`${given} is outside the working folder and the workspace.`);
     if (!(await stat(path).catch(() => undefined))?.isFile()) throw new Error(`There is no file ${given}.`);
     return this.open(vscode.Uri.file(path));

@@ -1,7 +1,7 @@
 import { tools } from "../../../../../docs/standard-tools.json";
 import type { Tool } from "../../shared/protocol";
 
-/** Bundled from the file that defines them for every editor. */
+/** The standard tools, bundled from the file that defines them for every editor. */
 export const STANDARD_TOOLS: Tool[] = tools;
 
 /** Another extension's tools, as far as the setting names them. Nothing says which only read, so each needs approval. */

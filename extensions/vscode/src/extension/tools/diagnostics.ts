@@ -42,12 +42,12 @@ async function ofFile(call: Call): Promise<Found> {
       .filter((open) => same(open.uri))
       .map(({ tab }) => tab);
   // Many language servers, TypeScript's among them, check only the files that have a tab.
-  const borrowed = tabs().length === 0;
-  if (borrowed)
+  const temporaryTab = tabs().length === 0;
+  if (temporaryTab)
     await vscode.commands.executeCommand("vscode.open", uri, { background: true, preserveFocus: true, preview: false });
-  if (borrowed || call.loaded || changedLately(uri)) await settle(same);
+  if (temporaryTab || call.loaded || changedRecently(uri)) await waitForDiagnostics(same);
   const found = vscode.languages.getDiagnostics(uri);
-  if (borrowed)
+  if (temporaryTab)
     await vscode.window.tabGroups.close(
       tabs().filter(({ isDirty }) => !isDirty),
       true,
@@ -59,12 +59,12 @@ async function ofFolder(call: Call): Promise<Found> {
   const inside = (uri: vscode.Uri) => uri.scheme === "file" && isInside(call.cwd, uri.fsPath);
   const documents = vscode.workspace.textDocuments.filter(({ uri }) => inside(uri));
   await Promise.all(documents.map((document) => call.refresh(document)));
-  if (call.loaded || documents.some(({ uri }) => changedLately(uri))) await settle(inside);
+  if (call.loaded || documents.some(({ uri }) => changedRecently(uri))) await waitForDiagnostics(inside);
   return vscode.languages.getDiagnostics().filter(([uri]) => inside(uri));
 }
 
 /** Waits for new diagnostics, and then for a pause, since they come in waves: first syntax, then types. */
-async function settle(wanted: (uri: vscode.Uri) => boolean): Promise<void> {
+async function waitForDiagnostics(wanted: (uri: vscode.Uri) => boolean): Promise<void> {
   const deadline = Date.now() + WAIT_MS;
   const next = (ms: number) => nextEvent(vscode.languages.onDidChangeDiagnostics, ({ uris }) => uris.some(wanted), ms);
   let came = await next(WAIT_MS);
@@ -74,7 +74,7 @@ async function settle(wanted: (uri: vscode.Uri) => boolean): Promise<void> {
 /** Files whose text changed after their last diagnostics. VS Code often reloads an agent's edit before the call comes. */
 const unchecked = new Map<string, number>();
 
-const changedLately = (uri: vscode.Uri): boolean => Date.now() - (unchecked.get(uri.toString()) ?? 0) < WAIT_MS;
+const changedRecently = (uri: vscode.Uri): boolean => Date.now() - (unchecked.get(uri.toString()) ?? 0) < WAIT_MS;
 
 export function watchForUncheckedText(): vscode.Disposable {
   return vscode.Disposable.from(

@@ -4,7 +4,7 @@ import { capList, capText, columnOf, type Item, listItems, optionalNumber, optio
 
 const HIGHLIGHT_MS = 5000;
 
-const ask = async <Found>(provider: string, ...args: unknown[]): Promise<Found[]> =>
+const runProvider = async <Found>(provider: string, ...args: unknown[]): Promise<Found[]> =>
   (await vscode.commands.executeCommand<Found[] | undefined>(`vscode.execute${provider}Provider`, ...args)) ?? [];
 
 export function openFiles(call: Call): string {
@@ -29,8 +29,8 @@ export function openFiles(call: Call): string {
     : `${list}\n\nSelection: ${active}:${place(selection.start)}-${place(selection.end)}\n${capText(document.getText(selection))}`;
 }
 
-async function places(call: Call, provider: string, empty: string): Promise<string> {
-  const found = await ask<vscode.Location | vscode.LocationLink>(provider, ...(await call.position()));
+async function locations(call: Call, provider: string, empty: string): Promise<string> {
+  const found = await runProvider<vscode.Location | vscode.LocationLink>(provider, ...(await call.position()));
   const items = found.map((place) =>
     "targetUri" in place
       ? call.item(place.targetUri, (place.targetSelectionRange ?? place.targetRange).start, shortLine)
@@ -39,12 +39,12 @@ async function places(call: Call, provider: string, empty: string): Promise<stri
   return listItems(items, empty);
 }
 
-export const definition = (call: Call): Promise<string> => places(call, "Definition", "No definition found.");
+export const definition = (call: Call): Promise<string> => locations(call, "Definition", "No definition found.");
 
-export const references = (call: Call): Promise<string> => places(call, "Reference", "No references found.");
+export const references = (call: Call): Promise<string> => locations(call, "Reference", "No references found.");
 
 export async function hover(call: Call): Promise<string> {
-  const hovers = await ask<vscode.Hover>("Hover", ...(await call.position()));
+  const hovers = await runProvider<vscode.Hover>("Hover", ...(await call.position()));
   const parts = hovers.flatMap(({ contents }) =>
     contents.map((part) => (typeof part === "string" ? part : part.value).trim()),
   );
@@ -67,8 +67,8 @@ export async function symbols(call: Call): Promise<string> {
   }
 
   const found = uri
-    ? await ask<vscode.DocumentSymbol>("DocumentSymbol", uri)
-    : await ask<vscode.SymbolInformation>("WorkspaceSymbol", query);
+    ? await runProvider<vscode.DocumentSymbol>("DocumentSymbol", uri)
+    : await runProvider<vscode.SymbolInformation>("WorkspaceSymbol", query);
   return listItems(
     found.flatMap((symbol) => items(symbol)),
     "No symbols found.",

@@ -59,7 +59,7 @@ export function capList(lines: string[], empty: string, total = lines.length): s
   return [...lines.slice(0, MAX_ITEMS), ...more].join("\n") || empty;
 }
 
-/** Something to list. Its text is worked out only if it is among those shown, because that may read a file. */
+/** One line of a tool's result. Its text is worked out only if it is among those shown, because that may read a file. */
 export interface Item {
   rank?: number;
   path: string;

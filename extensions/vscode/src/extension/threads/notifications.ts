@@ -1,20 +1,20 @@
 import * as vscode from "vscode";
-import { brief, count, inert, messageOf, titleOf } from "../../shared/format";
-import { isAsking, type Page, type Thread } from "../../shared/protocol";
+import { truncateTitle, count, escapeLabel, messageOf, titleOf } from "../../shared/format";
+import { isPendingInput, type Page, type Thread } from "../../shared/protocol";
 import { type App, showThread } from "../app";
 import { newestTurns } from "../host";
 import { settings } from "../relay";
 
 /** The status bar item, and notifications about threads that are not on the screen. */
-export function attention(app: App): vscode.Disposable {
-  const { link, log, threads, navigator, panel } = app;
+export function threadNotifications(app: App): vscode.Disposable {
+  const { connection, log, threads, navigator, panel } = app;
   const item = vscode.window.createStatusBarItem("threadhost.status", vscode.StatusBarAlignment.Right);
   item.name = "threadhost";
 
   function draw(): void {
     const [waiting, running] = [threads.withStatus("waiting"), threads.withStatus("running")];
     const first = waiting[0] ?? running[0];
-    const [icon, label] = !link.ready
+    const [icon, label] = !connection.ready
       ? ["debug-disconnect", "threadhost"]
       : waiting.length
         ? ["bell-dot", `${count(waiting.length, "thread")} waiting`]
@@ -22,10 +22,10 @@ export function attention(app: App): vscode.Disposable {
           ? ["loading~spin", `${count(running.length, "thread")} working`]
           : ["comment-discussion", "threadhost"];
     item.text = `$(${icon}) ${label}`;
-    item.tooltip = link.status.reason ?? "Show the conversation";
-    item.accessibilityInformation = { label: link.ready ? label : "threadhost is not connected", role: "button" };
+    item.tooltip = connection.status.reason ?? "Show the conversation";
+    item.accessibilityInformation = { label: connection.ready ? label : "threadhost is not connected", role: "button" };
     item.backgroundColor =
-      link.ready && waiting.length ? new vscode.ThemeColor("statusBarItem.warningBackground") : undefined;
+      connection.ready && waiting.length ? new vscode.ThemeColor("statusBarItem.warningBackground") : undefined;
     item.command = first
       ? { title: "Show", command: "threadhost.showThread", arguments: [first.id] }
       : "threadhost.conversation.focus";
@@ -34,13 +34,14 @@ export function attention(app: App): vscode.Disposable {
   const onScreen = ({ id }: Thread) => panel.visible && navigator.current.threadId === id;
 
   async function notify(thread: Thread): Promise<void> {
-    const news = describe(thread, await newestTurns(link, thread.id, 1));
-    if (!news || onScreen(thread)) return;
+    const message = describe(thread, await newestTurns(connection, thread.id, 1));
+    if (!message || onScreen(thread)) return;
     const show = thread.status === "waiting" ? vscode.window.showWarningMessage : vscode.window.showInformationMessage;
-    if (await show(inert(`“${brief(titleOf(thread))}” ${news}`), "Show")) await showThread(app, thread.id);
+    if (await show(escapeLabel(`“${truncateTitle(titleOf(thread))}” ${message}`), "Show"))
+      await showThread(app, thread.id);
   }
 
-  link.on("status", draw);
+  connection.on("status", draw);
   threads.on("change", draw);
   threads.on("status", (thread, before) => {
     // After a reload the list is here before the view is, and the notification would cover its composer.
@@ -55,7 +56,7 @@ export function attention(app: App): vscode.Disposable {
 
 function describe(thread: Thread, { turns: [turn], entries }: Page): string | undefined {
   if (thread.status === "waiting") {
-    const ask = entries.find(isAsking);
+    const ask = entries.find(isPendingInput);
     return ask ? `needs an answer: ${ask.kind === "permission" ? ask.title : ask.message}` : "needs an answer.";
   }
   if (turn?.status === "cancelled") return undefined;

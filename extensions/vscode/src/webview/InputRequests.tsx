@@ -5,8 +5,8 @@ import type { FieldSchema, Permission, Question, QuestionAction } from "../share
 import { beyond, callTitle } from "./calls";
 import { CallContents, Output } from "./Content";
 import { choicesOf, readForm } from "./form";
-import { focusComposer, Icon } from "./parts";
-import { act } from "./store";
+import { focusComposer, Icon } from "./controls";
+import { dispatch } from "./store";
 
 const OUTCOMES = { accept: "Answered", decline: "Declined", cancel: "Dismissed" };
 const INPUT_TYPES: Record<string, string> = {
@@ -38,7 +38,7 @@ export function Approval({ entry, input }: { entry: Permission; input: unknown }
   }
   const showInput = input !== undefined && !entry.content.some(({ type }) => type === "diff");
   const choose = (optionId: string) => {
-    act("approve", { entryId: entry.id, optionId });
+    dispatch("approve", { entryId: entry.id, optionId });
     focusComposer();
   };
   return (
@@ -80,7 +80,7 @@ export function QuestionForm({ entry }: { entry: Question }) {
   const fields = entry.requestedSchema?.properties ?? {};
   const required = entry.requestedSchema?.required ?? [];
   const answer = (action: QuestionAction, content?: Record<string, unknown>) => {
-    act("answer", { entryId: entry.id, action, content });
+    dispatch("answer", { entryId: entry.id, action, content });
     focusComposer();
   };
   const submit = (form: HTMLFormElement) => {

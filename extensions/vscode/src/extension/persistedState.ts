@@ -1,36 +1,36 @@
 import { mkdir, readFile, rename, writeFile } from "node:fs/promises";
 import { dirname } from "node:path";
-import type { Draft, Outgoing } from "../shared/messages";
+import type { Draft, OutgoingPrompt } from "../shared/messages";
 import type { ToolResult } from "../shared/protocol";
 
-export interface Remembered {
+export interface PersistedData {
   threadId?: string;
   agent?: string;
   /** By thread id. The draft for a thread that does not exist yet is under "". */
   drafts: Record<string, Draft>;
-  outbox: Outgoing[];
+  outbox: OutgoingPrompt[];
   toolResults: ({ callId: string } & ToolResult)[];
 }
 
-/** What one window must still know after a reload. It is a file because pasted images are too big for workspaceState. */
-export class Memory {
+/** A window's state that survives a reload. It is a file because pasted images are too big for workspaceState. */
+export class PersistedState {
   private written: Promise<void> = Promise.resolve();
   private waiting = false;
 
   private constructor(
-    readonly data: Remembered,
+    readonly data: PersistedData,
     private readonly path: string,
     private readonly onError: (error: unknown) => void,
   ) {}
 
-  static async load(path: string, onError: (error: unknown) => void): Promise<Memory> {
-    const data: Remembered = { drafts: {}, outbox: [], toolResults: [] };
+  static async load(path: string, onError: (error: unknown) => void): Promise<PersistedState> {
+    const data: PersistedData = { drafts: {}, outbox: [], toolResults: [] };
     try {
       Object.assign(data, JSON.parse(await readFile(path, "utf8")));
     } catch (error) {
       if ((error as NodeJS.ErrnoException).code !== "ENOENT") onError(error);
     }
-    return new Memory(data, path, onError);
+    return new PersistedState(data, path, onError);
   }
 
   /** Resolves once `data` is on disk. Calls made during a write share the next one. */

@@ -1,7 +1,7 @@
 import type { ComponentChildren } from "preact";
 import { useEffect, useErrorBoundary, useId, useState } from "preact/hooks";
 import { messageOf } from "../shared/format";
-import { act } from "./store";
+import { dispatch } from "./store";
 
 export function Icon({ name, label }: { name: string; label?: string }) {
   const classes = `codicon codicon-${name}${name === "loading" ? " codicon-modifier-spin" : ""}`;
@@ -31,7 +31,7 @@ export function IconButton({ icon, label, onClick, kind = "", disabled }: IconBu
 export function CopyButton({ label, text }: { label: string; text: () => string }) {
   const [copied, setCopied] = useState(false);
   const copy = () => {
-    act("copy", { text: text() });
+    dispatch("copy", { text: text() });
     setCopied(true);
     setTimeout(() => setCopied(false), 1500);
   };
@@ -88,14 +88,14 @@ export function useClock(): number {
 export const focusComposer = (): void => document.querySelector<HTMLElement>(".composer textarea")?.focus();
 
 /** A sentence from the host, which quotes commands and keys in backticks. */
-export const Sentence = ({ text }: { text: string }) => (
+export const HostMessage = ({ text }: { text: string }) => (
   <span class="sentence">
     {text.split(/`([^`]+)`/).map((part, at) => (at % 2 ? <code key={at}>{part}</code> : part))}
   </span>
 );
 
-/** Agents' JSON reaches the view unchecked. A part that cannot be drawn must not take the rest with it. */
-export function Contained({ children }: { children: ComponentChildren }) {
+/** A boundary that keeps one part's rendering error from the rest. Agents' JSON reaches the view unchecked. */
+export function ErrorBoundary({ children }: { children: ComponentChildren }) {
   const [error] = useErrorBoundary() as [unknown, unknown];
   return error ? <p class="notice">This part could not be shown: {messageOf(error)}</p> : <>{children}</>;
 }

@@ -2,9 +2,9 @@ import * as vscode from "vscode";
 import { messageOf } from "../../shared/format";
 import type { Block, ToolResult, ToolRun } from "../../shared/protocol";
 import type { App } from "../app";
-import { through } from "../paths";
+import { resolveInFolders } from "../paths";
 import { settings } from "../relay";
-import { attempt, folders } from "../ui";
+import { reportErrors, folders } from "../ui";
 import { Call } from "./call";
 import { extensionTools, STANDARD_TOOLS } from "./definitions";
 import { diagnostics, watchForUncheckedText } from "./diagnostics";
@@ -27,16 +27,18 @@ const STANDARD = new Map<string, (call: Call) => string | Promise<string>>(
 
 const text = (value: string): Block => ({ type: "text", text: value });
 
-/** Offers this editor's tools to the agents, and runs them. */
-export function offerTools({ link, log, memory, lastEditor }: App): vscode.Disposable {
+/** Registers this editor's tools with the host, and runs them. */
+export function registerTools({ connection, log, persisted, lastEditor }: App): vscode.Disposable {
   const others = () => extensionTools(vscode.lm.tools, settings().get("extensionTools", []));
-  const offer = () =>
-    attempt(() => link.ready && link.request("tools/set", { tools: [...STANDARD_TOOLS, ...others()] }));
+  const sendToolList = () =>
+    reportErrors(
+      () => connection.ready && connection.request("tools/set", { tools: [...STANDARD_TOOLS, ...others()] }),
+    );
 
   async function run(call: ToolRun, token: vscode.CancellationToken): Promise<ToolResult> {
     try {
       const standard = STANDARD.get(call.name);
-      const cwd = (await through(folders(), call.cwd)) ?? call.cwd;
+      const cwd = (await resolveInFolders(folders(), call.cwd)) ?? call.cwd;
       if (standard) return { content: [text(await standard(new Call(call.arguments, cwd, token, lastEditor.get())))] };
       if (!others().some(({ name }) => name === call.name)) throw new Error(`This editor has no tool ${call.name}.`);
       const result = await vscode.lm.invokeTool(
@@ -50,31 +52,31 @@ export function offerTools({ link, log, memory, lastEditor }: App): vscode.Dispo
     }
   }
 
-  async function handIn(): Promise<void> {
-    for (const result of [...memory.data.toolResults]) {
-      await link.request("tool/result", result).catch((error) => log.warn(messageOf(error)));
-      if (!link.ready) return;
-      memory.data.toolResults = memory.data.toolResults.filter((other) => other !== result);
-      await memory.save();
+  async function sendLateResults(): Promise<void> {
+    for (const result of [...persisted.data.toolResults]) {
+      await connection.request("tool/result", result).catch((error) => log.warn(messageOf(error)));
+      if (!connection.ready) return;
+      persisted.data.toolResults = persisted.data.toolResults.filter((other) => other !== result);
+      await persisted.save();
     }
   }
 
-  link.toolHandler = async (call, token, connected) => {
+  connection.toolHandler = async (call, token, connected) => {
     const result = await run(call, token);
     if (!connected()) {
-      memory.data.toolResults.push({ callId: call.callId, ...result });
-      await memory.save();
-      await handIn();
+      persisted.data.toolResults.push({ callId: call.callId, ...result });
+      await persisted.save();
+      await sendLateResults();
     }
     return result;
   };
-  link.on("ready", () => void offer().then(handIn));
+  connection.on("ready", () => void sendToolList().then(sendLateResults));
 
   return vscode.Disposable.from(
     watchForUncheckedText(),
-    vscode.extensions.onDidChange(offer),
+    vscode.extensions.onDidChange(sendToolList),
     vscode.workspace.onDidChangeConfiguration(
-      (change) => change.affectsConfiguration("threadhost.extensionTools") && offer(),
+      (change) => change.affectsConfiguration("threadhost.extensionTools") && sendToolList(),
     ),
   );
 }

@@ -3,10 +3,10 @@ import { EventEmitter } from "node:events";
 import * as vscode from "vscode";
 import { ResponseError } from "vscode-languageclient/node";
 import { messageOf } from "../shared/format";
-import type { LinkStatus } from "../shared/messages";
+import type { ConnectionStatus } from "../shared/messages";
 import type { Batch, Requests, Thread, ToolResult, ToolRun } from "../shared/protocol";
 import { Client } from "./client";
-import { type Host, type HostEvents, Refusal } from "./host";
+import { type Host, type HostEvents, HostError } from "./host";
 import { MissingProgram, startRelay } from "./relay";
 
 const FIRST_RETRY_MS = 250;
@@ -17,12 +17,12 @@ const START_DEADLINE_MS = 60_000;
 type ToolHandler = (call: ToolRun, token: vscode.CancellationToken, connected: () => boolean) => Promise<ToolResult>;
 
 /** The connection to the host, made again whenever it is lost. */
-export class Link extends EventEmitter<HostEvents> implements Host {
-  status: LinkStatus = { state: "connecting" };
+export class Connection extends EventEmitter<HostEvents> implements Host {
+  status: ConnectionStatus = { state: "connecting" };
   toolHandler?: ToolHandler;
   private client?: Client;
   private relay?: ChildProcess;
-  private wake?: () => void;
+  private retryNow?: () => void;
   private retryMs = FIRST_RETRY_MS;
   private disposed = false;
 
@@ -49,7 +49,7 @@ export class Link extends EventEmitter<HostEvents> implements Host {
     } catch (error) {
       const code = error instanceof ResponseError && (error.data as { code?: string } | undefined)?.code;
       // A host that is ending has refused nothing for good: the next one gets the request again.
-      throw code && code !== "hostStopped" ? new Refusal(error.message, code) : error;
+      throw code && code !== "hostStopped" ? new HostError(error.message, code) : error;
     }
   }
 
@@ -68,7 +68,7 @@ export class Link extends EventEmitter<HostEvents> implements Host {
         this.setStatus({ state: error instanceof MissingProgram ? "missing" : "down", reason: messageOf(error) });
       }
       await new Promise<void>((resolve) => {
-        this.wake = resolve;
+        this.retryNow = resolve;
         if (this.status.state !== "missing") setTimeout(resolve, this.retryMs);
       });
       this.retryMs = Math.min(this.retryMs * 2, LAST_RETRY_MS);
@@ -78,7 +78,7 @@ export class Link extends EventEmitter<HostEvents> implements Host {
   reconnect(): void {
     this.retryMs = FIRST_RETRY_MS;
     this.relay?.kill();
-    this.wake?.();
+    this.retryNow?.();
   }
 
   dispose(): void {
@@ -89,13 +89,13 @@ export class Link extends EventEmitter<HostEvents> implements Host {
   /** One connection, from its start to the error that ends it. */
   private async serve(): Promise<never> {
     const relay = (this.relay = await startRelay(this.secrets));
-    let complaint = "";
-    relay.stderr.setEncoding("utf8").on("data", (text: string) => (complaint = (complaint + text).slice(-2000)));
+    let stderrTail = "";
+    relay.stderr.setEncoding("utf8").on("data", (text: string) => (stderrTail = (stderrTail + text).slice(-2000)));
     const closed = new Promise<void>((resolve) => relay.once("close", () => resolve()));
     const client = new Client(relay, this.clientId, this.log);
     this.listen(client);
     const deadline = setTimeout(() => {
-      complaint = "The host did not answer.";
+      stderrTail = "The host did not answer.";
       relay.kill();
     }, START_DEADLINE_MS);
     try {
@@ -109,13 +109,13 @@ export class Link extends EventEmitter<HostEvents> implements Host {
         await closed;
       }
     } catch (error) {
-      complaint ||= messageOf(error);
+      stderrTail ||= messageOf(error);
     } finally {
       clearTimeout(deadline);
       this.client = undefined;
       relay.kill();
     }
-    throw new Error(complaint.trim().split("\n").at(-1) || "The connection to the host was lost.");
+    throw new Error(stderrTail.trim().split("\n").at(-1) || "The connection to the host was lost.");
   }
 
   private listen(client: Client): void {
@@ -133,7 +133,7 @@ export class Link extends EventEmitter<HostEvents> implements Host {
     );
   }
 
-  private setStatus(status: LinkStatus): void {
+  private setStatus(status: ConnectionStatus): void {
     if (this.disposed) return;
     this.status = status;
     if (status.reason) this.log.warn(status.reason);
