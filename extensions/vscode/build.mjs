@@ -7,8 +7,8 @@ await Promise.all([
   build({
     ...common,
     entryPoints: [
-      { in: "src/webview/main.tsx", out: "webview" },
-      { in: "src/webview/styles/index.css", out: "webview" },
+      { in: "src/webview/main.ts", out: "webview" },
+      { in: "@threadhost/shared/view.css", out: "webview" },
     ],
     loader: { ".ttf": "file" },
   }),

@@ -1,12 +1,12 @@
 import type * as vscode from "vscode";
 import type { LastEditor } from "./conversation/editorContext";
-import type { Navigator } from "./conversation/navigator";
-import type { Outbox } from "./conversation/outbox";
+import type { Navigator } from "@threadhost/shared/controller/navigator";
+import type { Outbox } from "@threadhost/shared/controller/outbox";
 import type { Panel } from "./conversation/panel";
 import type { Connection } from "./connection";
-import type { PersistedState } from "./persistedState";
+import type { PersistedState } from "@threadhost/shared/controller/persistedState";
 import type { Review } from "./review/review";
-import type { ThreadList } from "./threads/list";
+import type { ThreadList } from "@threadhost/shared/controller/threadList";
 
 /** The long-lived parts, which the features share. */
 export interface App {

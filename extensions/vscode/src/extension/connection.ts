@@ -1,12 +1,12 @@
 import type { ChildProcess } from "node:child_process";
-import { EventEmitter } from "node:events";
+import { EventEmitter } from "eventemitter3";
 import * as vscode from "vscode";
 import { ResponseError } from "vscode-languageclient/node";
-import { messageOf } from "../shared/format";
-import type { ConnectionStatus } from "../shared/messages";
-import type { Batch, Requests, Thread, ToolResult, ToolRun } from "../shared/protocol";
+import { messageOf } from "@threadhost/shared/format";
+import type { ConnectionStatus } from "@threadhost/shared/messages";
+import type { Batch, Requests, Thread, ToolResult, ToolRun } from "@threadhost/shared/protocol";
 import { Client } from "./client";
-import { type Host, type HostEvents, HostError } from "./host";
+import { type Host, type HostEvents, HostError } from "@threadhost/shared/controller/host";
 import { MissingProgram, startRelay } from "./relay";
 
 const FIRST_RETRY_MS = 250;
@@ -32,7 +32,6 @@ export class Connection extends EventEmitter<HostEvents> implements Host {
     private readonly log: vscode.LogOutputChannel,
   ) {
     super();
-    this.setMaxListeners(30);
   }
 
   get ready(): boolean {
@@ -51,6 +50,14 @@ export class Connection extends EventEmitter<HostEvents> implements Host {
       // A host that is ending has refused nothing for good: the next one gets the request again.
       throw code && code !== "hostStopped" ? new HostError(error.message, code) : error;
     }
+  }
+
+  /** Resolves at the next connection, or after `ms` if none comes. */
+  whenReady(ms: number): Promise<void> {
+    return new Promise((resolve) => {
+      this.once("ready", resolve);
+      setTimeout(resolve, ms);
+    });
   }
 
   viewChanged(threadId: string | undefined): void {

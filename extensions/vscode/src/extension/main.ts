@@ -1,37 +1,34 @@
 import { randomUUID } from "node:crypto";
 import * as vscode from "vscode";
-import { messageOf } from "../shared/format";
+import { messageOf } from "@threadhost/shared/format";
 import type { App } from "./app";
 import { editorCommands } from "./conversation/editorCommands";
 import { LastEditor } from "./conversation/editorContext";
-import { Navigator } from "./conversation/navigator";
-import { Outbox } from "./conversation/outbox";
+import { Navigator } from "@threadhost/shared/controller/navigator";
+import { Outbox } from "@threadhost/shared/controller/outbox";
 import { Panel } from "./conversation/panel";
 import { conversationView } from "./conversation/view";
 import { Connection } from "./connection";
-import { PersistedState } from "./persistedState";
+import { StateFile } from "./stateFile";
 import { reviewCommands } from "./review/commands";
 import { reviewDocuments } from "./review/documents";
 import { Review } from "./review/review";
 import { setupCommands } from "./setup";
 import { threadNotifications } from "./threads/notifications";
 import { threadCommands } from "./threads/commands";
-import { ThreadList } from "./threads/list";
+import { ThreadList } from "@threadhost/shared/controller/threadList";
 import { threadTree } from "./threads/tree";
 import { registerTools } from "./tools/register";
 import { currentFolder, folders, showError } from "./ui";
 
-let persisted: PersistedState | undefined;
+let persisted: StateFile | undefined;
 
 export async function activate(context: vscode.ExtensionContext): Promise<void> {
   const clientId = context.workspaceState.get<string>("clientId") ?? randomUUID();
   await context.workspaceState.update("clientId", clientId);
   const log = vscode.window.createOutputChannel("threadhost", { log: true });
   const logError = (error: unknown) => log.error(messageOf(error));
-  persisted = await PersistedState.load(
-    vscode.Uri.joinPath(context.globalStorageUri, `${clientId}.json`).fsPath,
-    logError,
-  );
+  persisted = await StateFile.load(vscode.Uri.joinPath(context.globalStorageUri, `${clientId}.json`).fsPath, logError);
 
   const connection = new Connection(clientId, context.secrets, log);
   const outbox = new Outbox(connection, persisted);
@@ -40,7 +37,7 @@ export async function activate(context: vscode.ExtensionContext): Promise<void> 
     log,
     persisted,
     outbox,
-    navigator: new Navigator({ host: connection, persisted, outbox, folder: currentFolder }, showError),
+    navigator: new Navigator({ host: connection, persisted, outbox, folder: currentFolder, logError }, showError),
     panel: new Panel(context.extensionUri),
     threads: new ThreadList(connection, folders, logError),
     review: new Review(connection),

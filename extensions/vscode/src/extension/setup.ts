@@ -1,5 +1,5 @@
 import * as vscode from "vscode";
-import { escapeLabel } from "../shared/format";
+import { escapeLabel } from "@threadhost/shared/format";
 import type { App } from "./app";
 import { remoteUrl, tokenKey } from "./relay";
 import { pickAgent } from "./threads/pickers";

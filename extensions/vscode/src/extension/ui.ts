@@ -1,5 +1,5 @@
 import * as vscode from "vscode";
-import { escapeLabel, messageOf } from "../shared/format";
+import { escapeLabel, messageOf } from "@threadhost/shared/format";
 
 export const showError = (error: unknown): void => void vscode.window.showErrorMessage(escapeLabel(messageOf(error)));
 

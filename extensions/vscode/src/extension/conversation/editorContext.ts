@@ -1,6 +1,6 @@
 import * as vscode from "vscode";
-import { baseName } from "../../shared/format";
-import type { Block } from "../../shared/protocol";
+import { baseName } from "@threadhost/shared/format";
+import type { Block } from "@threadhost/shared/protocol";
 
 /** A tracker of the text editor that the user was last in, also while the focus is elsewhere. */
 export class LastEditor implements vscode.Disposable {

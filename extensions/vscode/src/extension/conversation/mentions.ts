@@ -1,7 +1,7 @@
 import * as vscode from "vscode";
-import type { FileHit } from "../../shared/messages";
+import type { FileHit } from "@threadhost/shared/messages";
 import { displayPath } from "../paths";
-import { rankPaths } from "./rank";
+import { rankPaths } from "@threadhost/shared/controller/rank";
 
 const MAX_FILES = 50_000;
 const MAX_HITS = 30;

@@ -1,7 +1,7 @@
 import { randomUUID } from "node:crypto";
 import { EventEmitter } from "node:events";
 import * as vscode from "vscode";
-import type { ViewMessage, ControllerMessage } from "../../shared/messages";
+import type { ViewMessage, ControllerMessage } from "@threadhost/shared/messages";
 
 const VIEW = "threadhost.conversation";
 

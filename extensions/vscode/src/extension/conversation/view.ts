@@ -1,22 +1,19 @@
 import * as vscode from "vscode";
-import type { Actions, ViewMessage, ViewContext } from "../../shared/messages";
-import type { Agent } from "../../shared/protocol";
+import type { ViewContext } from "@threadhost/shared/messages";
+import type { Agent } from "@threadhost/shared/protocol";
 import { type App, showThread } from "../app";
 import { reportErrors, folders, setContext } from "../ui";
-import { type Handlers, viewActions } from "./actions";
-import type { Conversation } from "./conversation";
+import { viewActions } from "./actions";
+import { actionHandler } from "@threadhost/shared/controller/actions";
 import { selectionLabel } from "./editorContext";
 
 const RECENT_THREADS = 4;
-/** A double click must not make two threads or turns. */
-const ONE_AT_A_TIME = new Set<keyof Actions>(["tryDemo", "retry", "fork", "editPrompt"]);
 
 /** Connects the webview to the controller: posts state to it, and handles its actions. */
 export function conversationView(app: App): vscode.Disposable {
   const { connection, navigator, panel, threads, lastEditor } = app;
   let agents: Agent[] = [];
   let lastPosted = "";
-  const inProgress = new Set<keyof Actions>();
 
   function postContext(): void {
     const context: ViewContext = {
@@ -42,23 +39,16 @@ export function conversationView(app: App): vscode.Disposable {
     connection.viewChanged(panel.visible ? navigator.current.threadId : undefined);
   }
 
-  const handlers: Handlers = {
+  const handle = actionHandler(navigator, {
     ...viewActions(app),
     ready() {
       lastPosted = "";
       postContext();
       panel.post(navigator.snapshot());
     },
-  };
-  const handle = <Name extends keyof Actions>({ name, details }: ViewMessage<Name>, conversation: Conversation) =>
-    handlers[name](details, conversation);
-
-  panel.on("message", (message) => {
-    const conversation = message.name === "ready" ? navigator.current : navigator.withViewId(message.viewId);
-    if (!conversation || inProgress.has(message.name)) return;
-    if (ONE_AT_A_TIME.has(message.name)) inProgress.add(message.name);
-    void reportErrors(() => handle(message, conversation)).then(() => inProgress.delete(message.name));
   });
+
+  panel.on("message", (message) => void reportErrors(() => handle(message)));
   panel.on("visibility", reportVisibleThread);
   navigator.on("post", (message) => panel.post(message));
   navigator.on("moved", () => {

@@ -1,10 +1,10 @@
 import { createHash } from "node:crypto";
-import { once } from "node:events";
+
 import { resolve } from "node:path";
 import * as vscode from "vscode";
-import { baseName } from "../../shared/format";
+import { baseName } from "@threadhost/shared/format";
 import type { App } from "../app";
-import type { Conversation } from "../conversation/conversation";
+import type { Conversation } from "@threadhost/shared/controller/conversation";
 import type { Side } from "./hunks";
 
 const REVIEW = "threadhost-review";
@@ -46,7 +46,7 @@ export function reviewDocuments({ connection, navigator }: App): vscode.Disposab
       async provideTextDocumentContent(uri) {
         const { threadId, turnId, path, side } = JSON.parse(uri.query) as Source;
         // After a reload VS Code restores its diff editors before the connection is up.
-        if (!connection.ready) await once(connection, "ready", { signal: AbortSignal.timeout(CONNECT_DEADLINE_MS) });
+        if (!connection.ready) await connection.whenReady(CONNECT_DEADLINE_MS);
         return (await connection.request("turn/file", { threadId, turnId, path }))[side] ?? "";
       },
     }),

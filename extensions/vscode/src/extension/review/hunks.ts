@@ -1,4 +1,4 @@
-import type { ChangedFile, Hunk } from "../../shared/protocol";
+import type { ChangedFile, Hunk } from "@threadhost/shared/protocol";
 
 export type Side = "before" | "after";
 

@@ -1,7 +1,7 @@
 import * as vscode from "vscode";
-import { count, escapeLabel } from "../../shared/format";
-import type { Requests, Reverted } from "../../shared/protocol";
-import type { Host } from "../host";
+import { count, escapeLabel } from "@threadhost/shared/format";
+import type { Requests, Reverted } from "@threadhost/shared/protocol";
+import type { Host } from "@threadhost/shared/controller/host";
 import { reportErrors } from "../ui";
 import type { Scope } from "./documents";
 

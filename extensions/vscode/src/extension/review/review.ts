@@ -1,8 +1,8 @@
 import { dirname, resolve } from "node:path";
 import * as vscode from "vscode";
-import { baseName, count, escapeLabel, titleOf } from "../../shared/format";
-import type { ChangedFile, Changes } from "../../shared/protocol";
-import type { Host } from "../host";
+import { baseName, count, escapeLabel, titleOf } from "@threadhost/shared/format";
+import type { ChangedFile, Changes } from "@threadhost/shared/protocol";
+import type { Host } from "@threadhost/shared/controller/host";
 import { setContext } from "../ui";
 import { digest, reviewUri, type Scope } from "./documents";
 import { type PlacedHunk, placeHunks } from "./hunks";

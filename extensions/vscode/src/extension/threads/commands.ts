@@ -1,6 +1,6 @@
 import * as vscode from "vscode";
-import { escapeLabel, titleOf } from "../../shared/format";
-import type { Thread } from "../../shared/protocol";
+import { escapeLabel, titleOf } from "@threadhost/shared/format";
+import type { Thread } from "@threadhost/shared/protocol";
 import { type App, showThread } from "../app";
 import { commands, currentFolder, withProgress } from "../ui";
 import { fork } from "./fork";

@@ -1,7 +1,7 @@
 import * as vscode from "vscode";
-import { promptAttachments, type Requests, toPrompt, type Turn } from "../../shared/protocol";
+import { promptAttachments, type Requests, toPrompt, type Turn } from "@threadhost/shared/protocol";
 import { type App, showThread } from "../app";
-import type { Conversation } from "../conversation/conversation";
+import type { Conversation } from "@threadhost/shared/controller/conversation";
 import { revert } from "../review/revert";
 import { reportErrors } from "../ui";
 

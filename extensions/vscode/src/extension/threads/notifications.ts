@@ -1,8 +1,8 @@
 import * as vscode from "vscode";
-import { truncateTitle, count, escapeLabel, messageOf, titleOf } from "../../shared/format";
-import { isPendingInput, type Page, type Thread } from "../../shared/protocol";
+import { truncateTitle, count, escapeLabel, messageOf, titleOf } from "@threadhost/shared/format";
+import { isPendingInput, type Page, type Thread } from "@threadhost/shared/protocol";
 import { type App, showThread } from "../app";
-import { newestTurns } from "../host";
+import { newestTurns } from "@threadhost/shared/controller/host";
 import { settings } from "../relay";
 
 /** The status bar item, and notifications about threads that are not on the screen. */

@@ -1,7 +1,7 @@
 import * as vscode from "vscode";
-import { age, escapeLabel, messageOf, titleOf } from "../../shared/format";
-import type { Match, Session } from "../../shared/protocol";
-import type { Host } from "../host";
+import { age, escapeLabel, messageOf, titleOf } from "@threadhost/shared/format";
+import type { Match, Session } from "@threadhost/shared/protocol";
+import type { Host } from "@threadhost/shared/controller/host";
 import { folders } from "../ui";
 import { describe, threadIcon } from "./tree";
 

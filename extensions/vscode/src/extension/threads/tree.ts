@@ -1,6 +1,6 @@
 import * as vscode from "vscode";
-import { count, escapeLabel, statusOf, titleOf } from "../../shared/format";
-import type { Thread } from "../../shared/protocol";
+import { count, escapeLabel, statusOf, titleOf } from "@threadhost/shared/format";
+import type { Thread } from "@threadhost/shared/protocol";
 import { type App, showThread } from "../app";
 import { commands } from "../ui";
 

@@ -1,5 +1,5 @@
 import { tools } from "../../../../../docs/standard-tools.json";
-import type { Tool } from "../../shared/protocol";
+import type { Tool } from "@threadhost/shared/protocol";
 
 /** The standard tools, bundled from the file that defines them for every editor. */
 export const STANDARD_TOOLS: Tool[] = tools;

@@ -1,6 +1,6 @@
 import * as vscode from "vscode";
-import { messageOf } from "../../shared/format";
-import type { Block, ToolResult, ToolRun } from "../../shared/protocol";
+import { messageOf } from "@threadhost/shared/format";
+import type { Block, ToolResult, ToolRun } from "@threadhost/shared/protocol";
 import type { App } from "../app";
 import { resolveInFolders } from "../paths";
 import { settings } from "../relay";

@@ -1,0 +1,70 @@
+import type { Actions, ViewMessage } from "../messages";
+import type { Conversation, ControllerServices } from "./conversation";
+import type { Navigator } from "./navigator";
+
+type Handlers = { [Name in keyof Actions]: (details: Actions[Name], conversation: Conversation) => unknown };
+
+/** The handlers that each client supplies, because they need its files, dialogs or clipboard. */
+export type ClientHandlers = Omit<Handlers, keyof ReturnType<typeof commonHandlers>>;
+
+/** A double click must not make two threads or turns. */
+const ONE_AT_A_TIME = new Set<keyof Actions>(["tryDemo", "retry", "fork", "editPrompt"]);
+
+/** Returns the function that runs an action from the view. It rejects with an error to show to the user. */
+export function actionHandler(navigator: Navigator, client: ClientHandlers): (message: ViewMessage) => Promise<void> {
+  const handlers: Handlers = { ...commonHandlers(navigator, navigator.services), ...client };
+  const inProgress = new Set<keyof Actions>();
+  return async <Name extends keyof Actions>({ name, details, viewId }: ViewMessage<Name>) => {
+    const conversation = name === "ready" ? navigator.current : navigator.withViewId(viewId);
+    if (!conversation || inProgress.has(name)) return;
+    if (ONE_AT_A_TIME.has(name)) inProgress.add(name);
+    try {
+      await handlers[name](details, conversation);
+    } finally {
+      inProgress.delete(name);
+    }
+  };
+}
+
+function commonHandlers(navigator: Navigator, services: ControllerServices) {
+  const { host, outbox } = services;
+  return {
+    type({ text }, conversation) {
+      conversation.setDraft({ text });
+      // Only a head start: if it fails, so does the prompt, where the user sees it.
+      if (text) conversation.prepare().catch(services.logError);
+    },
+    attach: ({ block }, conversation) => conversation.attach(block),
+    detach: ({ at }, conversation) =>
+      conversation.setDraft({ attachments: conversation.draft.attachments.toSpliced(at, 1) }),
+    chooseAgent: ({ agent }) => navigator.chooseAgent(agent),
+    async tryDemo() {
+      await navigator.open((await host.request("thread/create", { agent: "demo", cwd: services.folder() })).thread.id);
+      await navigator.current.send([{ type: "text", text: "Show me around." }]);
+    },
+    configure: async (change, conversation) =>
+      host.request("thread/configure", { ...change, threadId: await conversation.thread() }),
+
+    send: ({ text, interrupt }, conversation) => conversation.sendDraft(text, interrupt),
+    async resend({ turnId }, conversation) {
+      const item = outbox.remove(turnId);
+      if (item) await conversation.send(item.prompt, item.interrupt, turnId);
+    },
+    async editUnsent({ turnId }, conversation) {
+      const refused = outbox.of(conversation.threadId).find((item) => item.turnId === turnId && item.error);
+      if (refused) {
+        outbox.remove(turnId);
+        conversation.showOutgoing();
+      } else await host.request("turn/cancel", { threadId: await conversation.thread(), turnId });
+      conversation.restore((refused ?? conversation.turn(turnId)).prompt);
+    },
+    retry: ({ turnId }, conversation) => conversation.send(conversation.turn(turnId).prompt),
+    cancel: async ({ turnId }, conversation) =>
+      host.request("turn/cancel", { threadId: await conversation.thread(), turnId }),
+    approve: async (choice, conversation) =>
+      host.request("permission/respond", { ...choice, threadId: await conversation.thread() }),
+    answer: async (answer, conversation) =>
+      host.request("question/respond", { ...answer, threadId: await conversation.thread() }),
+    loadOlder: (_, conversation) => host.ready && conversation.loadOlder(),
+  } satisfies Partial<Handlers>;
+}

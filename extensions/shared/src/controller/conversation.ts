@@ -1,0 +1,198 @@
+import { fold, oldestLoaded, type Step } from "../fold";
+
+import type { DraftState, Draft, ControllerMessage } from "../messages";
+import { type Block, promptAttachments, promptText, type ThreadState, toPrompt, type Turn } from "../protocol";
+import { type Host, HostError } from "./host";
+import type { PersistedState } from "./persistedState";
+import type { Outbox } from "./outbox";
+
+/** The host takes messages of 64 MiB; this leaves room for the escapes of JSON. */
+const MAX_PROMPT_CHARACTERS = 30_000_000;
+
+export interface ControllerServices {
+  host: Host;
+  persisted: PersistedState;
+  outbox: Outbox;
+  /** The folder that a new thread works in. */
+  folder(): string;
+  logError: (error: unknown) => void;
+}
+
+export interface ConversationListener {
+  post(message: ControllerMessage): void;
+  /** The conversation got its thread. */
+  created(): void;
+  /** Its thread no longer exists. */
+  deleted(): void;
+}
+
+/** The controller of one open thread, or of a blank page that becomes a thread when the user begins to type. */
+export class Conversation {
+  state?: ThreadState;
+  /** Set while the conversation is the one in the view. */
+  listener?: ConversationListener;
+  private made = false;
+  private creating?: Promise<string>;
+  private loading?: Promise<void>;
+  private prepared = false;
+  private sending = false;
+  private error?: string;
+
+  constructor(
+    private readonly services: ControllerServices,
+    readonly viewId: number,
+    public threadId?: string,
+    readonly agent?: string,
+  ) {}
+
+  get draft(): Draft {
+    return this.services.persisted.data.drafts[this.threadId ?? ""] ?? { text: "", attachments: [] };
+  }
+
+  /** Whether this conversation made the thread, only to start its agent early, and nothing has come of it. */
+  get unused(): boolean {
+    const { draft, state } = this;
+    return (
+      this.made &&
+      !this.sending &&
+      !draft.text &&
+      !draft.attachments.length &&
+      !state?.turns.length &&
+      !state?.thread.title
+    );
+  }
+
+  get draftState(): DraftState {
+    const { threadId, agent, error } = this;
+    return {
+      agent,
+      error,
+      blank: !threadId,
+      attachments: this.draft.attachments,
+      outgoing: this.services.outbox.of(threadId),
+    };
+  }
+
+  turn(turnId: string): Turn {
+    const turn = this.state?.turns.find(({ id }) => id === turnId);
+    if (!turn) throw new Error("That turn is no longer loaded.");
+    return turn;
+  }
+
+  setDraft(change: Partial<Draft>): void {
+    const { persisted } = this.services;
+    const draft = { ...this.draft, ...change };
+    if (draft.text || draft.attachments.length) persisted.data.drafts[this.threadId ?? ""] = draft;
+    else delete persisted.data.drafts[this.threadId ?? ""];
+    void persisted.save();
+    if (change.attachments)
+      this.listener?.post({ type: "draftState", draftState: { attachments: change.attachments } });
+  }
+
+  attach(block: Block): void {
+    const same = JSON.stringify(block);
+    this.setDraft({
+      attachments: [...this.draft.attachments.filter((other) => JSON.stringify(other) !== same), block],
+    });
+  }
+
+  /** Puts a prompt back in the composer, in front of whatever is there. */
+  restore(prompt: Block[]): void {
+    const text = [promptText(prompt), this.draft.text].filter(Boolean).join("\n\n");
+    this.setDraft({ text, attachments: [...promptAttachments(prompt), ...this.draft.attachments] });
+    this.listener?.post({ type: "text", text });
+  }
+
+  /** Starts the agent while the user types, which also brings its modes, models and commands. */
+  async prepare(): Promise<void> {
+    if (this.prepared || !this.services.host.ready) return;
+    this.prepared = true;
+    const threadId = await this.thread();
+    if (this.listener) await this.services.host.request("thread/prepare", { threadId });
+    else if (this.unused) await this.services.host.request("thread/delete", { threadId });
+  }
+
+  /** Sends what is in the composer. It goes back there if it cannot be taken. */
+  async sendDraft(text: string, interrupt: boolean): Promise<void> {
+    const prompt = toPrompt(text, this.draft.attachments);
+    if (!prompt.length) return;
+    this.setDraft({ text: "", attachments: [] });
+    try {
+      await this.send(prompt, interrupt);
+    } catch (error) {
+      this.restore(prompt);
+      throw error;
+    }
+  }
+
+  async send(prompt: Block[], interrupt = false, turnId: string = crypto.randomUUID()): Promise<void> {
+    if (JSON.stringify(prompt).length > MAX_PROMPT_CHARACTERS)
+      throw new Error("The prompt is over 30 MB. Remove an attachment.");
+    this.sending = true;
+    const threadId = this.threadId ?? (await this.thread());
+    const sent = this.services.outbox.add({ threadId, turnId, prompt, interrupt });
+    this.showOutgoing();
+    await sent;
+  }
+
+  showOutgoing(): void {
+    this.listener?.post({ type: "draftState", draftState: { outgoing: this.services.outbox.of(this.threadId) } });
+  }
+
+  /** Subscribes, from the cursor if there is one. A lost connection is no error: this runs again on the next. */
+  async subscribe(): Promise<void> {
+    const { threadId } = this;
+    if (!threadId || !this.listener) return;
+    const afterSeq = this.state?.seq;
+    try {
+      const reply = await this.services.host.request("thread/subscribe", { threadId, afterSeq });
+      // A store that has lost its last writes answers with a whole page, which replaces what is known.
+      this.apply({ type: "subscribe", afterSeq: reply.seq < (afterSeq ?? 0) ? undefined : afterSeq, reply });
+      if (this.error) this.showError("");
+    } catch (error) {
+      if (!(error instanceof HostError)) return;
+      if (error.code === "notFound") return this.listener?.deleted();
+      this.showError(error.message);
+    }
+  }
+
+  private showError(error: string): void {
+    this.error = error;
+    this.listener?.post({ type: "draftState", draftState: { error } });
+  }
+
+  apply(step: Step): void {
+    this.state = fold(this.state, step);
+    this.listener?.post({ type: "step", step });
+  }
+
+  loadOlder(): Promise<void> {
+    const { state } = this;
+    if (!state?.hasMore) return Promise.resolve();
+    return (this.loading ??= this.services.host
+      .request("thread/history", { threadId: state.thread.id, beforeIndex: oldestLoaded(state) })
+      .then((reply) => this.apply({ type: "history", reply }))
+      .finally(() => (this.loading = undefined)));
+  }
+
+  /** The thread's id, once it exists. */
+  thread(): Promise<string> {
+    if (this.threadId) return Promise.resolve(this.threadId);
+    return (this.creating ??= this.create().finally(() => (this.creating = undefined)));
+  }
+
+  private async create(): Promise<string> {
+    const { host, persisted } = this.services;
+    const { thread } = await host.request("thread/create", { agent: this.agent, cwd: this.services.folder() });
+    const { draft } = this;
+    this.threadId = thread.id;
+    this.made = true;
+    // If the user has moved on, the blank page's draft is no longer this conversation's.
+    if (!this.listener) return thread.id;
+    delete persisted.data.drafts[""];
+    this.setDraft(draft);
+    this.listener.created();
+    void this.subscribe();
+    return thread.id;
+  }
+}

@@ -1,0 +1,33 @@
+import type { EventEmitter } from "eventemitter3";
+import type { Batch, Requests, Thread } from "../protocol";
+
+export interface HostEvents {
+  /** The status of the connection changed. */
+  status: [];
+  /** A connection is up: the first, or one that replaces a lost one. */
+  ready: [];
+  events: [Batch];
+  changed: [Thread];
+  deleted: [threadId: string];
+  show: [threadId: string];
+}
+
+/** The interface to the host: typed requests, and its notifications as events. */
+export interface Host extends EventEmitter<HostEvents> {
+  readonly ready: boolean;
+  request<Method extends keyof Requests>(method: Method, params: Requests[Method][0]): Promise<Requests[Method][1]>;
+}
+
+/** An error that the host answered with. Any other failure of a request leaves open whether it arrived. */
+export class HostError extends Error {
+  constructor(
+    message: string,
+    readonly code: string,
+  ) {
+    super(message);
+  }
+}
+
+/** The newest turns of a thread and their entries, without a subscription. */
+export const newestTurns = (host: Host, threadId: string, limit: number) =>
+  host.request("thread/history", { threadId, beforeIndex: 2 ** 31 - 1, limit });

@@ -1,0 +1,56 @@
+import { EventEmitter } from "eventemitter3";
+import type { OutgoingPrompt } from "../messages";
+import { type Host, HostError } from "./host";
+import type { PersistedState } from "./persistedState";
+
+/**
+ * The queue of prompts that the host has not stored yet. Each is on disk until the host has stored it, and is repeated after a lost
+ * connection or a reload; its turn id keeps it from running twice.
+ */
+export class Outbox extends EventEmitter<{ refused: [OutgoingPrompt] }> {
+  private sending: Promise<void> = Promise.resolve();
+
+  constructor(
+    private readonly host: Host,
+    private readonly persisted: PersistedState,
+  ) {
+    super();
+    host.on("ready", () => void this.flush());
+  }
+
+  of(threadId: string | undefined): OutgoingPrompt[] {
+    return this.persisted.data.outbox.filter((item) => item.threadId === threadId);
+  }
+
+  add(item: OutgoingPrompt): Promise<void> {
+    this.persisted.data.outbox.push(item);
+    return this.flush();
+  }
+
+  remove(turnId: string): OutgoingPrompt | undefined {
+    const { outbox } = this.persisted.data;
+    const at = outbox.findIndex((item) => item.turnId === turnId);
+    void this.persisted.save();
+    return at < 0 ? undefined : outbox.splice(at, 1)[0];
+  }
+
+  private flush(): Promise<void> {
+    const saved = this.persisted.save();
+    return (this.sending = this.sending.then(() => saved).then(() => this.sendInOrder()));
+  }
+
+  private async sendInOrder(): Promise<void> {
+    let item: OutgoingPrompt | undefined;
+    while ((item = this.persisted.data.outbox.find(({ error }) => error === undefined))) {
+      try {
+        await this.host.request("turn/start", item);
+        this.remove(item.turnId);
+      } catch (error) {
+        if (!(error instanceof HostError)) return;
+        item.error = error.message;
+        void this.persisted.save();
+        this.emit("refused", item);
+      }
+    }
+  }
+}

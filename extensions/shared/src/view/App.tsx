@@ -1,0 +1,52 @@
+import { render } from "preact";
+import { useMemo } from "preact/hooks";
+import { Announcer } from "./Announcer";
+import { Composer } from "./Composer";
+import { Header, TurnPanel } from "./Frame";
+import { ErrorBoundary } from "./controls";
+import { layOut } from "./rows";
+import { connect, type Transport, useModel } from "./store";
+import { Transcript } from "./Transcript";
+import { ConnectionBanner, NoFolder, NotInstalled, Welcome } from "./Welcome";
+
+function App() {
+  const model = useModel();
+  const { context, state, draftState, viewId } = model;
+  const layout = useMemo(() => layOut(state, draftState.outgoing), [state, draftState.outgoing]);
+  if (!context) return null;
+  if (context.connection.state === "missing") return <NotInstalled reason={context.connection.reason} />;
+  if (!context.hasFolder && draftState.blank) return <NoFolder />;
+  return (
+    <>
+      <ErrorBoundary key={`header ${viewId}`}>
+        {state && layout.rows.length > 0 && <Header thread={state.thread} />}
+      </ErrorBoundary>
+      <ConnectionBanner connection={context.connection} error={draftState.error} />
+      {layout.rows.length ? (
+        <Transcript
+          key={viewId}
+          rows={layout.rows}
+          state={state}
+          reveal={model.reveal}
+          sent={draftState.outgoing.at(-1)?.turnId}
+          clientId={context.clientId}
+        />
+      ) : (
+        <Welcome context={context} thread={state?.thread} loading={!draftState.blank && !state} />
+      )}
+      <footer>
+        <ErrorBoundary key={`panel ${layout.running?.id}`}>
+          <TurnPanel layout={layout} />
+        </ErrorBoundary>
+        <Composer key={viewId} model={model} context={context} running={layout.running} />
+      </footer>
+      <Announcer key={`said ${viewId}`} state={state} pendingInput={layout.pendingInput} />
+    </>
+  );
+}
+
+/** Draws the conversation view in `element`. A page holds one. */
+export function mount(element: Element, transport: Transport): void {
+  connect(transport);
+  render(<App />, element);
+}

@@ -1,0 +1,176 @@
+import { useLayoutEffect, useRef, useState } from "preact/hooks";
+import { baseName } from "../format";
+import type { ViewContext } from "../messages";
+import type { Turn } from "../protocol";
+import { triggerAt } from "./completion";
+import { Attachment, attachmentLabel } from "./Content";
+import { Menu, type MenuItem, useMenu } from "./Menu";
+import { ErrorBoundary, Icon, IconButton } from "./controls";
+import { Settings } from "./Settings";
+import { dispatch, type Model } from "./store";
+
+const MAX_IMAGE_MB = 5;
+
+export function Composer({ model, context, running }: { model: Model; context: ViewContext; running?: Turn }) {
+  const { draftState, state, files } = model;
+  const box = useRef<HTMLTextAreaElement>(null);
+  const [text, setText] = useState(model.text.value);
+  const [caret, setCaret] = useState<number>();
+  const [problem, setProblem] = useState<string>();
+  useLayoutEffect(() => setText(model.text.value), [model.text]);
+  useLayoutEffect(() => void (model.focus && box.current?.focus()), [model.focus]);
+
+  const trigger = caret === undefined ? undefined : triggerAt(text, caret);
+  const menu = useMenu(completions(), () => setCaret(undefined));
+  useLayoutEffect(() => {
+    menu.setActive(0);
+    if (trigger?.mark === "@") dispatch("findFiles", { query: trigger.query });
+  }, [trigger?.mark, trigger?.query]);
+
+  function onInput(): void {
+    const { value, selectionEnd } = box.current!;
+    setText(value);
+    setCaret(selectionEnd);
+    setProblem(undefined);
+    dispatch("type", { text: value });
+  }
+
+  function insert(words: string, start: number): void {
+    box.current!.focus();
+    box.current!.setRangeText(words, start, box.current!.selectionEnd, "end");
+    onInput();
+  }
+
+  function completions(): MenuItem[] {
+    if (trigger?.mark === "/") {
+      return (state?.thread.commands ?? [])
+        .filter(({ name }) => name.toLowerCase().includes(trigger.query.toLowerCase()))
+        .sort((a, b) => Number(b.name.startsWith(trigger.query)) - Number(a.name.startsWith(trigger.query)))
+        .map(({ name, description, input }) => ({
+          label: `/${name} ${input?.hint ?? ""}`,
+          detail: description,
+          choose: () => insert(`/${name} `, 0),
+        }));
+    }
+    if (!trigger || !files) return [];
+    return files.files.map(({ path, uri }) => ({
+      icon: "file",
+      label: baseName(path),
+      detail: path.slice(0, -baseName(path).length),
+      choose() {
+        // The list may still be the one for fewer letters.
+        if (files.query !== trigger.query) return;
+        insert(`@${path} `, trigger.start);
+        dispatch("attach", { block: { type: "resource_link", uri, name: path } });
+      },
+    }));
+  }
+
+  const sendable = text.trim() !== "" || draftState.attachments.length > 0;
+  function send(interrupt: boolean): void {
+    if (!sendable) return;
+    dispatch("send", { text, interrupt });
+    setText("");
+    setCaret(undefined);
+    box.current?.focus();
+  }
+  const stop = () => running && dispatch("cancel", { turnId: running.id });
+
+  function onKeyDown(event: KeyboardEvent): void {
+    if (menu.onKey(event) || event.isComposing) return;
+    if (event.key === "Tab" && !event.shiftKey && menu.items.length) menu.items[menu.active]?.choose();
+    else if (event.key === "Enter" && !event.shiftKey) send(event.ctrlKey || event.metaKey);
+    else if (event.key === "Escape" && running) stop();
+    else return;
+    event.preventDefault();
+  }
+
+  function attachImages(event: Event, data: DataTransfer | null): void {
+    for (const file of data?.files ?? []) {
+      if (!file.type.startsWith("image/")) continue;
+      event.preventDefault();
+      if (file.size > MAX_IMAGE_MB * 2 ** 20) {
+        setProblem(`${file.name} is over ${MAX_IMAGE_MB} MB, and was not attached.`);
+        continue;
+      }
+      const reader = new FileReader();
+      reader.onload = () =>
+        dispatch("attach", {
+          block: { type: "image", mimeType: file.type, data: (reader.result as string).replace(/^[^,]*,/, "") },
+        });
+      reader.readAsDataURL(file);
+    }
+  }
+
+  const selection = context.selection;
+  const offerSelection = selection && !draftState.attachments.some((block) => attachmentLabel(block) === selection);
+  const started = !!state && (state.turns.length > 0 || !!state.thread.worktree || !!state.thread.forkedFrom);
+  return (
+    <div
+      class="composer"
+      onDragOver={(event) => event.preventDefault()}
+      onDrop={(event) => attachImages(event, event.dataTransfer)}
+    >
+      <Menu label={trigger?.mark === "/" ? "Commands" : "Files"} menu={menu} />
+      {(offerSelection || draftState.attachments.length > 0) && (
+        <div class="chips">
+          {draftState.attachments.map((block, at) => (
+            <Attachment key={at} block={block} onRemove={() => dispatch("detach", { at })} />
+          ))}
+          {offerSelection && (
+            <span class="chip offer">
+              <button
+                type="button"
+                title="Add the selection"
+                aria-label={`Add the selection, ${selection}`}
+                onClick={() => dispatch("attachSelection", {})}
+              >
+                <Icon name="add" />
+                <span class="clip">{selection}</span>
+              </button>
+            </span>
+          )}
+        </div>
+      )}
+      <textarea
+        ref={box}
+        rows={2}
+        value={text}
+        aria-label="Prompt"
+        aria-autocomplete="list"
+        placeholder={running ? "Queue a follow-up, or Esc to stop" : "Message (@ for files, / for commands)"}
+        {...menu.aria}
+        onInput={onInput}
+        onKeyDown={onKeyDown}
+        onKeyUp={(event) => /Left|Right|Home|End/.test(event.key) && setCaret(undefined)}
+        onClick={() => setCaret(undefined)}
+        onBlur={() => setCaret(undefined)}
+        onPaste={(event) => attachImages(event, event.clipboardData)}
+      />
+      {problem && (
+        <p class="problem" role="alert">
+          {problem}
+        </p>
+      )}
+      <div class="toolbar">
+        <ErrorBoundary>
+          <Settings thread={state?.thread} agent={draftState.agent} agents={context.agents} started={started} />
+        </ErrorBoundary>
+
+        {running && sendable && (
+          <IconButton icon="zap" label="Interrupt and send (Ctrl+Enter)" onClick={() => send(true)} />
+        )}
+        {running && <IconButton kind="stop" icon="debug-stop" label="Stop (Esc)" onClick={stop} />}
+        {(!running || sendable) && (
+          <IconButton
+            kind="send"
+            icon="arrow-up"
+            label={running ? "Queue (Enter)" : "Send (Enter)"}
+            disabled={!sendable}
+            onClick={() => send(false)}
+          />
+        )}
+      </div>
+    </div>
+  );
+}

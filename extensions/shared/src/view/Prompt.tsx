@@ -1,0 +1,130 @@
+import type { ComponentChildren } from "preact";
+import { useLayoutEffect, useRef, useState } from "preact/hooks";
+import type { OutgoingPrompt } from "../messages";
+import { type Block, promptAttachments, promptText, type Turn } from "../protocol";
+import { Attachment } from "./Content";
+import { focusComposer, Icon, IconButton } from "./controls";
+import { dispatch } from "./store";
+
+const ORIGINS = {
+  editor: ["window", "From another editor"],
+  cli: ["terminal", "From the terminal"],
+  sync: ["cloud", "From the orchestrator"],
+  transcript: ["history", "From the agent's own session"],
+} as const;
+
+function PromptBox({
+  prompt,
+  above,
+  children,
+}: {
+  prompt: Block[];
+  above?: ComponentChildren;
+  children?: ComponentChildren;
+}) {
+  const attachments = promptAttachments(prompt);
+  return (
+    <section class="prompt">
+      <h2 class="visually-hidden">You: {promptText(prompt).slice(0, 60)}</h2>
+      {above}
+      <div class="text">{promptText(prompt)}</div>
+      {attachments.length > 0 && (
+        <div class="chips">
+          {attachments.map((block, at) => (
+            <Attachment key={at} block={block} />
+          ))}
+        </div>
+      )}
+      {children}
+    </section>
+  );
+}
+
+export function Prompt({ turn, clientId }: { turn: Turn; clientId: string }) {
+  const [editing, setEditing] = useState(false);
+  if (editing)
+    return (
+      <PromptEditor
+        turn={turn}
+        onClose={() => {
+          setEditing(false);
+          focusComposer();
+        }}
+      />
+    );
+  const [icon, words] = ORIGINS[turn.origin] ?? ORIGINS.editor;
+  const origin = turn.clientId !== clientId && (
+    <div class="origin">
+      <Icon name={icon} />
+      {words}
+      {turn.origin === "editor" && turn.clientName && ` (${turn.clientName})`}
+    </div>
+  );
+  return (
+    <PromptBox prompt={turn.prompt} above={origin}>
+      <IconButton kind="corner" icon="edit" label="Edit this prompt" onClick={() => setEditing(true)} />
+    </PromptBox>
+  );
+}
+
+function PromptEditor({ turn, onClose }: { turn: Turn; onClose: () => void }) {
+  const [text, setText] = useState(promptText(turn.prompt));
+  const box = useRef<HTMLTextAreaElement>(null);
+  useLayoutEffect(() => box.current?.focus(), []);
+  // It stays open, with its text, until the view moves to the fork: the user can still back out of the revert.
+  const send = () => text.trim() && dispatch("editPrompt", { turnId: turn.id, text });
+  const onKeyDown = (event: KeyboardEvent) => {
+    if (event.key === "Escape") onClose();
+    if (event.key !== "Enter" || event.shiftKey || event.isComposing) return;
+    event.preventDefault();
+    send();
+  };
+  return (
+    <section class="prompt editing">
+      <textarea
+        ref={box}
+        aria-label="Edited prompt"
+        value={text}
+        onInput={(event) => setText(event.currentTarget.value)}
+        onKeyDown={onKeyDown}
+      />
+      <div class="buttons">
+        <button type="button" class="primary" disabled={!text.trim()} onClick={send}>
+          Send in a Fork
+        </button>
+        <button type="button" class="secondary" onClick={onClose}>
+          Cancel
+        </button>
+      </div>
+    </section>
+  );
+}
+
+export function UnsentPrompt({ item: { turnId, prompt, error } }: { item: OutgoingPrompt }) {
+  return (
+    <>
+      <PromptBox prompt={prompt} />
+      {error ? (
+        <div class="failure" role="alert">
+          <p>
+            <Icon name="error" />
+            <span>Not sent. {error}</span>
+          </p>
+          <div class="buttons">
+            <button type="button" class="primary" onClick={() => dispatch("resend", { turnId })}>
+              Send Again
+            </button>
+            <button type="button" class="secondary" onClick={() => dispatch("editUnsent", { turnId })}>
+              Edit
+            </button>
+          </div>
+        </div>
+      ) : (
+        <p class="progress">
+          <Icon name="loading" />
+          Sending…
+        </p>
+      )}
+    </>
+  );
+}

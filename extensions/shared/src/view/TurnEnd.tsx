@@ -1,0 +1,87 @@
+import { count, duration } from "../format";
+import type { Thread, Turn } from "../protocol";
+import { CopyButton, Icon, IconButton, HostMessage, useClock } from "./controls";
+import { dispatch } from "./store";
+
+const QUIET_SECONDS = 10;
+
+const STOP_REASONS: Record<string, string> = {
+  max_tokens: "Reached the token limit",
+  max_turn_requests: "Reached the limit of requests",
+  refusal: "The agent refused",
+};
+
+export function Progress({ turn, thread }: { turn: Turn; thread: Thread }) {
+  const now = useClock();
+  if (thread.status === "waiting") return null;
+  const began = turn.startedAt ?? now;
+  const quiet = now - Math.max(thread.lastActivityAt, began);
+  const doing = thread.activity
+    ? `${thread.activity === "installing" ? "Installing" : "Starting"} ${thread.agent}…`
+    : "Working…";
+  return (
+    <p class="progress">
+      <Icon name="loading" />
+      <span>
+        {doing} {duration(now - began)}
+        {!thread.activity && quiet >= QUIET_SECONDS && ` · quiet for ${duration(quiet)}`}
+      </span>
+    </p>
+  );
+}
+
+export function TurnEnd({ turn, last, answer }: { turn: Turn; last: boolean; answer: (turnId: string) => string }) {
+  const { id: turnId, startedAt, endedAt, changedFiles } = turn;
+  const stopped =
+    turn.status === "cancelled" ? (startedAt ? "Stopped" : "Withdrawn") : STOP_REASONS[turn.stopReason ?? ""];
+  const took = startedAt && endedAt && endedAt - startedAt >= 1 && duration(endedAt - startedAt);
+  return (
+    <>
+      {(turn.status === "failed" || turn.status === "interrupted") && <Failure turn={turn} last={last} />}
+      {!!changedFiles && (
+        <div class="changed">
+          <Icon name="diff-multiple" />
+          <span class="clip">{count(changedFiles, "file")} changed</span>
+          <button type="button" class="secondary" onClick={() => dispatch("review", { turnId })}>
+            Review
+          </button>
+          <button type="button" class="secondary" onClick={() => dispatch("revert", { turnId })}>
+            Revert
+          </button>
+        </div>
+      )}
+      <div class={`turn-end ${turn.status}`}>
+        <CopyButton label="Copy the answer" text={() => answer(turnId)} />
+        <IconButton icon="repo-forked" label="Fork from here" onClick={() => dispatch("fork", { turnId })} />
+        <span>{[stopped, took].filter(Boolean).join(" · ")}</span>
+      </div>
+    </>
+  );
+}
+
+function Failure({ turn: { id: turnId, error }, last }: { turn: Turn; last: boolean }) {
+  return (
+    <div class="failure">
+      <p>
+        <Icon name="error" label="Failed" />
+        <HostMessage text={error?.message ?? "The turn did not finish."} />
+      </p>
+
+      {last && (
+        <div class="buttons">
+          {error?.login && (
+            <button type="button" class="primary" onClick={() => dispatch("login", { turnId })}>
+              Log In
+            </button>
+          )}
+          <button type="button" class="secondary" onClick={() => dispatch("retry", { turnId })}>
+            Try Again
+          </button>
+          <button type="button" class="secondary" onClick={() => dispatch("command", { name: "handOver" })}>
+            Use Another Agent
+          </button>
+        </div>
+      )}
+    </div>
+  );
+}

@@ -1,0 +1,119 @@
+import assert from "node:assert/strict";
+import { test } from "node:test";
+import { Navigator } from "../src/controller/navigator";
+import { Outbox } from "../src/controller/outbox";
+import { HostError } from "../src/controller/host";
+import { FakeHost, persistedStateOf, raise, state, thread, turn } from "./support";
+
+async function window(name: string, threadId?: string) {
+  const [host, persisted] = [new FakeHost(), persistedStateOf(name)];
+  const outbox = new Outbox(host, persisted);
+  const navigator = new Navigator({ host, persisted, outbox, folder: () => "/project", logError: raise }, raise);
+  if (threadId) {
+    void navigator.open(threadId);
+    await (await host.next("thread/subscribe")).reply(state({ thread: thread(threadId), seq: 7 }));
+  }
+  return { host, persisted, outbox, navigator };
+}
+
+const text = (words: string) => [{ type: "text", text: words }];
+
+test("a prompt with no answer is repeated after a reload, under its id and before later ones", async () => {
+  const first = await window("repeat", "t");
+  void first.navigator.current.sendDraft("one", false);
+  void first.navigator.current.sendDraft("two", false);
+  const lost = await first.host.next("turn/start");
+  await first.persisted.save();
+
+  const { host, outbox } = await window("repeat");
+  host.emit("ready");
+  const again = await host.next("turn/start");
+  assert.deepEqual(again.params, lost.params);
+  await again.reply({});
+  const second = await host.next("turn/start");
+  assert.deepEqual(second.params.prompt, text("two"));
+  await second.reply({});
+  assert.deepEqual(outbox.of("t"), []);
+});
+
+test("a lost connection keeps a prompt; a refusal marks it and lets the next go", async () => {
+  const { host, navigator } = await window("refuse", "t");
+  void navigator.current.sendDraft("one", false);
+  await (await host.next("turn/start")).fail(new Error("closed"));
+  assert.deepEqual(
+    navigator.current.draftState.outgoing.map(({ error }) => error),
+    [undefined],
+  );
+  void navigator.current.sendDraft("two", false);
+  await (await host.next("turn/start")).fail(new HostError("The disk is full.", "storeFailed"));
+  await (await host.next("turn/start")).reply({});
+  assert.deepEqual(
+    navigator.current.draftState.outgoing.map(({ prompt, error }) => [prompt, error]),
+    [[text("one"), "The disk is full."]],
+  );
+});
+
+test("a new connection subscribes from the cursor", async () => {
+  const { host } = await window("cursor", "t");
+  host.emit("events", { threadId: "t", seq: 9, events: [] });
+  host.emit("events", { threadId: "other", seq: 50, events: [] });
+  host.emit("ready");
+  assert.deepEqual((await host.next("thread/subscribe")).params, { threadId: "t", afterSeq: 9 });
+});
+
+test("typing and sending at once make one thread", async () => {
+  const { host, navigator } = await window("once");
+  void navigator.current.prepare();
+  void navigator.current.sendDraft("hello", false);
+  await (await host.next("thread/create")).reply({ thread: thread("new") });
+  assert.equal((await host.next("turn/start")).params.threadId, "new");
+  assert.equal(host.requests.filter(({ method }) => method === "thread/create").length, 1);
+});
+
+test("a prompt whose thread cannot be made goes back to the composer", async () => {
+  const { host, navigator } = await window("back");
+  const refused = assert.rejects(navigator.current.sendDraft("hello", false), /No such agent/);
+  await (await host.next("thread/create")).fail(new HostError("No such agent", "notFound"));
+  await refused;
+  assert.equal(navigator.current.draft.text, "hello");
+});
+
+test("a prompt that crosses a change of thread goes to the thread that the user saw", async () => {
+  const { host, navigator } = await window("cross", "seen");
+  const { viewId } = navigator.current;
+  void navigator.open("shown by an orchestrator");
+  void navigator.withViewId(viewId)?.sendDraft("hello", false);
+  assert.equal((await host.next("turn/start")).params.threadId, "seen");
+});
+
+test("choosing an agent while the thread is being made keeps the draft, and deletes that thread", async () => {
+  const { host, navigator } = await window("choose");
+  navigator.current.setDraft({ text: "draft" });
+  void navigator.current.prepare();
+  void navigator.chooseAgent("codex");
+  await (await host.next("thread/create")).reply({ thread: thread("first") });
+  const second = await host.next("thread/create");
+  await second.reply({ thread: thread("second") });
+  assert.deepEqual(
+    [second.params.agent, navigator.current.threadId, navigator.current.draft.text],
+    ["codex", "second", "draft"],
+  );
+  assert.deepEqual((await host.next("thread/delete")).params, { threadId: "first" });
+});
+
+test("when the thread is deleted elsewhere, the draft and unsent prompts move to a blank page", async () => {
+  const { host, navigator } = await window("deleted", "t");
+  void navigator.current.sendDraft("one", false);
+  void navigator.current.sendDraft("two", false);
+  navigator.current.setDraft({ text: "draft" });
+  host.emit("deleted", "t");
+  assert.deepEqual([navigator.current.threadId, navigator.current.draft.text], [undefined, "one\n\ntwo\n\ndraft"]);
+});
+
+test("a host that has lost its last writes replaces what the view knew", async () => {
+  const { host, navigator } = await window("lost", "t");
+  host.emit("events", { threadId: "t", seq: 9, events: [{ type: "turn", turn: turn(0) }] });
+  host.emit("ready");
+  await (await host.next("thread/subscribe")).reply(state({ seq: 3 }));
+  assert.deepEqual(navigator.current.state, state({ seq: 3 }));
+});
