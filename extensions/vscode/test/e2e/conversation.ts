@@ -106,7 +106,14 @@ export const conversation: Scenarios = {
   async "stop cancels the turn and keeps its text"(code) {
     await code.send("Cancel", ["say", "So far"], ["gate", "never"]);
     await code.answer("So far");
+    const clock = await code.composer.evaluateHandle(() => {
+      const now = Date.now.bind(Date);
+      const clock = { aheadMs: 15_000 };
+      Date.now = () => now() + clock.aheadMs;
+      return clock;
+    });
     await code.view.getByText(/quiet for \d+s/).waitFor();
+    await clock.evaluate((clock) => (clock.aheadMs = 0));
     await code.button("Stop (Esc)").click();
     await code.view.locator(".turn-end.cancelled", { hasText: "Stopped" }).waitFor();
     await code.answer("So far");

@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { join } from "node:path";
+
 import { script, type Step } from "./scratch";
 import { WORKSPACE } from "./tools";
 import type { Scenarios } from "./workbench";
@@ -19,7 +19,7 @@ const plan = (...statuses: string[]) =>
   });
 
 /** Saves a picture of a busy thread in each theme. The one in the docs is the dark one. */
-export const look = (folder: string): Scenarios => ({
+export const look: Scenarios = {
   async "the view takes its colours from the theme, and fits its width"(code, scratch) {
     const path = scratch.path("main.ts");
     const original = WORKSPACE["main.ts"];
@@ -80,7 +80,7 @@ export const look = (folder: string): Scenarios => ({
       colours.add(
         await code.view.locator(".composer").evaluate((element) => getComputedStyle(element).backgroundColor),
       );
-      await code.page.screenshot({ path: join(folder, `${name}.png`) });
+      await code.screenshot(name);
     }
     assert.equal(colours.size, 3);
     assert.ok(
@@ -92,4 +92,4 @@ export const look = (folder: string): Scenarios => ({
     scratch.write("main.ts", original);
     await code.command("threadhost: Close Review");
   },
-});
+};

@@ -33,7 +33,7 @@ export async function until<Value>(
   probe: () => Value | Promise<Value>,
   ms = TIMEOUT_MS,
 ): Promise<NonNullable<Value>> {
-  for (const deadline = Date.now() + ms; Date.now() < deadline; await setTimeout(100)) {
+  for (const deadline = Date.now() + ms; Date.now() < deadline; await setTimeout(25)) {
     const value = await probe();
     if (value) return value;
   }

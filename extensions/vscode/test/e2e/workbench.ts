@@ -18,6 +18,8 @@ const QUIET = {
   "extensions.ignoreRecommendations": true,
   "chat.disableAIFeatures": true,
   "git.enabled": false,
+  "workbench.commandPalette.experimental.enableNaturalLanguageSearch": false,
+  "workbench.commandPalette.showAskInChat": false,
   "json.schemaDownload.enable": false,
   "typescript.disableAutomaticTypeAcquisition": true,
   "typescript.tsserver.useSyntaxServer": "never",
@@ -79,7 +81,12 @@ export class Workbench {
       handleSIGTERM: false,
       executablePath: fromEnvironment("CHROMIUM"),
       env,
-      args: ["--disable-gpu", "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"],
+      args: [
+        "--disable-gpu",
+        "--disable-gpu-rasterization",
+        "--disable-software-rasterizer",
+        "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
+      ],
     });
     this.page = await this.browser.newPage({
       viewport: { width: 1400, height: 900 },
@@ -179,6 +186,10 @@ export class Workbench {
   async send(words: string, ...steps: Step[]): Promise<void> {
     await this.composer.fill(`${words}\n${script(...steps)}`);
     await this.composer.press("Enter");
+  }
+
+  async screenshot(name: string): Promise<void> {
+    await this.page.screenshot({ path: join(fromEnvironment("SCREENSHOTS"), `${name}.png`) });
   }
 
   async reload(): Promise<void> {

@@ -1,0 +1,7 @@
+import { conversation } from "./conversation";
+import { firstRun } from "./firstRun";
+import { look } from "./look";
+import { remote } from "./remote";
+import { inOneWindow } from "./suite";
+
+inOneWindow({ firstRun, look, conversation, remote });
