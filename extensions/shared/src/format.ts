@@ -4,6 +4,14 @@ export const count = (amount: number, noun: string): string => `${amount} ${noun
 
 export const titleOf = (thread: Thread): string => thread.title || "New thread";
 
+/** A thread's title in a list. A fork that shares its title is numbered, in front, where a narrow row still shows it. */
+export function listTitle(thread: Thread, listed: Thread[]): string {
+  const namesakes = thread.forkedFrom ? listed.filter(({ title }) => title === thread.title) : [];
+  if (namesakes.length < 2) return titleOf(thread);
+  const earlier = namesakes.filter(({ forkedFrom, createdAt }) => forkedFrom && createdAt < thread.createdAt);
+  return `Fork ${earlier.length + 1}: ${titleOf(thread)}`;
+}
+
 /** A title cut to 60 characters. An agent may title a thread with its whole first prompt. */
 export const truncateTitle = (title: string): string => title.replace(/^(.{60}).+/su, "$1…");
 

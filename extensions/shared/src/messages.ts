@@ -43,6 +43,14 @@ export interface DraftState {
   error?: string;
 }
 
+/** A request to scroll to an entry or a turn, and to mark `query` in it. */
+export interface Reveal {
+  id: string;
+  query?: string;
+  /** Which of the matches in it to go to, from 0. */
+  occurrence?: number;
+}
+
 export interface FileHit {
   path: string;
   uri: string;
@@ -55,7 +63,7 @@ export type ControllerMessage =
   | { type: "draftState"; draftState: Partial<DraftState> }
   | { type: "text"; text: string }
   | { type: "files"; query: string; files: FileHit[] }
-  | { type: "reveal"; id: string }
+  | ({ type: "reveal" } & Reveal)
   | { type: "focus" };
 
 /** The only commands that the webview may run. */

@@ -22,6 +22,7 @@ export interface Thread {
   title: string;
   status: "idle" | "running" | "waiting";
   activity?: "installing" | "starting";
+  createdAt: number;
   updatedAt: number;
   lastActivityAt: number;
   mode?: string;
@@ -217,6 +218,7 @@ export interface Tool {
   readOnly: boolean;
 }
 export interface ToolRun {
+  threadId: string;
   callId: string;
   name: string;
   arguments: Record<string, unknown>;
@@ -279,3 +281,14 @@ export const promptAttachments = (prompt: Block[]): Block[] => prompt.filter((bl
 
 export const toPrompt = (text: string, attachments: Block[]): Block[] =>
   text.trim() ? [{ type: "text", text }, ...attachments] : attachments;
+
+/** The turn that runs, or else the one that is about to. */
+export const activeTurn = (turns: Turn[]): Turn | undefined =>
+  turns.find(({ status }) => status === "running") ?? turns.find(({ status }) => status === "queued");
+
+/** The turns that wait behind the active one. */
+export function queuedTurns(state: ThreadState | undefined): Turn[] {
+  const turns = state?.turns ?? [];
+  const active = activeTurn(turns);
+  return turns.filter((turn) => turn.status === "queued" && turn !== active);
+}

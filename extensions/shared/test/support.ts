@@ -9,6 +9,7 @@ export const thread = (id: string, rest: Partial<Thread> = {}): Thread => ({
   cwd: "/project",
   title: "",
   status: "idle",
+  createdAt: 1,
   updatedAt: 1,
   lastActivityAt: 1,
   modes: [],

@@ -52,11 +52,10 @@ function commonHandlers(navigator: Navigator, services: ControllerServices) {
     },
     async editUnsent({ turnId }, conversation) {
       const refused = outbox.of(conversation.threadId).find((item) => item.turnId === turnId && item.error);
-      if (refused) {
-        outbox.remove(turnId);
-        conversation.showOutgoing();
-      } else await host.request("turn/cancel", { threadId: await conversation.thread(), turnId });
-      conversation.restore((refused ?? conversation.turn(turnId)).prompt);
+      if (!refused) return conversation.editQueued(conversation.turn(turnId));
+      outbox.remove(turnId);
+      conversation.showOutgoing();
+      conversation.restore(refused.prompt);
     },
     retry: ({ turnId }, conversation) => conversation.send(conversation.turn(turnId).prompt),
     cancel: async ({ turnId }, conversation) =>

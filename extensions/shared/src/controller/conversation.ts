@@ -1,7 +1,15 @@
 import { fold, oldestLoaded, type Step } from "../fold";
 
 import type { DraftState, Draft, ControllerMessage } from "../messages";
-import { type Block, promptAttachments, promptText, type ThreadState, toPrompt, type Turn } from "../protocol";
+import {
+  type Block,
+  promptAttachments,
+  promptText,
+  queuedTurns,
+  type ThreadState,
+  toPrompt,
+  type Turn,
+} from "../protocol";
 import { type Host, HostError } from "./host";
 import type { PersistedState } from "./persistedState";
 import type { Outbox } from "./outbox";
@@ -118,6 +126,8 @@ export class Conversation {
     if (!prompt.length) return;
     this.setDraft({ text: "", attachments: [] });
     try {
+      // Turns run in order, so the queue would go before the prompt that interrupts.
+      if (interrupt && this.services.host.ready) await this.editQueue();
       await this.send(prompt, interrupt);
     } catch (error) {
       this.restore(prompt);
@@ -133,6 +143,16 @@ export class Conversation {
     const sent = this.services.outbox.add({ threadId, turnId, prompt, interrupt });
     this.showOutgoing();
     await sent;
+  }
+
+  /** Withdraws a queued prompt, and puts it back in the composer. */
+  async editQueued({ id: turnId, prompt }: Turn): Promise<void> {
+    const { cancelled } = await this.services.host.request("turn/cancel", { threadId: await this.thread(), turnId });
+    if (cancelled) this.restore(prompt);
+  }
+
+  private async editQueue(): Promise<void> {
+    for (const turn of queuedTurns(this.state).reverse()) await this.editQueued(turn);
   }
 
   showOutgoing(): void {

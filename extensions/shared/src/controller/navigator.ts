@@ -62,12 +62,12 @@ export class Navigator extends EventEmitter<{ post: [ControllerMessage]; moved: 
   }
 
   /** Loads older turns until the entry or turn is there, and scrolls to it. */
-  async reveal(id: string): Promise<void> {
+  async reveal(id: string, query?: string): Promise<void> {
     const { current } = this;
     const loaded = () =>
       [...(current.state?.turns ?? []), ...(current.state?.entries ?? [])].some((item) => item.id === id);
     while (!loaded() && current.state?.hasMore && current.listener) await current.loadOlder();
-    current.listener?.post({ type: "reveal", id });
+    current.listener?.post({ type: "reveal", id, query });
   }
 
   private moveDraftToBlank(): void {

@@ -2,6 +2,7 @@ import { render } from "preact";
 import { useMemo } from "preact/hooks";
 import { Announcer } from "./Announcer";
 import { Composer } from "./Composer";
+import { FindBar } from "./FindBar";
 import { Header, TurnPanel } from "./Frame";
 import { ErrorBoundary } from "./controls";
 import { layOut } from "./rows";
@@ -22,6 +23,7 @@ function App() {
         {state && layout.rows.length > 0 && <Header thread={state.thread} />}
       </ErrorBoundary>
       <ConnectionBanner connection={context.connection} error={draftState.error} />
+      <FindBar key={`find ${viewId}`} rows={layout.rows} hasMore={state?.hasMore ?? false} />
       {layout.rows.length ? (
         <Transcript
           key={viewId}

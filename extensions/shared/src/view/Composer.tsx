@@ -10,6 +10,14 @@ import { Settings } from "./Settings";
 import { dispatch, type Model } from "./store";
 
 const MAX_IMAGE_MB = 5;
+/** The formats that the models take. */
+const IMAGE_TYPES = ["image/png", "image/jpeg", "image/gif", "image/webp"];
+
+function whyNotAttached({ name, type, size }: File): string | undefined {
+  if (!IMAGE_TYPES.includes(type))
+    return `${name} was not attached: only PNG, JPEG, GIF and WebP images can be. Mention a file with @ instead.`;
+  return size > MAX_IMAGE_MB * 2 ** 20 ? `${name} is over ${MAX_IMAGE_MB} MB, and was not attached.` : undefined;
+}
 
 export function Composer({ model, context, running }: { model: Model; context: ViewContext; running?: Turn }) {
   const { draftState, state, files } = model;
@@ -86,13 +94,13 @@ export function Composer({ model, context, running }: { model: Model; context: V
   }
 
   function attachImages(event: Event, data: DataTransfer | null): void {
-    for (const file of data?.files ?? []) {
-      if (!file.type.startsWith("image/")) continue;
-      event.preventDefault();
-      if (file.size > MAX_IMAGE_MB * 2 ** 20) {
-        setProblem(`${file.name} is over ${MAX_IMAGE_MB} MB, and was not attached.`);
-        continue;
-      }
+    const files = [...(data?.files ?? [])];
+    // Text that comes with the files is pasted as usual.
+    if (files.length && !(event.type === "paste" && data?.getData("text/plain"))) event.preventDefault();
+    // Pasted text clears the problem, so it is set after that.
+    const problems = files.flatMap((file) => whyNotAttached(file) ?? []);
+    if (problems.length) setTimeout(() => setProblem(problems.join(" ")));
+    for (const file of files.filter((file) => !whyNotAttached(file))) {
       const reader = new FileReader();
       reader.onload = () =>
         dispatch("attach", {

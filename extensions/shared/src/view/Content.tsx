@@ -1,10 +1,10 @@
 import { structuredPatch } from "diff";
-import { useMemo, useState } from "preact/hooks";
+import { useContext, useMemo, useState } from "preact/hooks";
 import { baseName, formatToolValue } from "../format";
 import { linkKind, splitLine } from "../links";
 import type { Block, CallContent, Diff } from "../protocol";
 import { Markdown } from "./Markdown";
-import { Icon, IconButton } from "./controls";
+import { Icon, IconButton, SearchMatch } from "./controls";
 import { dispatch } from "./store";
 
 const MAX_DIFF_LINES = 60;
@@ -73,7 +73,7 @@ export function Media({ block }: { block: Block }) {
 export function Output({ value, whole: uncut = false }: { value: unknown; whole?: boolean }) {
   const [whole, showWhole] = useState(uncut);
   const text = formatToolValue(value);
-  const cut = !whole && text.length > MAX_OUTPUT;
+  const cut = !useContext(SearchMatch) && !whole && text.length > MAX_OUTPUT;
   // eslint-disable-next-line no-control-regex -- a terminal's colour codes
   const shown = (cut ? text.slice(-MAX_OUTPUT) : text).replace(/\x1b\[[\d;?]*[a-z]/gi, "");
   return (

@@ -34,10 +34,13 @@ export function Header({ thread }: { thread: Thread }) {
   );
 }
 
+/** A handler that ignores a double click's second click, which would land on the row that has moved up. */
+const firstClick = (handle: () => void) => (event: MouseEvent) => event.detail <= 1 && handle();
+
 /** The panel above the composer while a turn runs: its plan, its open questions and the queue. */
 export function TurnPanel({ layout: { plan, pendingInput, queue } }: { layout: Layout }) {
   if (!plan && !pendingInput.length && !queue.length) return null;
-  const goToPendingInput = () => pendingInput[0] && reveal(pendingInput[0].id);
+  const goToPendingInput = () => pendingInput[0] && reveal({ id: pendingInput[0].id });
   return (
     <div class="turn-panel">
       {plan && <PlanView plan={plan} />}
@@ -53,13 +56,13 @@ export function TurnPanel({ layout: { plan, pendingInput, queue } }: { layout: L
                 icon="edit"
                 label="Take back to edit"
                 disabled={!stored}
-                onClick={() => dispatch("editUnsent", { turnId })}
+                onClick={firstClick(() => dispatch("editUnsent", { turnId }))}
               />
               <IconButton
                 icon="close"
                 label="Withdraw"
                 disabled={!stored}
-                onClick={() => dispatch("cancel", { turnId })}
+                onClick={firstClick(() => dispatch("cancel", { turnId }))}
               />
             </li>
           ))}

@@ -3,7 +3,7 @@ import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import type { OutgoingPrompt } from "../messages";
 import { type Block, promptAttachments, promptText, type Turn } from "../protocol";
 import { Attachment } from "./Content";
-import { focusComposer, Icon, IconButton } from "./controls";
+import { Disclosure, focusComposer, Icon, IconButton } from "./controls";
 import { dispatch } from "./store";
 
 const ORIGINS = {
@@ -98,6 +98,17 @@ function PromptEditor({ turn, onClose }: { turn: Turn; onClose: () => void }) {
       </div>
     </section>
   );
+}
+
+/** A prompt that was cancelled before it ran, folded to one line. */
+export function WithdrawnPrompt({ turn: { prompt } }: { turn: Turn }) {
+  const summary = (
+    <>
+      <Icon name="circle-slash" />
+      <span class="clip">Withdrawn: {promptText(prompt)}</span>
+    </>
+  );
+  return <Disclosure kind="withdrawn" summary={summary} body={() => <PromptBox prompt={prompt} />} />;
 }
 
 export function UnsentPrompt({ item: { turnId, prompt, error } }: { item: OutgoingPrompt }) {

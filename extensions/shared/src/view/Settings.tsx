@@ -1,6 +1,7 @@
+import { useState } from "preact/hooks";
 import type { Agent, ConfigOption, Thread } from "../protocol";
 import { Picker } from "./Menu";
-import { Icon } from "./controls";
+import { Icon, IconButton } from "./controls";
 import { dispatch } from "./store";
 
 interface Props {
@@ -10,9 +11,15 @@ interface Props {
   started: boolean;
 }
 
+const isMain = ({ category }: ConfigOption) => category === "mode" || category === "model";
+
 /** The pickers under the composer: agent, mode, model and whatever else the agent offers. */
 export function Settings({ thread, agent, agents, started }: Props) {
   const modes = thread?.options.some(({ category }) => category === "mode") ? [] : (thread?.modes ?? []);
+  const [expanded, setExpanded] = useState(false);
+  const options = thread?.options ?? [];
+  const extras = options.filter((option) => !isMain(option));
+  const foldable = extras.length > 1;
   const choices = agents.map(({ name, available, reason }) => ({
     value: name,
     name,
@@ -47,14 +54,23 @@ export function Settings({ thread, agent, agents, started }: Props) {
           onChoose={(mode) => dispatch("configure", { mode })}
         />
       )}
-      {thread?.options.map((option) => (
+      {options.filter(isMain).map((option) => (
         <Option key={option.id} option={option} />
       ))}
+      {foldable && (
+        <IconButton
+          icon={expanded ? "chevron-left" : "settings"}
+          label={`${expanded ? "Hide" : "Show"} ${extras.map(({ name }) => name).join(", ")}`}
+          onClick={() => setExpanded(!expanded)}
+        />
+      )}
+      {(expanded || !foldable) && extras.map((option) => <Option key={option.id} option={option} />)}
     </div>
   );
 }
 
-function Option({ option: { id, name, category, type, currentValue, options = [] } }: { option: ConfigOption }) {
+function Option({ option }: { option: ConfigOption }) {
+  const { id, name, type, currentValue, options = [] } = option;
   const flag = type === "boolean";
   if (!flag && type !== "select") return null;
   const choices = flag
@@ -65,6 +81,6 @@ function Option({ option: { id, name, category, type, currentValue, options = []
     : options.flatMap((choice) => ("options" in choice ? choice.options : [choice]));
   const choose = (value: string) => dispatch("configure", { options: { [id]: flag ? value === "true" : value } });
   // A mode or a model speaks for itself. An effort of "Default" does not.
-  const labelled = !flag && category !== "mode" && category !== "model";
+  const labelled = !flag && !isMain(option);
   return <Picker label={name} labelled={labelled} value={String(currentValue)} choices={choices} onChoose={choose} />;
 }

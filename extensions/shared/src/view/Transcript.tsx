@@ -1,9 +1,11 @@
 import { memo } from "preact/compat";
 import { useCallback, useLayoutEffect, useRef } from "preact/hooks";
+import type { Reveal } from "../messages";
 import type { ThreadState } from "../protocol";
 import { EntryView } from "./EntryView";
-import { ErrorBoundary, Icon, IconButton } from "./controls";
-import { UnsentPrompt, Prompt } from "./Prompt";
+import { ErrorBoundary, Icon, IconButton, SearchMatch } from "./controls";
+import { markMatches } from "./matches";
+import { Prompt, UnsentPrompt, WithdrawnPrompt } from "./Prompt";
 import type { Row } from "./rows";
 import { useScrolling } from "./scrolling";
 import { dispatch } from "./store";
@@ -16,7 +18,7 @@ const Memo = { Entry: memo(EntryView), Prompt: memo(Prompt), End: memo(TurnEnd) 
 interface Props {
   rows: Row[];
   state?: ThreadState;
-  reveal?: { id: string };
+  reveal?: Reveal;
   sent?: string;
   clientId: string;
 }
@@ -29,17 +31,20 @@ export function Transcript({ rows, state, reveal, sent, clientId }: Props) {
   // Only a prompt just sent pulls the reader down; one that leaves the queue does not.
   useLayoutEffect(() => void (sent && drawFrom(undefined)), [sent]);
 
+  const isRevealed = (key: string) => key === `entry:${reveal?.id}` || key === `turn:${reveal?.id}`;
   const revealed = useRef<object | undefined>(undefined);
   useLayoutEffect(() => {
     if (!reveal || revealed.current === reveal) return;
-    const at = keys.findIndex((key) => key === `entry:${reveal.id}` || key === `turn:${reveal.id}`);
+    const at = keys.findIndex(isRevealed);
     if (at >= 0 && (following || at < start || at >= end)) return drawFrom(at - ROWS_ABOVE_REVEALED);
     revealed.current = reveal;
     const row = list.current?.querySelectorAll(".row")[at - start];
     row?.scrollIntoView({ block: "center" });
     row?.classList.add("revealed");
-    row?.querySelector<HTMLElement>(".ask")?.focus({ preventScroll: true });
+    if (!reveal.query) row?.querySelector<HTMLElement>(".ask")?.focus({ preventScroll: true });
     onScroll();
+    // By the next frame, the row has unfolded.
+    if (row) requestAnimationFrame(() => markMatches(row, reveal));
   });
 
   const latest = useRef(state);
@@ -56,6 +61,7 @@ export function Transcript({ rows, state, reveal, sent, clientId }: Props) {
     if (row.type === "entry")
       return <Memo.Entry entry={row.entry} live={row.live} awaitingApproval={row.awaitingApproval} input={row.input} />;
     if (row.type === "prompt") return <Memo.Prompt turn={row.turn} clientId={clientId} />;
+    if (row.type === "withdrawn") return <WithdrawnPrompt turn={row.turn} />;
     if (row.type === "outgoing") return <UnsentPrompt item={row.item} />;
     if (row.type === "fork")
       return (
@@ -83,7 +89,9 @@ export function Transcript({ rows, state, reveal, sent, clientId }: Props) {
           )}
           {rows.slice(start, end).map((row) => (
             <div class="row" key={row.key}>
-              <ErrorBoundary>{draw(row)}</ErrorBoundary>
+              <SearchMatch.Provider value={reveal?.query && isRevealed(row.key) ? reveal : undefined}>
+                <ErrorBoundary>{draw(row)}</ErrorBoundary>
+              </SearchMatch.Provider>
             </div>
           ))}
         </div>

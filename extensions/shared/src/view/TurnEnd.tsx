@@ -32,8 +32,7 @@ export function Progress({ turn, thread }: { turn: Turn; thread: Thread }) {
 
 export function TurnEnd({ turn, last, answer }: { turn: Turn; last: boolean; answer: (turnId: string) => string }) {
   const { id: turnId, startedAt, endedAt, changedFiles } = turn;
-  const stopped =
-    turn.status === "cancelled" ? (startedAt ? "Stopped" : "Withdrawn") : STOP_REASONS[turn.stopReason ?? ""];
+  const stopped = turn.status === "cancelled" ? "Stopped" : STOP_REASONS[turn.stopReason ?? ""];
   const took = startedAt && endedAt && endedAt - startedAt >= 1 && duration(endedAt - startedAt);
   return (
     <>

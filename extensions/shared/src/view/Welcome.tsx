@@ -1,4 +1,4 @@
-import { statusOf, titleOf } from "../format";
+import { listTitle, statusOf } from "../format";
 import type { Actions, ConnectionStatus, ViewContext } from "../messages";
 import type { Thread } from "../protocol";
 import { Branch } from "./Frame";
@@ -57,7 +57,7 @@ export function Welcome({ context, thread, loading }: { context: ViewContext; th
               onClick={() => dispatch("openThread", { threadId: other.id })}
             >
               <Icon name={STATUS_ICONS[other.status]} />
-              <span class="clip">{titleOf(other)}</span>
+              <span class="clip">{listTitle(other, recent)}</span>
               <span class="muted">{statusOf(other)}</span>
             </button>
           ))}

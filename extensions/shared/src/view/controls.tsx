@@ -1,6 +1,7 @@
-import type { ComponentChildren } from "preact";
-import { useEffect, useErrorBoundary, useId, useState } from "preact/hooks";
+import { type ComponentChildren, createContext } from "preact";
+import { useContext, useEffect, useErrorBoundary, useId, useState } from "preact/hooks";
 import { messageOf } from "../format";
+import type { Reveal } from "../messages";
 import { dispatch } from "./store";
 
 export function Icon({ name, label }: { name: string; label?: string }) {
@@ -15,7 +16,7 @@ export function Icon({ name, label }: { name: string; label?: string }) {
 interface IconButtonProps {
   icon: string;
   label: string;
-  onClick: () => void;
+  onClick: (event: MouseEvent) => void;
   kind?: string;
   disabled?: boolean;
 }
@@ -38,6 +39,9 @@ export function CopyButton({ label, text }: { label: string; text: () => string 
   return <IconButton icon={copied ? "check" : "copy"} label={label} onClick={copy} />;
 }
 
+/** The search that led to this row, which must then hide nothing. */
+export const SearchMatch = createContext<Reveal | undefined>(undefined);
+
 interface DisclosureProps {
   kind: string;
   summary: ComponentChildren;
@@ -50,14 +54,21 @@ interface DisclosureProps {
 }
 
 export function Disclosure({ kind, summary, beside, open = false, body }: DisclosureProps) {
-  const [chosen, choose] = useState<boolean>();
+  const match = useContext(SearchMatch);
+  const [chosen, choose] = useState<{ open: boolean; match?: Reveal }>();
   const id = useId();
-  const shown = !!body && (chosen ?? open);
+  const shown = !!body && ((!!match && match !== chosen?.match) || (chosen?.open ?? open));
   return (
     <div class={`disclosure ${kind}`}>
       <div class="line">
         {body ? (
-          <button type="button" class="summary" aria-expanded={shown} aria-controls={id} onClick={() => choose(!shown)}>
+          <button
+            type="button"
+            class="summary"
+            aria-expanded={shown}
+            aria-controls={id}
+            onClick={() => choose({ open: !shown, match })}
+          >
             {summary}
             <Icon name={shown ? "chevron-down" : "chevron-right"} />
           </button>

@@ -42,6 +42,19 @@ rules.fence = rules.code_block = (tokens, at) => code(tokens[at]);
 // The content security policy allows no style attribute.
 rules.th_open = rules.td_open = (tokens, at) => cell(tokens[at]);
 
+markdown.core.ruler.push("task_lists", ({ tokens, Token }) => {
+  tokens.forEach(({ content, children }, at) => {
+    const mark = tokens[at - 2]?.type === "list_item_open" && /^\[([ x])\] /i.exec(content);
+    const first = children?.[0];
+    if (!mark || !first?.content.startsWith(mark[0])) return;
+    first.content = first.content.slice(mark[0].length);
+    const [icon, label] = mark[1] === " " ? ["circle-large", "To do"] : ["pass-filled", "Done"];
+    const box = new Token("html_inline", "", 0);
+    box.content = `<span class="task codicon codicon-${icon}" role="img" aria-label="${label}"></span>`;
+    children?.unshift(box);
+  });
+});
+
 /** A paragraph, list or the like. Its HTML is the same for as long as `key` is. */
 export interface MarkdownBlock {
   key: string;

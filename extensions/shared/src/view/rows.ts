@@ -1,5 +1,13 @@
 import type { OutgoingPrompt } from "../messages";
-import { type Block, type Entry, isPendingInput, type Plan, type ThreadState, type Turn } from "../protocol";
+import {
+  activeTurn,
+  type Block,
+  type Entry,
+  isPendingInput,
+  type Plan,
+  type ThreadState,
+  type Turn,
+} from "../protocol";
 
 export type Row = { key: string } & (
   | { type: "prompt"; turn: Turn }
@@ -7,6 +15,7 @@ export type Row = { key: string } & (
    * and `input`, which is that call's, on the approval. */
   | { type: "entry"; entry: Entry; live: boolean; awaitingApproval: boolean; input?: unknown }
   | { type: "end"; turn: Turn; last: boolean }
+  | { type: "withdrawn"; turn: Turn }
   | { type: "fork" }
   | { type: "outgoing"; item: OutgoingPrompt }
 );
@@ -25,7 +34,9 @@ export interface Layout {
 export function layOut(state: ThreadState | undefined, outgoing: OutgoingPrompt[]): Layout {
   const { turns = [], entries = [] } = state ?? {};
   const byTurn = Map.groupBy(entries, ({ turnId }) => turnId);
-  const running = turns.find(({ status }) => status === "running") ?? turns.find(({ status }) => status === "queued");
+  const running = activeTurn(turns);
+  const withdrawn = (turn: Turn) => turn.status === "cancelled" && !turn.startedAt && !byTurn.has(turn.id);
+  const last = turns.findLast((turn) => !withdrawn(turn));
   const pendingInput = entries.filter(isPendingInput);
   const awaitingApproval = new Set(pendingInput.map((ask) => ask.kind === "permission" && ask.toolCallId));
   const layout: Layout = { rows: [], queue: [], running, pendingInput };
@@ -36,7 +47,7 @@ export function layOut(state: ThreadState | undefined, outgoing: OutgoingPrompt[
       continue;
     }
     const own = byTurn.get(turn.id) ?? [];
-    layout.rows.push({ key: `turn:${turn.id}`, type: "prompt", turn });
+    layout.rows.push({ key: `turn:${turn.id}`, type: withdrawn(turn) ? "withdrawn" : "prompt", turn });
     for (const entry of own) {
       if (turn === running && entry.kind === "plan") layout.plan = entry;
       else
@@ -49,7 +60,7 @@ export function layOut(state: ThreadState | undefined, outgoing: OutgoingPrompt[
           input: inputToApprove(entry, own),
         });
     }
-    layout.rows.push({ key: `end:${turn.id}`, type: "end", turn, last: turn === turns.at(-1) });
+    if (!withdrawn(turn)) layout.rows.push({ key: `end:${turn.id}`, type: "end", turn, last: turn === last });
     if (turn.id === state?.thread.forkedFrom?.turnId) layout.rows.push({ key: "fork", type: "fork" });
   }
 

@@ -1,6 +1,6 @@
 import { useLayoutEffect, useReducer } from "preact/hooks";
 import { fold } from "../fold";
-import type { Actions, DraftState, FileHit, ViewContext, ControllerMessage, ViewMessage } from "../messages";
+import type { Actions, DraftState, FileHit, ViewContext, ControllerMessage, Reveal, ViewMessage } from "../messages";
 import type { ThreadState } from "../protocol";
 
 /** The view's channel to its controller. */
@@ -17,7 +17,7 @@ export interface Model {
   /** What the controller last put in the composer. Each request is a new object, so that the same one counts twice. */
   text: { value: string };
   files?: { query: string; files: FileHit[] };
-  reveal?: { id: string };
+  reveal?: Reveal;
   focus?: object;
 }
 
@@ -42,7 +42,7 @@ function receive(message: ControllerMessage): void {
   onChange?.();
 }
 
-export const reveal = (id: string): void => receive({ type: "reveal", id });
+export const reveal = (target: Reveal): void => receive({ type: "reveal", ...target });
 
 function reduce(old: Model, message: ControllerMessage): Model {
   switch (message.type) {

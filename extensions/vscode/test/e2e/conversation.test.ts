@@ -1,7 +1,8 @@
+import { composer } from "./composer";
 import { conversation } from "./conversation";
 import { firstRun } from "./firstRun";
 import { look } from "./look";
 import { remote } from "./remote";
 import { inOneWindow } from "./suite";
 
-inOneWindow({ firstRun, look, conversation, remote });
+inOneWindow({ firstRun, look, conversation, composer, remote });

@@ -38,7 +38,7 @@ export const review: Scenarios = {
     await code.button("Revert").click();
     await code.confirm("Revert");
     await holds("added.txt", undefined);
-    assert.equal(scratch.read("list.txt"), list("apple", "zebra"));
+    await holds("list.txt", list("apple", "zebra"));
     await code.command("Notifications: Clear All Notifications");
   },
 

@@ -1,5 +1,6 @@
 import { recovery } from "./recovery";
+import { search } from "./search";
 import { threads } from "./threads";
 import { inOneWindow } from "./suite";
 
-inOneWindow({ threads, recovery });
+inOneWindow({ threads, search, recovery });

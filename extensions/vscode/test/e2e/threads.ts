@@ -72,6 +72,9 @@ export const threads: Scenarios = {
     await code.command("threadhost: Import a Session");
     await code.pick("Asked outside");
     await code.answer("Said outside");
+    await code.command("threadhost: Import a Session");
+    await code.toast("is a thread already").waitFor();
+    await code.command("Notifications: Clear All Notifications");
 
     await code.send("Expired", ["fail", -32000, "Authentication required"]);
     await code.button("Log In").click();

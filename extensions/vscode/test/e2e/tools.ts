@@ -47,15 +47,33 @@ async function openChecked(code: Workbench): Promise<void> {
 }
 
 export const tools: Scenarios = {
+  async "diagnostics waits for a server that is not up yet, and covers the files that the turn wrote"(code, scratch) {
+    const { id, steps } = toolCall("diagnostics", {});
+    const broken = "export const a: string = 1;\nexport const b: number = '';\n";
+    await code.send("Write, then check", ["disk", "written.ts", broken], ["disk", "notes.txt", "Words\n"], ...steps);
+    assert.match(
+      await resultOf(scratch, id),
+      /^written\.ts:1:14: error: .*\nwritten\.ts:2:14: error: .*\nNot checked: notes\.txt \(.*$/,
+    );
+    scratch.write("written.ts", "export const a = 1;\n");
+    assert.equal(await use(code, "diagnostics", { path: "written.ts" }), "No diagnostics.");
+  },
+
+  async "diagnostics does not call a file clean before a slow server has reported on it"(code, scratch) {
+    scratch.write("a.slow", "broken\n");
+    await code.command("View: Close All Editors");
+    assert.match(await use(code, "diagnostics", { path: "a.slow" }), /^Not checked: a\.slow \(/);
+    scratch.write("a.slow.ready", "");
+    assert.equal(await use(code, "diagnostics", { path: "a.slow" }), "a.slow:1:1: error: broken");
+    scratch.write("a.slow", "");
+    assert.equal(await use(code, "diagnostics", { path: "a.slow" }), "No diagnostics.");
+  },
+
   async "the agent receives a real diagnostic"(code, scratch) {
     await openChecked(code);
     assert.equal(await use(code, "diagnostics"), WRONG_TYPE);
     scratch.write("fresh.ts", "/* 🙂 */ export const wrong: string = 1;\n");
-    // The tool waits only three seconds, which a busy machine can miss.
-    const ofFresh = () => use(code, "diagnostics", { path: "fresh.ts" });
-    await until("the error in a file that is not open", async () =>
-      (await ofFresh()).startsWith("fresh.ts:1:22: error: Type 'number'"),
-    );
+    assert.match(await use(code, "diagnostics", { path: "fresh.ts" }), /^fresh\.ts:1:22: error: Type 'number'/);
     await code.page.locator(".tab", { hasText: "fresh.ts" }).waitFor({ state: "detached" });
   },
 
@@ -77,6 +95,10 @@ export const tools: Scenarios = {
   async "format and rename edit and save"(code, scratch) {
     await openChecked(code);
     assert.equal(await use(code, "format", { path: "messy.ts" }), "Formatted messy.ts.");
+    assert.match(
+      await use(code, "rename", { path: "messy.ts", line: 1, symbol: "total", newName: "bad name" }),
+      /^ERROR "bad name" is not a valid name/,
+    );
     assert.equal(
       await use(code, "rename", { path: "messy.ts", line: 1, symbol: "total", newName: "sum" }),
       "Renamed to sum in 1 file(s):\nmessy.ts",

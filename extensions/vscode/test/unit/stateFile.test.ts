@@ -20,3 +20,20 @@ test("a file of release 0.1.0 opens whole, and a change to it is there after a r
   await file.save();
   assert.deepEqual((await StateFile.load(path, assert.ifError)).data, { ...released, agent: "claude" });
 });
+
+test("two tabs keep each other's drafts and unsent prompts, and a sent one does not come back", async () => {
+  const open = () => StateFile.load(join(scratch, "tabs.json"), assert.ifError);
+  const draft = (text: string) => ({ text, attachments: [] });
+  const one = await open();
+  one.data.drafts.sent = draft("Sent later");
+  await one.save();
+  const two = await open();
+  delete one.data.drafts.sent;
+  one.data.drafts.a = draft("First tab");
+  one.data.outbox.push({ threadId: "a", turnId: "1", prompt: [], interrupt: false });
+  await one.save();
+  two.data.drafts.b = draft("Second tab");
+  await two.save();
+  const { drafts, outbox } = (await open()).data;
+  assert.deepEqual([drafts, outbox], [{ a: draft("First tab"), b: draft("Second tab") }, one.data.outbox]);
+});

@@ -7,6 +7,7 @@ import { placeHunks } from "../../src/extension/review/hunks";
 import { extensionTools, STANDARD_TOOLS } from "../../src/extension/tools/definitions";
 import {
   capText,
+  checkNewName,
   columnOf,
   listItems,
   offsetIn,
@@ -50,6 +51,15 @@ test("a position prefers whole words, then the nearest, and counts code points",
   assert.equal(offsetIn(line, undefined, undefined), 2);
   assert.equal(columnOf(line, 5), 5);
   assert.throws(() => offsetIn(line, "sum", undefined), /"sum" is not on that line, which reads: 🙂 total/);
+});
+
+test("a new name must be one that the language allows", () => {
+  for (const name of ["größe", "#hidden", "$el"]) checkNewName(name, "typescript");
+  checkNewName("main-menu", "css");
+  checkNewName("A heading", "markdown");
+  for (const name of ["bad name", "a-b", "1st", "f()"])
+    assert.throws(() => checkNewName(name, "python"), /not a valid name/);
+  assert.throws(() => checkNewName("bad name", "css"), /not a valid name/);
 });
 
 test("a bad argument is named", () => {

@@ -31,7 +31,7 @@ export function threadCommands(app: App): vscode.Disposable {
     if (!found) return;
     await showThread(app, found.threadId);
     const place = found.entryId ?? found.turnId;
-    if (place) await navigator.reveal(place);
+    if (place) await navigator.reveal(place, found.query);
   }
 
   async function importSession(): Promise<void> {

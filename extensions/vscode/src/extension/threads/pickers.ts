@@ -1,5 +1,5 @@
 import * as vscode from "vscode";
-import { age, escapeLabel, messageOf, titleOf } from "@threadhost/shared/format";
+import { age, escapeLabel, messageOf, listTitle } from "@threadhost/shared/format";
 import type { Match, Session } from "@threadhost/shared/protocol";
 import type { Host } from "@threadhost/shared/controller/host";
 import { folders } from "../ui";
@@ -24,15 +24,15 @@ export async function pickSession(host: Host): Promise<Session | undefined> {
     const replies = await Promise.all(folders().map((cwd) => host.request("session/list", { cwd })));
     for (const warning of new Set(replies.flatMap(({ warnings }) => warnings)))
       void vscode.window.showWarningMessage(escapeLabel(warning));
-    const sessions = replies.flatMap((reply) => reply.sessions);
-    if (!sessions.length) throw new Error("No agent has a session in this workspace.");
+    const all = replies.flatMap((reply) => reply.sessions);
+    if (!all.length) throw new Error("No agent has a session in this workspace.");
+    const sessions = all.filter(({ threadId }) => !threadId);
+    if (!sessions.length) throw new Error("Every session in this workspace is a thread already.");
     return sessions.map((session) => ({
       session,
       label: escapeLabel(session.title || session.sessionId),
       description: escapeLabel(
-        [session.agent, session.updatedAt && age(session.updatedAt), session.threadId && "already a thread"]
-          .filter(Boolean)
-          .join(" · "),
+        [session.agent, session.updatedAt && age(session.updatedAt)].filter(Boolean).join(" · "),
       ),
     }));
   };
@@ -44,40 +44,46 @@ export async function pickSession(host: Host): Promise<Session | undefined> {
   return (await vscode.window.showQuickPick(list(), options))?.session;
 }
 
-type Found = Partial<Match> & { threadId: string };
+type Found = Partial<Match> & { threadId: string; query?: string };
 type FoundItem = vscode.QuickPickItem & { found?: Found };
 
 /** Lists this workspace's threads, and searches the text of all threads once something is typed. */
 export function pickThread(host: Host): Promise<Found | undefined> {
+  const { promise, resolve } = Promise.withResolvers<Found | undefined>();
   const picker = vscode.window.createQuickPick<FoundItem>();
   picker.placeholder = "Search the text of all threads";
   let newest = 0;
+  let accepted = false;
 
   async function search(query: string): Promise<void> {
     const mine = ++newest;
     picker.busy = true;
+    accepted = false;
     const items = await find(host, query.trim()).catch((error): FoundItem[] => [
       { label: escapeLabel(messageOf(error)), alwaysShow: true },
     ]);
     if (mine !== newest) return;
     picker.items = items.length ? items : [{ label: "No threads found", alwaysShow: true }];
     picker.busy = false;
+    if (accepted && items[0]?.found) finish(items[0].found);
   }
 
-  return new Promise((resolve) => {
-    picker.onDidChangeValue(search);
-    picker.onDidAccept(() => {
-      resolve(picker.selectedItems[0]?.found);
-      picker.hide();
-    });
-    picker.onDidHide(() => {
-      resolve(undefined);
-      newest++;
-      picker.dispose();
-    });
-    picker.show();
-    void search("");
+  function finish(found: Found | undefined): void {
+    resolve(found);
+    newest++;
+    picker.dispose();
+  }
+
+  picker.onDidChangeValue(search);
+  picker.onDidAccept(() => {
+    // The rows are still those of an earlier query, so Enter means the first result of this one.
+    if (picker.busy) accepted = true;
+    else finish(picker.selectedItems[0]?.found);
   });
+  picker.onDidHide(() => finish(undefined));
+  picker.show();
+  void search("");
+  return promise;
 }
 
 async function find(host: Host, query: string): Promise<FoundItem[]> {
@@ -87,8 +93,8 @@ async function find(host: Host, query: string): Promise<FoundItem[]> {
     threads.map((thread) => {
       const match = matches?.find(({ threadId }) => threadId === thread.id);
       return {
-        found: match ?? { threadId: thread.id },
-        label: escapeLabel(titleOf(thread)),
+        found: match ? { ...match, query } : { threadId: thread.id },
+        label: escapeLabel(listTitle(thread, threads)),
         description: describe(thread),
         detail: match && escapeLabel(match.snippet.replace(/\s+/g, " ")),
         iconPath: threadIcon(thread),

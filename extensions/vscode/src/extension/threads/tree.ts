@@ -1,5 +1,5 @@
 import * as vscode from "vscode";
-import { count, escapeLabel, statusOf, titleOf } from "@threadhost/shared/format";
+import { count, escapeLabel, listTitle, statusOf } from "@threadhost/shared/format";
 import type { Thread } from "@threadhost/shared/protocol";
 import { type App, showThread } from "../app";
 import { commands } from "../ui";
@@ -17,7 +17,7 @@ export function threadTree(app: App): vscode.Disposable {
       onDidChangeTreeData: changed.event,
       getChildren: (parent) => (parent ? [] : [...threads.all, ...(threads.hasMore ? (["more"] as const) : [])]),
       getParent: () => undefined,
-      getTreeItem: (row) => (row === "more" ? moreItem() : threadItem(row)),
+      getTreeItem: (row) => (row === "more" ? moreItem() : threadItem(row, listTitle(row, threads.all))),
     },
   });
 
@@ -60,13 +60,13 @@ export function threadIcon(thread: Thread): vscode.ThemeIcon {
 export const describe = (thread: Thread): string =>
   escapeLabel([thread.agent, thread.worktree?.branch, statusOf(thread)].filter(Boolean).join(" · "));
 
-function threadItem(thread: Thread): vscode.TreeItem {
+function threadItem(thread: Thread, title: string): vscode.TreeItem {
   return {
     id: thread.id,
-    label: escapeLabel(titleOf(thread)),
+    label: escapeLabel(title),
     description: describe(thread),
-    tooltip: [titleOf(thread), describe(thread), thread.cwd].join("\n"),
-    accessibilityInformation: { label: `${titleOf(thread)}, ${describe(thread)}` },
+    tooltip: [title, describe(thread), thread.cwd].join("\n"),
+    accessibilityInformation: { label: `${title}, ${describe(thread)}` },
     iconPath: threadIcon(thread),
     contextValue: "thread",
     command: { title: "Show", command: "threadhost.showThread", arguments: [thread.id] },

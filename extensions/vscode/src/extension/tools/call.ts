@@ -1,5 +1,6 @@
 import { stat } from "node:fs/promises";
 import { resolve } from "node:path";
+import type { Changes } from "@threadhost/shared/protocol";
 import * as vscode from "vscode";
 import { displayPath, isInside, resolveInFolders } from "../paths";
 import { folders } from "../ui";
@@ -9,8 +10,6 @@ const RELOAD_MS = 2000;
 
 /** One call of a standard tool: its arguments, read against the editor's files. */
 export class Call {
-  /** Whether a file had to be loaded or reloaded, so that its diagnostics are yet to come. */
-  loaded = false;
   private readonly lines = new Map<string, Promise<string[]>>();
 
   constructor(
@@ -18,6 +17,8 @@ export class Call {
     readonly cwd: string,
     readonly token: vscode.CancellationToken,
     readonly activeEditor: vscode.TextEditor | undefined,
+    /** What the turn that made this call has changed so far. */
+    readonly turnChanges: () => Promise<Changes>,
   ) {}
 
   name(uri: vscode.Uri): string {
@@ -40,14 +41,14 @@ export class Call {
   async open(uri: vscode.Uri): Promise<vscode.TextDocument> {
     const document = openDocument(uri);
     if (document) await this.refresh(document);
-    else this.loaded = true;
+
     return document ?? vscode.workspace.openTextDocument(uri);
   }
 
   /** VS Code reloads a clean buffer when its watcher reports, or else when the buffer is shown; there is no call for it. */
   async refresh(document: vscode.TextDocument): Promise<void> {
     if (!(await isStale(document))) return;
-    this.loaded = true;
+
     const reload = () =>
       nextEvent(vscode.workspace.onDidChangeTextDocument, (change) => change.document === document, RELOAD_MS);
     await reload();

@@ -1,25 +1,32 @@
+import { resolve } from "node:path";
+import { messageOf } from "@threadhost/shared/format";
 import * as vscode from "vscode";
-import { displayPath, isInside } from "../paths";
-import { type Call, fileTabs, nextEvent } from "./call";
+import { displayPath, isInside, resolveInFolders } from "../paths";
+import { type Call, fileTabs } from "./call";
+import { checkFiles, type FileCheck } from "./checkFiles";
 import { columnOf, listItems, optionalText } from "./text";
 
 const SEVERITIES = ["error", "warning", "info", "hint"];
-const WAIT_MS = 3000;
-const QUIET_MS = 400;
+const MAX_FILES = 30;
 
 export async function diagnostics(call: Call): Promise<string> {
   const least = SEVERITIES.indexOf(optionalText(call.args, "severity") ?? "warning");
   if (least < 0) throw new Error(`The argument severity must be one of ${SEVERITIES.join(", ")}.`);
-  const found = optionalText(call.args, "path") ? await ofFile(call) : await ofFolder(call);
-  const items = found.flatMap(([uri, all]) =>
-    all
+  const { checks, notes } = optionalText(call.args, "path") ? await ofFile(call) : await ofFolder(call);
+  const items = checks.flatMap(({ uri, diagnostics }) =>
+    diagnostics
       .filter(({ severity }) => Number(severity) <= least)
       .map((diagnostic) => ({
         ...call.item(uri, diagnostic.range.start, () => describe(diagnostic)),
         rank: diagnostic.severity,
       })),
   );
-  return listItems(items, "No diagnostics.");
+  const unchecked = checks.filter(({ current }) => !current).map(({ uri }) => call.name(uri));
+  if (unchecked.length)
+    notes.unshift(`Not checked: ${unchecked.sort().join(", ")} (no language server has reported on the current text)`);
+  const anyChecked = checks.some(({ current }) => current);
+  const empty = !notes.length ? "No diagnostics." : anyChecked ? "No diagnostics in the files that were checked." : "";
+  return [await listItems(items, empty), ...notes].filter(Boolean).join("\n");
 }
 
 export function diagnosticLine(cwd: string, document: vscode.TextDocument, diagnostic: vscode.Diagnostic): string {
@@ -32,56 +39,44 @@ function describe({ severity, message, source, code }: vscode.Diagnostic): strin
   return `${SEVERITIES[severity]}: ${message.replace(/\s*[\r\n]\s*/g, " ")}${origin && ` [${origin}]`}`;
 }
 
-type Found = [vscode.Uri, vscode.Diagnostic[]][];
-
-async function ofFile(call: Call): Promise<Found> {
-  const { uri } = await call.document();
-  const same = (other: vscode.Uri) => other.toString() === uri.toString();
-  const tabs = () =>
-    fileTabs()
-      .filter((open) => same(open.uri))
-      .map(({ tab }) => tab);
-  // Many language servers, TypeScript's among them, check only the files that have a tab.
-  const temporaryTab = tabs().length === 0;
-  if (temporaryTab)
-    await vscode.commands.executeCommand("vscode.open", uri, { background: true, preserveFocus: true, preview: false });
-  if (temporaryTab || call.loaded || changedRecently(uri)) await waitForDiagnostics(same);
-  const found = vscode.languages.getDiagnostics(uri);
-  if (temporaryTab)
-    await vscode.window.tabGroups.close(
-      tabs().filter(({ isDirty }) => !isDirty),
-      true,
-    );
-  return [[uri, found]];
+/** The files that the running turn has changed, and a note if they are not known. */
+async function changedFiles(call: Call): Promise<{ uris: vscode.Uri[]; notes: string[] }> {
+  try {
+    const { root, files } = await call.turnChanges();
+    const present = files.filter(({ status, binary }) => status !== "deleted" && !binary);
+    const paths = await Promise.all(present.map(({ path }) => resolveInFolders([call.cwd], resolve(root, path))));
+    return { uris: paths.flatMap((path) => (path ? [vscode.Uri.file(path)] : [])), notes: [] };
+  } catch (error) {
+    return { uris: [], notes: [`Not checked: changed files that are not open (${messageOf(error)})`] };
+  }
 }
 
-async function ofFolder(call: Call): Promise<Found> {
+interface Report {
+  checks: FileCheck[];
+  notes: string[];
+}
+
+async function ofFile(call: Call): Promise<Report> {
+  return { checks: await checkFiles([await call.document()]), notes: [] };
+}
+
+/** Checks the open files and those that the turn changed, and adds what language servers report of the rest. */
+async function ofFolder(call: Call): Promise<Report> {
   const inside = (uri: vscode.Uri) => uri.scheme === "file" && isInside(call.cwd, uri.fsPath);
-  const documents = vscode.workspace.textDocuments.filter(({ uri }) => inside(uri));
-  await Promise.all(documents.map((document) => call.refresh(document)));
-  if (call.loaded || documents.some(({ uri }) => changedRecently(uri))) await waitForDiagnostics(inside);
-  return vscode.languages.getDiagnostics().filter(([uri]) => inside(uri));
-}
-
-/** Waits for new diagnostics, and then for a pause, since they come in waves: first syntax, then types. */
-async function waitForDiagnostics(wanted: (uri: vscode.Uri) => boolean): Promise<void> {
-  const deadline = Date.now() + WAIT_MS;
-  const next = (ms: number) => nextEvent(vscode.languages.onDidChangeDiagnostics, ({ uris }) => uris.some(wanted), ms);
-  let came = await next(WAIT_MS);
-  while (came && Date.now() < deadline) came = await next(Math.min(QUIET_MS, deadline - Date.now()));
-}
-
-/** Files whose text changed after their last diagnostics. VS Code often reloads an agent's edit before the call comes. */
-const unchecked = new Map<string, number>();
-
-const changedRecently = (uri: vscode.Uri): boolean => Date.now() - (unchecked.get(uri.toString()) ?? 0) < WAIT_MS;
-
-export function watchForUncheckedText(): vscode.Disposable {
-  return vscode.Disposable.from(
-    vscode.workspace.onDidChangeTextDocument(({ document, contentChanges }) => {
-      if (contentChanges.length) unchecked.set(document.uri.toString(), Date.now());
-    }),
-    vscode.workspace.onDidCloseTextDocument(({ uri }) => unchecked.delete(uri.toString())),
-    vscode.languages.onDidChangeDiagnostics(({ uris }) => uris.forEach((uri) => unchecked.delete(uri.toString()))),
+  const { uris: changed, notes } = await changedFiles(call);
+  const wanted = new Map(
+    [...changed, ...fileTabs().map(({ uri }) => uri)].filter(inside).map((uri) => [uri.toString(), uri]),
   );
+  const uris = [...wanted.values()];
+  if (uris.length > MAX_FILES) notes.push(`Not checked: ${uris.length - MAX_FILES} more files. Give "path".`);
+  const documents = await Promise.all(
+    uris
+      .slice(0, MAX_FILES)
+      .map((uri) =>
+        call.open(uri).catch((error) => void notes.push(`Not checked: ${call.name(uri)} (${messageOf(error)})`)),
+      ),
+  );
+  const others = vscode.languages.getDiagnostics().filter(([uri]) => inside(uri) && !wanted.has(uri.toString()));
+  const checks = await checkFiles(documents.filter((document) => document !== undefined));
+  return { checks: [...checks, ...others.map(([uri, diagnostics]) => ({ uri, diagnostics, current: true }))], notes };
 }

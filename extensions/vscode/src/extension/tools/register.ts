@@ -1,13 +1,15 @@
 import * as vscode from "vscode";
 import { messageOf } from "@threadhost/shared/format";
-import type { Block, ToolResult, ToolRun } from "@threadhost/shared/protocol";
+import type { Host } from "@threadhost/shared/controller/host";
+import type { Block, Changes, ToolResult, ToolRun } from "@threadhost/shared/protocol";
 import type { App } from "../app";
 import { resolveInFolders } from "../paths";
 import { settings } from "../relay";
 import { reportErrors, folders } from "../ui";
 import { Call } from "./call";
 import { extensionTools, STANDARD_TOOLS } from "./definitions";
-import { diagnostics, watchForUncheckedText } from "./diagnostics";
+import { trackDiagnostics } from "./checkFiles";
+import { diagnostics } from "./diagnostics";
 import { definition, hover, openFiles, references, showLocation, symbols } from "./reading";
 import { format, rename } from "./writing";
 
@@ -39,7 +41,18 @@ export function registerTools({ connection, log, persisted, lastEditor }: App): 
     try {
       const standard = STANDARD.get(call.name);
       const cwd = (await resolveInFolders(folders(), call.cwd)) ?? call.cwd;
-      if (standard) return { content: [text(await standard(new Call(call.arguments, cwd, token, lastEditor.get())))] };
+      if (standard)
+        return {
+          content: [
+            text(
+              await standard(
+                new Call(call.arguments, cwd, token, lastEditor.get(), () =>
+                  runningTurnChanges(connection, call.threadId),
+                ),
+              ),
+            ),
+          ],
+        };
       if (!others().some(({ name }) => name === call.name)) throw new Error(`This editor has no tool ${call.name}.`);
       const result = await vscode.lm.invokeTool(
         call.name,
@@ -73,12 +86,22 @@ export function registerTools({ connection, log, persisted, lastEditor }: App): 
   connection.on("ready", () => void sendToolList().then(sendLateResults));
 
   return vscode.Disposable.from(
-    watchForUncheckedText(),
+    trackDiagnostics(),
     vscode.extensions.onDidChange(sendToolList),
     vscode.workspace.onDidChangeConfiguration(
       (change) => change.affectsConfiguration("threadhost.extensionTools") && sendToolList(),
     ),
   );
+}
+
+async function runningTurnChanges(host: Host, threadId: string): Promise<Changes> {
+  for (let beforeIndex = 2 ** 31 - 1; ;) {
+    // The newest turns may be queued behind the one that runs.
+    const [turn] = (await host.request("thread/history", { threadId, beforeIndex, limit: 1 })).turns;
+    if (!turn) throw new Error("No turn is running.");
+    if (turn.startedAt) return host.request("turn/changes", { threadId, turnId: turn.id });
+    beforeIndex = turn.index;
+  }
 }
 
 function toBlock(part: unknown): Block {

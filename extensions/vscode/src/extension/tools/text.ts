@@ -46,6 +46,17 @@ export function offsetIn(line: string, symbol: string | undefined, column: numbe
   return nearest;
 }
 
+const IDENTIFIER = /^(?:[#@$']|r#)?[\p{ID_Start}_$][\p{ID_Continue}$]*$|^`[^`]+`$/u;
+const IDENTIFIER_LANGUAGES = /^((java|type)script(react)?|python|go|rust|c|cpp|csharp|java|kotlin|swift|php|lua|dart)$/;
+
+/** Throws if a symbol cannot have this name. Some language servers apply any text, and break the code. */
+export function checkNewName(name: string, languageId: string): void {
+  const valid = IDENTIFIER_LANGUAGES.test(languageId)
+    ? IDENTIFIER.test(name)
+    : languageId === "markdown" || !/\s/.test(name);
+  if (!valid) throw new Error(`"${name}" is not a valid name in ${languageId}, so nothing was renamed.`);
+}
+
 export const shortLine = (line: string): string => [...line.trim()].slice(0, MAX_LINE).join("");
 
 export function capText(text: string): string {

@@ -1,11 +1,12 @@
 import * as vscode from "vscode";
 import type { Call } from "./call";
-import { capList, optionalText, required } from "./text";
+import { capList, checkNewName, optionalText, required } from "./text";
 
 const NOT_SAVED = " (not saved: it has unsaved changes)";
 
 export async function rename(call: Call): Promise<string> {
   const newName = required(optionalText, call.args, "newName");
+  checkNewName(newName, (await call.document()).languageId);
   const position = await call.position();
   // The edit must be worked out from the text that it will be applied to.
   await Promise.all(
