@@ -34,12 +34,12 @@ export const review: Scenarios = {
     await code.command("threadhost: Undo the Last Revert");
     await holds("added.txt", "brand new\n");
 
-    await code.command("Notifications: Clear All Notifications");
+    await code.clearNotifications();
     await code.button("Revert").click();
     await code.confirm("Revert");
     await holds("added.txt", undefined);
     await holds("list.txt", list("apple", "zebra"));
-    await code.command("Notifications: Clear All Notifications");
+    await code.clearNotifications();
   },
 
   async "a whole thread is reverted, except a file that the user has changed in the same place"(code, scratch) {
@@ -55,7 +55,7 @@ export const review: Scenarios = {
     await code.toast("mine.txt was left untouched").waitFor();
     assert.deepEqual([scratch.read("one.txt"), scratch.read("mine.txt")], [undefined, "user\n"]);
     await code.command("threadhost: Close Review");
-    await code.command("Notifications: Clear All Notifications");
+    await code.clearNotifications();
   },
 
   async "editing an earlier prompt forks there, and reverts what came after"(code, scratch) {
@@ -72,6 +72,6 @@ export const review: Scenarios = {
       ["Kept answer", "Better answer"],
     );
     assert.equal(scratch.read("regret.txt"), undefined);
-    await code.command("Notifications: Clear All Notifications");
+    await code.clearNotifications();
   },
 };

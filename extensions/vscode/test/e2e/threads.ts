@@ -21,7 +21,7 @@ export const threads: Scenarios = {
     scratch.openGate("hidden-end");
     await code.toast("has finished").waitFor();
     code.configure({ "threadhost.notifications": false });
-    await code.command("Notifications: Clear All Notifications");
+    await code.clearNotifications();
   },
 
   async "a thread is renamed, exported, handed over and deleted"(code, scratch) {
@@ -74,7 +74,7 @@ export const threads: Scenarios = {
     await code.answer("Said outside");
     await code.command("threadhost: Import a Session");
     await code.toast("is a thread already").waitFor();
-    await code.command("Notifications: Clear All Notifications");
+    await code.clearNotifications();
 
     await code.send("Expired", ["fail", -32000, "Authentication required"]);
     await code.button("Log In").click();

@@ -41,7 +41,7 @@ async function use(code: Workbench, name: string, args: object = {}): Promise<st
 }
 
 async function openChecked(code: Workbench): Promise<void> {
-  await code.command("View: Close All Editors");
+  await code.closeEditors();
   await code.openFile("main.ts", 3);
   await code.page.locator(".squiggly-error").waitFor();
 }
@@ -61,7 +61,7 @@ export const tools: Scenarios = {
 
   async "diagnostics does not call a file clean before a slow server has reported on it"(code, scratch) {
     scratch.write("a.slow", "broken\n");
-    await code.command("View: Close All Editors");
+    await code.closeEditors();
     assert.match(await use(code, "diagnostics", { path: "a.slow" }), /^Not checked: a\.slow \(/);
     scratch.write("a.slow.ready", "");
     assert.equal(await use(code, "diagnostics", { path: "a.slow" }), "a.slow:1:1: error: broken");

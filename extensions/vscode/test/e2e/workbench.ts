@@ -93,6 +93,12 @@ export class Workbench {
       permissions: ["clipboard-read", "clipboard-write"],
     });
     this.page.setDefaultTimeout(TIMEOUT_MS);
+    // With no GPU, a spinner keeps the browser painting, and a click waits for a transition to end.
+    await this.page.addInitScript(`{
+      const sheet = new CSSStyleSheet();
+      sheet.replaceSync("*, ::before, ::after { animation: none !important; transition: none !important }");
+      document.adoptedStyleSheets.push(sheet);
+    }`);
     await this.page.goto(`${url}/?folder=${encodeURIComponent(workspace)}`);
     await this.page.locator('.activitybar a[aria-label^="threadhost"]').click({ timeout: 3 * TIMEOUT_MS });
     await this.status.click();
@@ -155,6 +161,16 @@ export class Workbench {
 
   async command(name: string): Promise<void> {
     await this.quickOpen(`>${name}`, name);
+  }
+
+  /** Runs by a key of the helper extension, which is much quicker than the palette. */
+  closeEditors(): Promise<void> {
+    return this.page.keyboard.press("Control+Alt+Shift+1");
+  }
+
+  async clearNotifications(): Promise<void> {
+    await this.page.keyboard.press("Control+Alt+Shift+2");
+    await this.toast("").first().waitFor({ state: "hidden" });
   }
 
   async openFile(path: string, line = 1): Promise<void> {
