@@ -4,7 +4,7 @@ import { defineConfig } from "eslint/config";
 import ts from "typescript-eslint";
 
 export default defineConfig(
-  { ignores: ["**/dist"] },
+  { ignores: ["**/dist", "**/*.generated.ts"] },
   js.configs.recommended,
   {
     files: ["**/*.ts", "**/*.tsx"],

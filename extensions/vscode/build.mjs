@@ -1,4 +1,5 @@
 import { build } from "esbuild";
+import "../shared/generate.mjs";
 
 const common = { bundle: true, minify: true, outdir: "dist", logLevel: "warning" };
 

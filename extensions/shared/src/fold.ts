@@ -1,8 +1,8 @@
-import type { Batch, Page, ThreadState } from "./protocol";
+import type { Batch, History, ThreadState } from "./protocol";
 
 export type Step =
   | { type: "subscribe"; afterSeq?: number; reply: ThreadState }
-  | { type: "history"; reply: Page }
+  | { type: "history"; reply: History }
   | { type: "events"; batch: Batch };
 
 interface Indexed {
@@ -29,7 +29,7 @@ export function oldestLoaded({ turns }: ThreadState): number {
   return turns.findLast((turn, at) => turns[at - 1]?.index !== turn.index - 1)?.index ?? 0;
 }
 
-function withPage(state: ThreadState, page: Page): ThreadState {
+function withPage(state: ThreadState, page: History): ThreadState {
   return { ...state, turns: merge(state.turns, page.turns), entries: merge(state.entries, page.entries) };
 }
 

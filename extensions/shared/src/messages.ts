@@ -1,7 +1,7 @@
 /** The messages between the controller and the conversation view. */
 
 import type { Step } from "./fold";
-import type { Agent, Block, QuestionAction, Thread, ThreadState } from "./protocol";
+import type { AgentInfo, Block, Params, Thread, ThreadState } from "./protocol";
 
 export interface ConnectionStatus {
   state: "connecting" | "ready" | "down" | "missing";
@@ -27,7 +27,7 @@ export interface ViewContext {
   connection: ConnectionStatus;
   clientId: string;
   hasFolder: boolean;
-  agents: Agent[];
+  agents: AgentInfo[];
   recent: Thread[];
   /** The label of the text that is selected in the editor. */
   selection?: string;
@@ -51,6 +51,12 @@ export interface Reveal {
   occurrence?: number;
 }
 
+/** The host's objections to the answer to a question, by field name. */
+export interface FormErrors {
+  entryId: string;
+  errors: Record<string, string>;
+}
+
 export interface FileHit {
   path: string;
   uri: string;
@@ -64,6 +70,7 @@ export type ControllerMessage =
   | { type: "text"; text: string }
   | { type: "files"; query: string; files: FileHit[] }
   | ({ type: "reveal" } & Reveal)
+  | ({ type: "formErrors" } & FormErrors)
   | { type: "focus" };
 
 /** The only commands that the webview may run. */
@@ -93,11 +100,12 @@ export interface Actions {
   editUnsent: { turnId: string };
   retry: { turnId: string };
   cancel: { turnId: string };
+  stop: object;
   tryDemo: object;
   chooseAgent: { agent: string };
   configure: { mode?: string; options?: Record<string, string | boolean> };
   approve: { entryId: string; optionId: string };
-  answer: { entryId: string; action: QuestionAction; content?: Record<string, unknown> };
+  answer: Omit<Params<"question/respond">, "threadId">;
   loadOlder: object;
   openFile: { target: string; line?: number };
   openDiff: { entryId: string; at: number };

@@ -86,7 +86,7 @@ test("a prompt that crosses a change of thread goes to the thread that the user 
   assert.equal((await host.next("turn/start")).params.threadId, "seen");
 });
 
-test("choosing an agent while the thread is being made keeps the draft, and deletes that thread", async () => {
+test("choosing an agent while the thread is being made keeps the draft, and lets that thread go", async () => {
   const { host, navigator } = await window("choose");
   navigator.current.setDraft({ text: "draft" });
   void navigator.current.prepare();
@@ -98,7 +98,21 @@ test("choosing an agent while the thread is being made keeps the draft, and dele
     [second.params.agent, navigator.current.threadId, navigator.current.draft.text],
     ["codex", "second", "draft"],
   );
-  assert.deepEqual((await host.next("thread/delete")).params, { threadId: "first" });
+  assert.deepEqual((await host.next("thread/unsubscribe")).params, { threadId: "first" });
+  assert.deepEqual([second.params.draft, host.requests.some(({ method }) => method === "thread/keep")], [true, false]);
+});
+
+test("a new thread that is left with text in it is kept, also if it was left while offline", async () => {
+  const { host, navigator } = await window("keep", "t");
+  navigator.current.setDraft({ text: "draft" });
+  host.ready = false;
+  await navigator.open();
+  host.ready = true;
+  host.emit("ready");
+  assert.deepEqual(
+    host.requests.slice(1).map(({ method }) => method),
+    ["thread/keep", "thread/unsubscribe"],
+  );
 });
 
 test("when the thread is deleted elsewhere, the draft and unsent prompts move to a blank page", async () => {

@@ -23,6 +23,8 @@ export const turn = (index: number, status: Turn["status"] = "completed"): Turn 
   index,
   status,
   origin: "editor",
+  createdAt: 1,
+  attended: true,
   prompt: [],
 });
 

@@ -3,7 +3,7 @@ import { test } from "node:test";
 import { rankPaths } from "../src/controller/rank";
 import { truncateTitle, escapeLabel } from "../src/format";
 import { linkKind, splitLine } from "../src/links";
-import { callTitle } from "../src/view/calls";
+import type { FormField } from "../src/protocol";
 import { triggerAt } from "../src/view/completion";
 import { readForm } from "../src/view/form";
 import { markdownBlocks } from "../src/view/render";
@@ -84,13 +84,6 @@ test("a prompt shows once: as outgoing, then in the queue, then in the transcrip
   assert.deepEqual(places(turn(0), turn(1, "queued")), ["prompt"]);
 });
 
-test("an MCP call is titled by its server and tool, and a command is left as it is", () => {
-  assert.deepEqual(["mcp__editor__open_files", "mcp__a__b; rm x"].map(callTitle), [
-    "editor: open_files",
-    "mcp__a__b; rm x",
-  ]);
-});
-
 test("completion starts at a word's @, or at a / that begins the prompt", () => {
   const found = ["see @src/a", "/pl", "me@example.com", "a /b", "@a "].map((text) => triggerAt(text, text.length));
   assert.deepEqual(found, [
@@ -113,22 +106,22 @@ test("files are ranked by name, then path, then scattered letters, with open one
   ]);
 });
 
-test("a form's answer is typed, leaves out what is empty, and is checked", () => {
+test("a form's answer holds the values of its choices, and leaves out what is empty", () => {
   const data = new FormData();
-  for (const [name, value] of [
-    ["n", "0"],
-    ["tags", "a"],
-    ["note", ""],
-    ["code", "x1y"],
-  ] as const)
-    data.append(name, value);
-  const fields = {
-    n: { type: "number" },
-    tags: { type: "array" },
-    note: { type: "string" },
-    on: { type: "boolean" },
-    code: { type: "string", pattern: "\\d" },
-  };
-  assert.deepEqual(readForm(fields, [], data), { n: 0, tags: ["a"], on: false, code: "x1y" });
-  assert.throws(() => readForm({ tags: { type: "array", minItems: 2 } }, [], data), /tags: choose at least 2/);
+  for (const [name, value] of Object.entries({ n: "0", tags: "0", size: "1", note: "" })) data.append(name, value);
+  const field = (name: string, type: FormField["type"], ...values: unknown[]): FormField => ({
+    name,
+    label: name,
+    type,
+    required: false,
+    choices: values.length ? values.map((value) => ({ value, label: "" })) : undefined,
+  });
+  const fields = [
+    field("n", "number"),
+    field("tags", "choices", "a"),
+    field("size", "choice", 8, 16),
+    field("note", "text"),
+    field("on", "boolean"),
+  ];
+  assert.deepEqual(readForm(fields, data), { n: "0", tags: ["a"], size: 16, on: false });
 });

@@ -60,10 +60,18 @@ function commonHandlers(navigator: Navigator, services: ControllerServices) {
     retry: ({ turnId }, conversation) => conversation.send(conversation.turn(turnId).prompt),
     cancel: async ({ turnId }, conversation) =>
       host.request("turn/cancel", { threadId: await conversation.thread(), turnId }),
+    stop: (_, conversation) => conversation.stop(),
     approve: async (choice, conversation) =>
       host.request("permission/respond", { ...choice, threadId: await conversation.thread() }),
-    answer: async (answer, conversation) =>
-      host.request("question/respond", { ...answer, threadId: await conversation.thread() }),
+    async answer({ entryId, action, content }, conversation) {
+      const threadId = await conversation.thread();
+      if (content) {
+        const { errors } = await host.request("question/check", { threadId, entryId, content });
+        if (Object.keys(errors).length) return conversation.listener?.post({ type: "formErrors", entryId, errors });
+      }
+      conversation.listener?.post({ type: "focus" });
+      await host.request("question/respond", { threadId, entryId, action, content });
+    },
     loadOlder: (_, conversation) => host.ready && conversation.loadOlder(),
   } satisfies Partial<Handlers>;
 }

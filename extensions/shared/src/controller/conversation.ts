@@ -2,6 +2,7 @@ import { fold, oldestLoaded, type Step } from "../fold";
 
 import type { DraftState, Draft, ControllerMessage } from "../messages";
 import {
+  activeTurn,
   type Block,
   promptAttachments,
   promptText,
@@ -39,7 +40,7 @@ export class Conversation {
   state?: ThreadState;
   /** Set while the conversation is the one in the view. */
   listener?: ConversationListener;
-  private made = false;
+
   private creating?: Promise<string>;
   private loading?: Promise<void>;
   private prepared = false;
@@ -57,17 +58,17 @@ export class Conversation {
     return this.services.persisted.data.drafts[this.threadId ?? ""] ?? { text: "", attachments: [] };
   }
 
-  /** Whether this conversation made the thread, only to start its agent early, and nothing has come of it. */
-  get unused(): boolean {
-    const { draft, state } = this;
-    return (
-      this.made &&
-      !this.sending &&
-      !draft.text &&
-      !draft.attachments.length &&
-      !state?.turns.length &&
-      !state?.thread.title
-    );
+  /** Lets go of the thread. The host then deletes an unused one, so one with unsent text is kept first. */
+  async release(): Promise<void> {
+    const { threadId, draft, state, services } = this;
+    if (!threadId) return;
+    const hasUnsent = this.sending || draft.text || draft.attachments.length || services.outbox.of(threadId).length;
+    const keep = hasUnsent && !state?.turns.length;
+    // Sent together, so that the unsubscribe cannot follow a later visit's subscribe.
+    await Promise.all([
+      keep && services.host.request("thread/keep", { threadId }),
+      services.host.request("thread/unsubscribe", { threadId }),
+    ]);
   }
 
   get draftState(): DraftState {
@@ -117,7 +118,7 @@ export class Conversation {
     this.prepared = true;
     const threadId = await this.thread();
     if (this.listener) await this.services.host.request("thread/prepare", { threadId });
-    else if (this.unused) await this.services.host.request("thread/delete", { threadId });
+    else await this.release();
   }
 
   /** Sends what is in the composer. It goes back there if it cannot be taken. */
@@ -143,6 +144,16 @@ export class Conversation {
     const sent = this.services.outbox.add({ threadId, turnId, prompt, interrupt });
     this.showOutgoing();
     await sent;
+  }
+
+  /** Stops the running turn and the queue, and puts the queued prompts back in the composer. */
+  async stop(): Promise<void> {
+    const active = activeTurn(this.state?.turns ?? []);
+    // A prompt that is still on its way would start after the cancel.
+    await this.services.outbox.flush();
+    const { cancelled } = await this.services.host.request("thread/cancel", { threadId: await this.thread() });
+    const queued = this.state?.turns.filter(({ id }) => id !== active?.id && cancelled.includes(id)) ?? [];
+    for (const { prompt } of queued.reverse()) this.restore(prompt);
   }
 
   /** Withdraws a queued prompt, and puts it back in the composer. */
@@ -203,10 +214,14 @@ export class Conversation {
 
   private async create(): Promise<string> {
     const { host, persisted } = this.services;
-    const { thread } = await host.request("thread/create", { agent: this.agent, cwd: this.services.folder() });
+    const { thread } = await host.request("thread/create", {
+      agent: this.agent,
+      cwd: this.services.folder(),
+      draft: true,
+    });
     const { draft } = this;
     this.threadId = thread.id;
-    this.made = true;
+
     // If the user has moved on, the blank page's draft is no longer this conversation's.
     if (!this.listener) return thread.id;
     delete persisted.data.drafts[""];

@@ -1,5 +1,5 @@
 import type { EventEmitter } from "eventemitter3";
-import type { Batch, Requests, Thread } from "../protocol";
+import type { Batch, Params, Requests, Result, Thread } from "../protocol";
 
 export interface HostEvents {
   /** The status of the connection changed. */
@@ -15,7 +15,7 @@ export interface HostEvents {
 /** The interface to the host: typed requests, and its notifications as events. */
 export interface Host extends EventEmitter<HostEvents> {
   readonly ready: boolean;
-  request<Method extends keyof Requests>(method: Method, params: Requests[Method][0]): Promise<Requests[Method][1]>;
+  request<Method extends keyof Requests>(method: Method, params: Params<Method>): Promise<Result<Method>>;
 }
 
 /** An error that the host answered with. Any other failure of a request leaves open whether it arrived. */

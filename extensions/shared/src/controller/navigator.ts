@@ -103,11 +103,13 @@ export class Navigator extends EventEmitter<{ post: [ControllerMessage]; moved: 
 
   private leave(): void {
     const { host } = this.services;
-    const { threadId, unused } = (this.previous = this.current);
-    this.current.listener = undefined;
-    if (!threadId || !host.ready) return;
-    host.request(unused ? "thread/delete" : "thread/unsubscribe", { threadId }).catch((error: { code?: unknown }) => {
-      if (error.code !== "notFound" && host.ready) this.onError(error);
-    });
+    const left = (this.previous = this.current);
+    left.listener = undefined;
+    const release = () =>
+      void left.release().catch((error: { code?: unknown }) => {
+        if (error.code !== "notFound" && host.ready) this.onError(error);
+      });
+    if (host.ready) release();
+    else host.once("ready", () => left.threadId !== this.current.threadId && release());
   }
 }

@@ -34,7 +34,8 @@ export class Outbox extends EventEmitter<{ refused: [OutgoingPrompt] }> {
     return at < 0 ? undefined : outbox.splice(at, 1)[0];
   }
 
-  private flush(): Promise<void> {
+  /** Resolves once every prompt is stored or refused, or the connection is lost. */
+  flush(): Promise<void> {
     const saved = this.persisted.save();
     return (this.sending = this.sending.then(() => saved).then(() => this.sendInOrder()));
   }

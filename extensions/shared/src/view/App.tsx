@@ -5,6 +5,7 @@ import { Composer } from "./Composer";
 import { FindBar } from "./FindBar";
 import { Header, TurnPanel } from "./Frame";
 import { ErrorBoundary } from "./controls";
+import { FormErrorsContext } from "./InputRequests";
 import { layOut } from "./rows";
 import { connect, type Transport, useModel } from "./store";
 import { Transcript } from "./Transcript";
@@ -25,14 +26,15 @@ function App() {
       <ConnectionBanner connection={context.connection} error={draftState.error} />
       <FindBar key={`find ${viewId}`} rows={layout.rows} hasMore={state?.hasMore ?? false} />
       {layout.rows.length ? (
-        <Transcript
-          key={viewId}
-          rows={layout.rows}
-          state={state}
-          reveal={model.reveal}
-          sent={draftState.outgoing.at(-1)?.turnId}
-          clientId={context.clientId}
-        />
+        <FormErrorsContext.Provider key={viewId} value={model.formErrors}>
+          <Transcript
+            rows={layout.rows}
+            state={state}
+            reveal={model.reveal}
+            sent={draftState.outgoing.at(-1)?.turnId}
+            clientId={context.clientId}
+          />
+        </FormErrorsContext.Provider>
       ) : (
         <Welcome context={context} thread={state?.thread} loading={!draftState.blank && !state} />
       )}

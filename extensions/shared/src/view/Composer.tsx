@@ -82,7 +82,7 @@ export function Composer({ model, context, running }: { model: Model; context: V
     setCaret(undefined);
     box.current?.focus();
   }
-  const stop = () => running && dispatch("cancel", { turnId: running.id });
+  const stop = () => running && dispatch("stop", {});
 
   function onKeyDown(event: KeyboardEvent): void {
     if (menu.onKey(event) || event.isComposing) return;

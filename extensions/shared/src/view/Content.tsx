@@ -2,7 +2,7 @@ import { structuredPatch } from "diff";
 import { useContext, useMemo, useState } from "preact/hooks";
 import { baseName, formatToolValue } from "../format";
 import { linkKind, splitLine } from "../links";
-import type { Block, CallContent, Diff } from "../protocol";
+import type { Block, CallContent, DiffContent } from "../protocol";
 import { Markdown } from "./Markdown";
 import { Icon, IconButton, SearchMatch } from "./controls";
 import { dispatch } from "./store";
@@ -104,7 +104,7 @@ export function CallContents({ entryId, content }: { entryId: string; content: C
 
 const LINE_KINDS: Record<string, string> = { "+": "added", "-": "removed", "@": "gap" };
 
-function DiffPreview({ diff, onOpen }: { diff: Diff; onOpen: () => void }) {
+function DiffPreview({ diff, onOpen }: { diff: DiffContent; onOpen: () => void }) {
   const lines = useMemo(() => {
     const patch = structuredPatch("", "", diff.oldText ?? "", diff.newText, "", "", {
       context: 2,

@@ -1,7 +1,7 @@
 import { baseName } from "../format";
 import type { Entry, Plan, ToolCall } from "../protocol";
 import { Approval, QuestionForm } from "./InputRequests";
-import { callTitle } from "./calls";
+
 import { CallContents, Media, Output } from "./Content";
 import { Markdown } from "./Markdown";
 import { Disclosure, Icon, HostMessage } from "./controls";
@@ -103,7 +103,7 @@ function Call({ call, awaitingApproval }: { call: ToolCall; awaitingApproval: bo
         <>
           <Icon name={KIND_ICONS[call.toolKind] ?? "tools"} />
           <span class="clip" title={call.title}>
-            {callTitle(call.title)}
+            {call.title}
           </span>
         </>
       }
@@ -138,7 +138,7 @@ export function PlanView({ plan: { items } }: { plan: Plan }) {
   const done = items.filter(({ status }) => status === "completed").length;
   const body = () => (
     <ol>
-      {items.map(({ content, status }, at) => (
+      {items.map(({ content, status = "pending" }, at) => (
         <li key={at} class={status}>
           <Icon name={STEP_ICONS[status] ?? "circle-large"} label={status.replace("_", " ")} />
           <span>{content}</span>

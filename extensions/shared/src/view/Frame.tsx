@@ -80,7 +80,7 @@ export function TurnPanel({ layout: { plan, pendingInput, queue } }: { layout: L
   );
 }
 
-function Usage({ usage: { used, size, cost } }: { usage: NonNullable<Thread["usage"]> }) {
+function Usage({ usage: { used = 0, size = 0, cost } }: { usage: NonNullable<Thread["usage"]> }) {
   const percent = size ? Math.min(100, Math.round((100 * used) / size)) : 0;
   const price = cost && `${cost.currency === "USD" ? "$" : `${cost.currency} `}${cost.amount.toFixed(2)}`;
   const words = `${used.toLocaleString()} of ${size.toLocaleString()} tokens of context used${price ? `. Cost: ${price}` : ""}`;

@@ -1,22 +1,24 @@
-import { useState } from "preact/hooks";
-import { messageOf } from "../format";
+import { createContext, Fragment } from "preact";
+import { useContext } from "preact/hooks";
+import { formatToolValue } from "../format";
 import { linkKind } from "../links";
-import type { FieldSchema, Permission, Question, QuestionAction } from "../protocol";
-import { beyond, callTitle } from "./calls";
+import type { FormErrors } from "../messages";
+import type { FormField, Permission, Question } from "../protocol";
+
 import { CallContents, Output } from "./Content";
-import { choicesOf, readForm } from "./form";
+import { readForm } from "./form";
 import { focusComposer, Icon } from "./controls";
 import { dispatch } from "./store";
 
 const OUTCOMES = { accept: "Answered", decline: "Declined", cancel: "Dismissed" };
 const INPUT_TYPES: Record<string, string> = {
-  number: "number",
-  integer: "number",
   email: "email",
   uri: "url",
   date: "date",
   "date-time": "datetime-local",
 };
+
+export const FormErrorsContext = createContext<FormErrors | undefined>(undefined);
 
 function Outcome({ good, word, subject }: { good: boolean; word: string; subject: string }) {
   return (
@@ -30,7 +32,7 @@ function Outcome({ good, word, subject }: { good: boolean; word: string; subject
 }
 
 export function Approval({ entry, input }: { entry: Permission; input: unknown }) {
-  const title = callTitle(entry.title);
+  const { title } = entry;
   if (entry.status !== "pending") {
     const kind = entry.options.find(({ optionId }) => optionId === entry.optionId)?.kind;
     const good = kind?.startsWith("allow") ?? false;
@@ -49,7 +51,7 @@ export function Approval({ entry, input }: { entry: Permission; input: unknown }
       </h3>
       <p class="subject">{title}</p>
       {showInput && <Output value={input} whole />}
-      <CallContents entryId={entry.id} content={showInput ? beyond(input, entry.content) : entry.content} />
+      <CallContents entryId={entry.id} content={entry.content} />
       <div class="buttons">
         {entry.options.map(({ optionId, name, kind }) => (
           <button
@@ -67,7 +69,7 @@ export function Approval({ entry, input }: { entry: Permission; input: unknown }
 }
 
 export function QuestionForm({ entry }: { entry: Question }) {
-  const [problem, setProblem] = useState<string>();
+  const checked = useContext(FormErrorsContext);
   if (entry.status !== "pending") {
     return (
       <Outcome
@@ -77,21 +79,15 @@ export function QuestionForm({ entry }: { entry: Question }) {
       />
     );
   }
-  const fields = entry.requestedSchema?.properties ?? {};
-  const required = entry.requestedSchema?.required ?? [];
-  const answer = (action: QuestionAction, content?: Record<string, unknown>) => {
-    dispatch("answer", { entryId: entry.id, action, content });
-    focusComposer();
-  };
+  const { id: entryId, fields = [] } = entry;
+  const errors = new Map(Object.entries(checked?.entryId === entryId ? checked.errors : {}));
   const submit = (form: HTMLFormElement) => {
-    try {
-      answer("accept", entry.mode === "form" ? readForm(fields, required, new FormData(form)) : undefined);
-    } catch (error) {
-      setProblem(messageOf(error));
-    }
+    const content = entry.mode === "form" ? readForm(fields, new FormData(form)) : undefined;
+    dispatch("answer", { entryId, action: "accept", content });
   };
   return (
     <form
+      noValidate
       class="ask"
       tabIndex={-1}
       aria-label={`Question: ${entry.message}`}
@@ -108,19 +104,21 @@ export function QuestionForm({ entry }: { entry: Question }) {
       {entry.url && (
         <p class="subject">{linkKind(entry.url) === "web" ? <a href={entry.url}>{entry.url}</a> : entry.url}</p>
       )}
-      {Object.entries(fields).map(([name, field]) => (
-        <Field key={name} name={name} field={field} required={required.includes(name)} />
+      {fields.map((field) => (
+        <Fragment key={field.name}>
+          <Field field={field} />
+          {errors.has(field.name) && (
+            <p class="problem" role="alert">
+              {field.label}: {errors.get(field.name)}
+            </p>
+          )}
+        </Fragment>
       ))}
-      {problem && (
-        <p class="problem" role="alert">
-          {problem}
-        </p>
-      )}
       <div class="buttons">
         <button type="submit" class="primary">
           {entry.mode === "url" ? "Continue" : "Submit"}
         </button>
-        <button type="button" class="secondary" onClick={() => answer("decline")}>
+        <button type="button" class="secondary" onClick={() => dispatch("answer", { entryId, action: "decline" })}>
           Decline
         </button>
       </div>
@@ -128,11 +126,10 @@ export function QuestionForm({ entry }: { entry: Question }) {
   );
 }
 
-function Field({ name, field, required }: { name: string; field: FieldSchema; required: boolean }) {
-  const label = field.title ?? name;
+function Field({ field }: { field: FormField }) {
+  const { name, label, required, choices = [] } = field;
   const help = field.description && <small>{field.description}</small>;
-  const many = field.type === "array";
-  const choices = choicesOf(many ? field.items : field);
+  const many = field.type === "choices";
   if (field.type === "boolean") {
     return (
       <label class="choice">
@@ -151,13 +148,13 @@ function Field({ name, field, required }: { name: string; field: FieldSchema; re
           {label}
           {help}
         </legend>
-        {choices.map(({ const: value, title, description }) => {
-          const shared = { name, value, defaultChecked: [field.default].flat().includes(value) };
+        {choices.map(({ value, label, description }, index) => {
+          const shared = { name, value: index, defaultChecked: [field.default].flat().includes(value) };
           return (
-            <label key={value} class="choice">
+            <label key={index} class="choice">
               {many ? <input type="checkbox" {...shared} /> : <input type="radio" required={required} {...shared} />}
               <span>
-                {title}
+                {label}
                 {description && <small>{description}</small>}
               </span>
             </label>
@@ -173,15 +170,10 @@ function Field({ name, field, required }: { name: string; field: FieldSchema; re
         {help}
       </span>
       <input
-        type={(INPUT_TYPES[field.format ?? field.type] ?? "text") as "text"}
+        type={(field.secret ? "password" : (INPUT_TYPES[field.format ?? ""] ?? "text")) as "text"}
         name={name}
         required={required}
-        defaultValue={field.default?.toString()}
-        step={field.type === "number" ? "any" : undefined}
-        min={field.minimum ?? undefined}
-        max={field.maximum ?? undefined}
-        minLength={field.minLength ?? undefined}
-        maxLength={field.maxLength ?? undefined}
+        defaultValue={field.default === undefined ? undefined : formatToolValue(field.default)}
       />
     </label>
   );

@@ -1,5 +1,5 @@
 import { useState } from "preact/hooks";
-import type { Agent, ConfigOption, Thread } from "../protocol";
+import type { AgentInfo, ConfigOption, Thread } from "../protocol";
 import { Picker } from "./Menu";
 import { Icon, IconButton } from "./controls";
 import { dispatch } from "./store";
@@ -7,7 +7,7 @@ import { dispatch } from "./store";
 interface Props {
   thread?: Thread;
   agent?: string;
-  agents: Agent[];
+  agents: AgentInfo[];
   started: boolean;
 }
 

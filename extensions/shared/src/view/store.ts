@@ -1,6 +1,15 @@
 import { useLayoutEffect, useReducer } from "preact/hooks";
 import { fold } from "../fold";
-import type { Actions, DraftState, FileHit, ViewContext, ControllerMessage, Reveal, ViewMessage } from "../messages";
+import type {
+  Actions,
+  DraftState,
+  FileHit,
+  ViewContext,
+  ControllerMessage,
+  FormErrors,
+  Reveal,
+  ViewMessage,
+} from "../messages";
 import type { ThreadState } from "../protocol";
 
 /** The view's channel to its controller. */
@@ -19,6 +28,7 @@ export interface Model {
   files?: { query: string; files: FileHit[] };
   reveal?: Reveal;
   focus?: object;
+  formErrors?: FormErrors;
 }
 
 let transport: Transport;
@@ -62,6 +72,8 @@ function reduce(old: Model, message: ControllerMessage): Model {
       return { ...old, files: message };
     case "reveal":
       return { ...old, reveal: message };
+    case "formErrors":
+      return { ...old, formErrors: message };
     case "focus":
       return { ...old, focus: message };
     default:

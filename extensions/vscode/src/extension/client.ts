@@ -9,7 +9,7 @@ import {
 } from "vscode-languageclient/node";
 import { settings } from "./relay";
 
-/** The language client of one connection. It neither restarts nor shows errors: Connection does the first, and the views the second. */
+/** The language client of one connection. Restarting is left to `Connection`, and showing errors to the views. */
 export class Client extends LanguageClient {
   constructor(relay: ChildProcess, clientId: string, log: vscode.LogOutputChannel) {
     super("threadhost", "threadhost", () => Promise.resolve(relay), {

@@ -4,7 +4,15 @@ import * as vscode from "vscode";
 import { ResponseError } from "vscode-languageclient/node";
 import { messageOf } from "@threadhost/shared/format";
 import type { ConnectionStatus } from "@threadhost/shared/messages";
-import type { Batch, Requests, Thread, ToolResult, ToolRun } from "@threadhost/shared/protocol";
+import type {
+  Batch,
+  Params,
+  Requests,
+  Result,
+  ThreadChanged,
+  ToolResult,
+  RunToolParams,
+} from "@threadhost/shared/protocol";
 import { Client } from "./client";
 import { type Host, type HostEvents, HostError } from "@threadhost/shared/controller/host";
 import { MissingProgram, startRelay } from "./relay";
@@ -14,7 +22,11 @@ const LAST_RETRY_MS = 15_000;
 const START_DEADLINE_MS = 60_000;
 
 /** `connected` tells whether the connection that the call came over is still up. */
-type ToolHandler = (call: ToolRun, token: vscode.CancellationToken, connected: () => boolean) => Promise<ToolResult>;
+type ToolHandler = (
+  call: RunToolParams,
+  token: vscode.CancellationToken,
+  connected: () => boolean,
+) => Promise<ToolResult>;
 
 /** The connection to the host, made again whenever it is lost. */
 export class Connection extends EventEmitter<HostEvents> implements Host {
@@ -38,10 +50,7 @@ export class Connection extends EventEmitter<HostEvents> implements Host {
     return this.client !== undefined;
   }
 
-  async request<Method extends keyof Requests>(
-    method: Method,
-    params: Requests[Method][0],
-  ): Promise<Requests[Method][1]> {
+  async request<Method extends keyof Requests>(method: Method, params: Params<Method>): Promise<Result<Method>> {
     if (!this.client) throw new Error("threadhost is not connected.");
     try {
       return await this.client.sendRequest(`threadhost/${method}`, params);
@@ -131,11 +140,11 @@ export class Connection extends EventEmitter<HostEvents> implements Host {
       "threadhost/thread/show",
       ({ threadId }: { threadId: string }) => void this.emit("show", threadId),
     );
-    client.onNotification("threadhost/thread/changed", (change: { thread: Thread } | { threadId: string }) => {
-      if ("thread" in change) this.emit("changed", change.thread);
-      else this.emit("deleted", change.threadId);
+    client.onNotification("threadhost/thread/changed", ({ thread, threadId }: ThreadChanged) => {
+      if (thread) this.emit("changed", thread);
+      else if (threadId) this.emit("deleted", threadId);
     });
-    client.onRequest("threadhost/tool/run", async (call: ToolRun, token: vscode.CancellationToken) =>
+    client.onRequest("threadhost/tool/run", async (call: RunToolParams, token: vscode.CancellationToken) =>
       this.toolHandler?.(call, token, () => this.client === client),
     );
   }

@@ -18,6 +18,16 @@ const composerHolds = (code: Workbench, text: string) =>
   until(`the composer to hold ${text}`, async () => (await code.composer.inputValue()) === text);
 
 export const composer: Scenarios = {
+  async "Esc stops the queue too, and gives it back"(code, scratch) {
+    await code.send("Halted", ["say", "Busy"], ["gate", "never"]);
+    await code.answer("Busy");
+    await queue(code, "Later one", "Later two");
+    await code.composer.press("Escape");
+    await composerHolds(code, "Later one\n\nLater two");
+    await code.button("Withdrawn: Later two").waitFor();
+    assert.equal(scratch.prompts("Later ").length, 0);
+  },
+
   async "an interrupting prompt runs next, and the queue goes back to the composer"(code, scratch) {
     await code.send("Overtaken", ["say", "Busy"], ["gate", "never"]);
     await code.answer("Busy");

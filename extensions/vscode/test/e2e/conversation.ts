@@ -96,6 +96,10 @@ export const conversation: Scenarios = {
       requestedSchema: { type: "object", properties, required: ["colour"] },
     };
     await code.send("Question", ["request", "elicitation/create", question]);
+    await code.view.getByLabel("size").fill("2.5");
+    await code.button("Submit").click();
+    await code.view.getByText("colour: This needs an answer.").waitFor();
+    await code.view.getByText("size: That is not a whole number.").waitFor();
     await code.view.getByLabel("blue").check();
     await code.view.getByLabel("size").fill("3");
     await code.button("Submit").click();

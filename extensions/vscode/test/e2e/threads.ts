@@ -88,13 +88,14 @@ export const threads: Scenarios = {
     for (const agent of ["second", "scripted"]) {
       await code.view.getByRole("combobox", { name: "Agent" }).click();
       await code.view.getByRole("option", { name: agent }).click();
-      await code.row("New thread").filter({ hasText: agent }).waitFor();
+      await code.view.getByRole("combobox", { name: "Agent" }).filter({ hasText: agent }).waitFor();
       await code.view.getByRole("combobox", { name: "Mode" }).waitFor();
     }
     assert.equal(await code.composer.inputValue(), "A draft");
-    await code.composer.fill("");
     await code.newThread();
-    await until("no empty thread", async () => (await code.row("New thread").count()) === 0);
+    await code.row("New thread").filter({ hasText: "scripted" }).click();
+    await until("the draft", async () => (await code.composer.inputValue()) === "A draft");
+    assert.equal(await code.row("New thread").count(), 1);
   },
 
   async "a thread in a worktree shows its branch and leaves the workspace alone"(code, scratch) {

@@ -1,6 +1,6 @@
 import * as vscode from "vscode";
 import type { ViewContext } from "@threadhost/shared/messages";
-import type { Agent } from "@threadhost/shared/protocol";
+import type { AgentInfo } from "@threadhost/shared/protocol";
 import { type App, showThread } from "../app";
 import { reportErrors, folders, setContext } from "../ui";
 import { viewActions } from "./actions";
@@ -12,7 +12,7 @@ const RECENT_THREADS = 4;
 /** Connects the webview to the controller: posts state to it, and handles its actions. */
 export function conversationView(app: App): vscode.Disposable {
   const { connection, navigator, panel, threads, lastEditor } = app;
-  let agents: Agent[] = [];
+  let agents: AgentInfo[] = [];
   let lastPosted = "";
 
   function postContext(): void {

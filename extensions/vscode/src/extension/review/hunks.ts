@@ -1,4 +1,4 @@
-import type { ChangedFile, Hunk } from "@threadhost/shared/protocol";
+import type { FileDiff, Hunk } from "@threadhost/shared/protocol";
 
 export type Side = "before" | "after";
 
@@ -10,7 +10,7 @@ export interface PlacedHunk extends Hunk {
 }
 
 /** Finds each of a file's hunks in its diff. */
-export function placeHunks(file: ChangedFile): PlacedHunk[] {
+export function placeHunks(file: FileDiff): PlacedHunk[] {
   const bodies = file.diff.split(/(?<=^|\n)(?=@@ -)/).filter((part) => part.startsWith("@@ -"));
   return file.hunks.map((hunk, at) => ({ ...hunk, ...locate(hunk.header, bodies[at]?.split("\n").slice(1) ?? []) }));
 }

@@ -1,26 +1,25 @@
 import * as vscode from "vscode";
 import { count, escapeLabel } from "@threadhost/shared/format";
-import type { Requests, Reverted } from "@threadhost/shared/protocol";
+import type { Params, Reverted } from "@threadhost/shared/protocol";
 import type { Host } from "@threadhost/shared/controller/host";
 import { reportErrors } from "../ui";
 import type { Scope } from "./documents";
 
-type Part = Pick<Requests["turn/revert"][0], "paths" | "hunks">;
+type Part = Pick<Params<"turn/revert">, "paths" | "hunks">;
 
-/** Reverts, says what came of it, and offers to undo it. */
-export async function revert(host: Host, params: Requests["turn/revert"][0]): Promise<Reverted> {
-  const result = await host.request("turn/revert", params);
+/** Says what came of a revert, and offers to undo it. */
+export function reportRevert(host: Host, threadId: string, result: Reverted): void {
   const { revertId } = result;
   void reportErrors(async () => {
-    if (await report("Reverted", result, revertId ? ["Undo"] : [])) await undoRevert(host, params.threadId, revertId);
+    if (await report("Reverted", result, revertId ? ["Undo"] : [])) await undoRevert(host, threadId, revertId);
   });
-  return result;
 }
 
-/** A whole thread is reverted from its first turn onward. */
 export async function revertIn(host: Host, { threadId, turnId }: Scope, part: Part = {}): Promise<void> {
-  const first = turnId ?? (await host.request("thread/history", { threadId, beforeIndex: 1, limit: 1 })).turns[0]?.id;
-  if (first) await revert(host, { threadId, turnId: first, onward: !turnId, ...part });
+  const result = turnId
+    ? await host.request("turn/revert", { threadId, turnId, ...part })
+    : await host.request("thread/revert", { threadId, paths: part.paths });
+  reportRevert(host, threadId, result);
 }
 
 export async function confirmRevert(host: Host, scope: Scope): Promise<void> {

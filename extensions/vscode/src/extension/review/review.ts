@@ -1,7 +1,7 @@
 import { dirname, resolve } from "node:path";
 import * as vscode from "vscode";
 import { baseName, count, escapeLabel, titleOf } from "@threadhost/shared/format";
-import type { ChangedFile, Changes } from "@threadhost/shared/protocol";
+import type { FileDiff, Changes } from "@threadhost/shared/protocol";
 import type { Host } from "@threadhost/shared/controller/host";
 import { setContext } from "../ui";
 import { digest, reviewUri, type Scope } from "./documents";
@@ -11,11 +11,11 @@ import { type PlacedHunk, placeHunks } from "./hunks";
 export interface Row {
   scope: Scope;
   root: string;
-  file: ChangedFile;
+  file: FileDiff;
   hunk?: PlacedHunk;
 }
 
-const STATUS_ICONS = {
+const STATUS_ICONS: Record<string, vscode.ThemeIcon> = {
   added: new vscode.ThemeIcon("diff-added", new vscode.ThemeColor("gitDecoration.addedResourceForeground")),
   modified: new vscode.ThemeIcon("diff-modified", new vscode.ThemeColor("gitDecoration.modifiedResourceForeground")),
   deleted: new vscode.ThemeIcon("diff-removed", new vscode.ThemeColor("gitDecoration.deletedResourceForeground")),

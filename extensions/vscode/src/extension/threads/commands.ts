@@ -83,10 +83,10 @@ export function threadCommands(app: App): vscode.Disposable {
     await vscode.window.showTextDocument(await vscode.workspace.openTextDocument({ content: text, language: format }));
   }
 
-  async function stop({ id }: Thread): Promise<void> {
-    const running = navigator.current.state?.turns.find(({ status }) => status === "running");
-    if (running) await connection.request("turn/cancel", { threadId: id, turnId: running.id });
-  }
+  const stop = ({ id }: Thread) =>
+    id === navigator.current.threadId
+      ? navigator.current.stop()
+      : connection.request("thread/cancel", { threadId: id });
 
   return commands({
     newThread: () => showThread(app),

@@ -1,11 +1,10 @@
 import * as vscode from "vscode";
-import { promptAttachments, type Requests, toPrompt, type Turn } from "@threadhost/shared/protocol";
+import type { Params, Turn } from "@threadhost/shared/protocol";
 import { type App, showThread } from "../app";
 import type { Conversation } from "@threadhost/shared/controller/conversation";
-import { revert } from "../review/revert";
-import { reportErrors } from "../ui";
+import { reportRevert } from "../review/revert";
 
-export async function fork(app: App, params: Requests["thread/fork"][0]): Promise<void> {
+export async function fork(app: App, params: Params<"thread/fork">): Promise<void> {
   const { thread } = await app.connection.request("thread/fork", params);
   await showThread(app, thread.id);
 }
@@ -13,7 +12,6 @@ export async function fork(app: App, params: Requests["thread/fork"][0]): Promis
 /** Sends new text in place of an earlier prompt, in a fork, and offers to take the files back to that point. */
 export async function editPrompt(app: App, conversation: Conversation, turn: Turn, text: string): Promise<void> {
   const threadId = await conversation.thread();
-  const prompt = toPrompt(text, promptAttachments(turn.prompt));
   const changedSince = conversation.state?.turns.some(({ index, changedFiles }) => index >= turn.index && changedFiles);
   const [withRevert, without] = ["Revert and Send", "Keep Files and Send"];
   const detail = "The edited prompt goes to a fork, and this thread stays as it is. A revert can be undone.";
@@ -26,16 +24,10 @@ export async function editPrompt(app: App, conversation: Conversation, turn: Tur
       )
     : without;
   if (!choice) return;
-  const { thread } = await app.connection.request("thread/fork", { threadId, beforeTurnId: turn.id });
-  let asAsked = choice === without;
-  if (!asAsked) {
-    await reportErrors(
-      async () =>
-        (asAsked = !(await revert(app.connection, { threadId, turnId: turn.id, onward: true })).conflicts.length),
-    );
-  }
-  await showThread(app, thread.id);
-  // If the files are not as the user asked for, the agent must not start on them.
-  if (asAsked && app.navigator.current.threadId === thread.id) await app.navigator.current.send(prompt);
-  else app.navigator.current.restore(prompt);
+  const revert = choice === withRevert;
+  const edited = await app.connection.request("turn/edit", { threadId, turnId: turn.id, text, revert, send: true });
+  if (edited.reverted) reportRevert(app.connection, threadId, edited.reverted);
+  await showThread(app, edited.thread.id);
+  // The host does not send it if the revert left a conflict.
+  if (!edited.turnId) app.navigator.current.restore(edited.prompt);
 }

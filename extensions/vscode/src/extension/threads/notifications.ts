@@ -1,6 +1,6 @@
 import * as vscode from "vscode";
 import { truncateTitle, count, escapeLabel, messageOf, titleOf } from "@threadhost/shared/format";
-import { isPendingInput, type Page, type Thread } from "@threadhost/shared/protocol";
+import { isPendingInput, type History, type Thread } from "@threadhost/shared/protocol";
 import { type App, showThread } from "../app";
 import { newestTurns } from "@threadhost/shared/controller/host";
 import { settings } from "../relay";
@@ -54,7 +54,7 @@ export function threadNotifications(app: App): vscode.Disposable {
   return item;
 }
 
-function describe(thread: Thread, { turns: [turn], entries }: Page): string | undefined {
+function describe(thread: Thread, { turns: [turn], entries }: History): string | undefined {
   if (thread.status === "waiting") {
     const ask = entries.find(isPendingInput);
     return ask ? `needs an answer: ${ask.kind === "permission" ? ask.title : ask.message}` : "needs an answer.";

@@ -1,6 +1,6 @@
 import * as vscode from "vscode";
 import { age, escapeLabel, messageOf, listTitle } from "@threadhost/shared/format";
-import type { Match, Session } from "@threadhost/shared/protocol";
+import type { Match, OutsideSession } from "@threadhost/shared/protocol";
 import type { Host } from "@threadhost/shared/controller/host";
 import { folders } from "../ui";
 import { describe, threadIcon } from "./tree";
@@ -19,7 +19,7 @@ export async function pickAgent(host: Host, title: string, except?: string): Pro
   return (await vscode.window.showQuickPick(items, { title, placeHolder: "Choose an agent" }))?.agent.name;
 }
 
-export async function pickSession(host: Host): Promise<Session | undefined> {
+export async function pickSession(host: Host): Promise<OutsideSession | undefined> {
   const list = async () => {
     const replies = await Promise.all(folders().map((cwd) => host.request("session/list", { cwd })));
     for (const warning of new Set(replies.flatMap(({ warnings }) => warnings)))

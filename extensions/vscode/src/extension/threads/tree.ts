@@ -28,11 +28,16 @@ export function threadTree(app: App): vscode.Disposable {
     if (current && view.visible && !selected) view.reveal(current).then(undefined, () => undefined);
   }
 
+  let currentWasListed = false;
   threads.on("change", () => {
     const waiting = threads.withStatus("waiting").length;
     view.badge = waiting ? { value: waiting, tooltip: `${count(waiting, "thread")} waiting for you` } : undefined;
     panel.setBadge(view.badge);
     changed.fire();
+    // A new thread is listed only from its first prompt on.
+    const listed = threads.all.some(({ id }) => id === navigator.current.threadId);
+    if (listed && !currentWasListed) selectCurrent();
+    currentWasListed = listed;
   });
   navigator.on("moved", () => void threads.refresh().then(selectCurrent));
   const clock = setInterval(() => view.visible && changed.fire(), AGES_REFRESH_MS);

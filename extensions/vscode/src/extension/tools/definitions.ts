@@ -1,5 +1,7 @@
 import { tools } from "../../../../../docs/standard-tools.json";
-import type { Tool } from "@threadhost/shared/protocol";
+import type { Params } from "@threadhost/shared/protocol";
+
+type Tool = Params<"tools/set">["tools"][number];
 
 /** The standard tools, bundled from the file that defines them for every editor. */
 export const STANDARD_TOOLS: Tool[] = tools;

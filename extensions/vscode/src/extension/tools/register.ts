@@ -1,7 +1,7 @@
 import * as vscode from "vscode";
 import { messageOf } from "@threadhost/shared/format";
 import type { Host } from "@threadhost/shared/controller/host";
-import type { Block, Changes, ToolResult, ToolRun } from "@threadhost/shared/protocol";
+import type { Block, Changes, ToolResult, RunToolParams } from "@threadhost/shared/protocol";
 import type { App } from "../app";
 import { resolveInFolders } from "../paths";
 import { settings } from "../relay";
@@ -37,7 +37,7 @@ export function registerTools({ connection, log, persisted, lastEditor }: App): 
       () => connection.ready && connection.request("tools/set", { tools: [...STANDARD_TOOLS, ...others()] }),
     );
 
-  async function run(call: ToolRun, token: vscode.CancellationToken): Promise<ToolResult> {
+  async function run(call: RunToolParams, token: vscode.CancellationToken): Promise<ToolResult> {
     try {
       const standard = STANDARD.get(call.name);
       const cwd = (await resolveInFolders(folders(), call.cwd)) ?? call.cwd;
