@@ -11,6 +11,7 @@ const ORIGINS = {
   cli: ["terminal", "From the terminal"],
   sync: ["cloud", "From the orchestrator"],
   transcript: ["history", "From the agent's own session"],
+  agent: ["hubot", "Started by the agent"],
 } as const;
 
 function PromptBox({
