@@ -1,6 +1,7 @@
 -- A language server for `.txt` files that reports only when the test says so. The argument is its extra capabilities.
-local capabilities = vim.tbl_extend('error', { textDocumentSync = { openClose = true, change = 1 } }, (...))
-local held = { opened = {}, pulls = {} }
+local capabilities =
+  vim.tbl_extend('error', { textDocumentSync = { openClose = true, change = 1, save = true } }, (...))
+local held = { opened = {}, pulls = {}, saves = 0 }
 package.loaded.held = held
 
 local function items(messages)
@@ -38,6 +39,7 @@ local function start(dispatchers)
     end,
     notify = function(method, params)
       held.opened[#held.opened + 1] = method == 'textDocument/didOpen' and params.textDocument or nil
+      held.saves = held.saves + (method == 'textDocument/didSave' and 1 or 0)
       return true
     end,
     is_closing = function()

@@ -87,8 +87,20 @@ def test_a_server_that_can_be_pulled_is_asked_and_asked_again_if_it_cancels(host
     assert call.answer() == expected
 
 
+def test_a_build_that_a_server_runs_on_save_is_started_and_waited_for(host, nvim, agent):
+    call = HeldCall(host, nvim, diagnosticProvider={"interFileDependencies": False})
+    nvim.wait("#require('held').pulls > 0 and require('held').saves > 0")
+    call.server("progress", "begin")
+    call.server("answer", [])
+    call.server("publish", 2, ["from the build"], True)
+    call.server("progress", "end")
+    assert (call.answer(), nvim.lua("require('held').saves")) == ("a.txt:1:1: error: from the build", 1)
+
+
 @pytest.mark.parametrize("pull", [True, False], ids=["pulled", "published"])
 def test_basedpyright_on_a_file_that_already_has_a_warning(host, nvim, agent, pull):
+    if pull and not nvim.lua("vim.fn.has('nvim-0.12')"):
+        pytest.skip("basedpyright offers pulls only by dynamic registration, which Neovim 0.11 lacks")
     clean, broken = "import os\n\ncount: int = 1\n", 'import os\n\ncount: int = "one"\n'
     Repository(host.workspace, host.root).commit({"a.py": clean})
     limits(nvim, report=60000, busy=60000)

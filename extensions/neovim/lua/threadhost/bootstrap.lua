@@ -39,7 +39,7 @@ local function report_view()
 end
 
 ---Whether files may have changed. Agents mostly write to the disk, and tell no one.
----@param event table
+---@param event protocol.Event
 ---@return boolean
 local function may_follow_writes(event)
   local entry = event.entry or {}

@@ -41,7 +41,7 @@ end
 ---@param path string
 ---@param lines? string
 ---@param cwd string
----@return table
+---@return protocol.ContentBlock
 local function block_for(path, lines, cwd)
   local uri, buf = vim.uri_from_fname(path), files.buffer_of(path)
   if lines and (buf or files.exists(path)) then
@@ -52,7 +52,7 @@ local function block_for(path, lines, cwd)
   return { type = 'resource_link', uri = uri, name = files.relative(path, cwd) }
 end
 
----@param block table
+---@param block protocol.ContentBlock
 ---@return string?
 function M.uri(block)
   return block.uri or (block.resource or {}).uri
@@ -61,7 +61,7 @@ end
 ---A block for each file that `text` names. Any other `@` is only text.
 ---@param text string
 ---@param cwd string
----@return table[]
+---@return protocol.ContentBlock[]
 function M.blocks(text, cwd)
   local blocks, seen = {}, {}
   for position in (' ' .. text):gmatch('[%s(]()@') do

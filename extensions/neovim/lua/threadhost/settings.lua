@@ -1,7 +1,7 @@
 -- Display names for a thread's modes and options.
 local M = {}
 
----@param option table
+---@param option protocol.ConfigOption
 ---@return { value: string|boolean, name: string, description?: string }[]
 function M.values(option)
   local values = option.type == 'boolean' and { { value = true, name = 'On' }, { value = false, name = 'Off' } } or {}
@@ -11,7 +11,7 @@ function M.values(option)
   return values
 end
 
----@param option table
+---@param option protocol.ConfigOption
 ---@return string
 function M.value_name(option)
   local current = vim.iter(M.values(option)):find(function(item)

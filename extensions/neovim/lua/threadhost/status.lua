@@ -66,7 +66,7 @@ local function details(thread)
     label[#label + 1] = option.category == 'model' and settings.value_name(option) or nil
   end
   local usage = thread.usage
-  if usage and usage.size > 0 then
+  if usage and usage.used and (usage.size or 0) > 0 then
     table.insert(label, ('%d%% of context'):format(100 * usage.used / usage.size))
   end
   if usage and usage.cost then

@@ -11,10 +11,11 @@ local PUBLISH = 'textDocument/publishDiagnostics'
 ---@field sent_at integer
 ---@field reported? integer The version that its last report describes
 ---@field reported_at integer
+---@field saved? integer The version that it was last told is on disk
 ---@field closed? boolean It was closed, and the server has not reported since
 
 local documents = {} ---@type table<integer, table<integer, threadhost.ServerDocument>> By buffer, then by client
-local last_sent = {} ---@type table<integer, integer> By client, when it was last sent new text of any buffer
+local last_sent = {} ---@type table<integer, integer> By client, when it was last sent new text or a save of any buffer
 local set_at = {} ---@type table<integer, table<integer, integer>> By buffer and namespace, the version at that time
 
 ---@param buf integer
@@ -37,6 +38,19 @@ end
 ---@return integer
 function M.last_sent(client_id)
   return last_sent[client_id] or 0
+end
+
+---Tell a server, once for each version, that a buffer's text is on disk. Some check only after a save.
+---@param buf integer
+---@param client vim.lsp.Client
+function M.announce_save(buf, client)
+  local document, version = M.document(buf, client.id), M.current(buf)
+  local save = vim.tbl_get(client.server_capabilities, 'textDocumentSync', 'save')
+  if save and document.sent == version and document.saved ~= version and not vim.bo[buf].modified then
+    local body = type(save) == 'table' and save.includeText and files.text(buf) or nil
+    client:notify('textDocument/didSave', { textDocument = { uri = vim.uri_from_bufnr(buf) }, text = body })
+    document.saved, last_sent[client.id] = version, vim.uv.now()
+  end
 end
 
 ---Whether a linter's diagnostic was set before the buffer's text last changed.

@@ -25,7 +25,7 @@ end
 
 ---A file named in prose at the cursor, as in `src/a.py:3`, or by a Markdown link.
 ---@param cwd string
----@return { path: string, line?: integer }?
+---@return protocol.Location?
 local function location_at_cursor(cwd)
   local line, column = vim.fn.getline('.'), vim.fn.col('.')
   for _, pattern in ipairs({ '()%b[]%(<?([^)>]+)>?%)()', '()@?"([^"]+)"()', '()@?([^%s`"\'()<>%[%],*]+)()' }) do

@@ -90,20 +90,21 @@ function Check:add_server(buf, client)
   for _, diagnostic in ipairs(published) do
     table.insert(self.findings, { diagnostic = diagnostic, outdated = not current })
   end
+  local quiet = now - math.max(document.reported_at, versions.last_sent(client.id)) >= M.limits.quiet
   local reason, final
   if not client.initialized then
     reason = 'is still starting'
+  elseif next(client.progress.pending) then
+    reason = 'is still working'
   elseif client:supports_method(PULL, buf) then
     local pull = self:pull(buf, client) or {}
     for _, item in ipairs(pull.items or {}) do
       table.insert(self.findings, { diagnostic = from_lsp(item, buf, client), outdated = false })
     end
     reason = pull.error and 'failed: ' .. pull.error or not pull.items and 'did not answer in time' or nil
-    final = pull.items or pull.error
-  elseif next(client.progress.pending) then
-    reason = 'is still working'
+    final = quiet and (pull.items or pull.error) ~= nil
   elseif current then
-    final = now - math.max(document.reported_at, versions.last_sent(client.id)) >= M.limits.quiet
+    final = quiet
   else
     reason = 'has not reported on the present text; it may be slow, or silent when nothing changes'
     final = now - (document.sent == versions.current(buf) and document.sent_at or self.started) >= M.limits.report
@@ -113,7 +114,7 @@ function Check:add_server(buf, client)
   else
     self.checked = self.checked + 1
   end
-  return final ~= nil and final ~= false
+  return final == true
 end
 
 ---Add what the servers and linters have for one buffer.
@@ -125,6 +126,9 @@ function Check:add_buffer(buf, expects_server)
   local waited, final = vim.uv.now() - self.started, true
   local clients = vim.lsp.get_clients({ bufnr = buf, _uninitialized = true })
   for _, client in ipairs(clients) do
+    if expects_server and client.initialized then
+      versions.announce_save(buf, client)
+    end
     final = self:add_server(buf, client) and final
   end
   if #clients == 0 and expects_server then

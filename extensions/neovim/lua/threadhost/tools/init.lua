@@ -22,7 +22,7 @@ local MODULES = {
 }
 
 local running = {} ---@type table<string, threadhost.ToolRun>
-local undelivered = {} ---@type table[] Results that were finished with no connection
+local undelivered = {} ---@type protocol.LateResultParams[] Results that were finished with no connection
 
 ---@param run threadhost.ToolRun
 local function check_arguments(run)
@@ -61,7 +61,7 @@ end
 ---Answer `tool/run`. vim.lsp calls this in a coroutine of its own.
 ---@async
 ---@param run threadhost.ToolRun
----@return table result An MCP tool result
+---@return protocol.ToolResult
 function M.run(run)
   local asked_on = connection.id()
   running[run.callId] = run

@@ -2,7 +2,7 @@
 local text = require('threadhost.text')
 
 ---@class threadhost.Target What <CR> does on a line
----@field locations? { path: string, line?: integer }[]
+---@field locations? protocol.Location[]
 ---@field entry? protocol.Entry An approval or question to answer
 ---@field choice? string With this option or action
 ---@field action? 'history'|'review'|'login'

@@ -11,7 +11,7 @@ local DIFF_GROUPS = { ['+'] = 'ThreadhostAdded', ['-'] = 'ThreadhostRemoved', ['
 
 ---One line for a content block that is not text.
 ---@param block threadhost.Block
----@param content table
+---@param content protocol.ContentBlock
 ---@param cwd string
 function M.attachment(block, content, cwd)
   local uri = mentions.uri(content) or ''
@@ -29,7 +29,7 @@ function M.attachment(block, content, cwd)
 end
 
 ---@param block threadhost.Block
----@param change { path: string, oldText?: string, newText: string }
+---@param change protocol.DiffContent
 ---@param cwd string
 ---@param options threadhost.DiffOptions
 local function add_diff(block, change, cwd, options)
@@ -80,7 +80,7 @@ function M.fields(block, value, limit)
   end
 end
 
----@param contents table[] A tool call's content
+---@param contents protocol.CallContent[]
 ---@return boolean
 function M.has_diff(contents)
   return vim.iter(contents):any(function(item)
@@ -93,13 +93,13 @@ end
 ---@field markdown? boolean Text is prose, not a program's output
 
 ---@param block threadhost.Block
----@param contents table[] A tool call's content
+---@param contents protocol.CallContent[]
 ---@param cwd string
 ---@param options threadhost.ContentOptions
 function M.tool_content(block, contents, cwd, options)
   for _, item in ipairs(contents) do
     if item.type == 'diff' then
-      add_diff(block, item, cwd, options)
+      add_diff(block, item --[[@as protocol.DiffContent]], cwd, options)
     elseif item.type == 'content' and item.content.type == 'text' and options.markdown then
       M.prose(block, item.content.text)
     elseif item.type == 'content' and item.content.type == 'text' then

@@ -69,7 +69,7 @@ end
 
 ---A unified diff. If the change is not found in the file, its hunk headers give no line numbers.
 ---@param path string
----@param change { oldText?: string, newText: string }
+---@param change protocol.DiffContent
 ---@param options threadhost.DiffOptions
 ---@return string
 function M.unified(path, change, options)

@@ -44,7 +44,7 @@ end
 ---Add a call's input and content. A diff stands for the input, and a plan is shown as Markdown.
 ---@param block threadhost.Block
 ---@param call? protocol.ToolCall
----@param contents table[]
+---@param contents protocol.CallContent[]
 ---@param cwd string
 ---@param options { pending: boolean, limit?: integer }
 local function add_call_body(block, call, contents, cwd, options)

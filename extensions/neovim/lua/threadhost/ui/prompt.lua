@@ -8,7 +8,7 @@ local text = require('threadhost.text')
 
 ---@class threadhost.Prompt
 ---@field buf integer
----@field attachments table[] Attachments that no mention stands for, such as the images of a prompt being edited
+---@field attachments protocol.ContentBlock[] Attachments that no mention stands for, such as the images of a prompt being edited
 ---@field unconfirmed? { text: string, id: string } A send that may have reached the host
 local Prompt = {}
 Prompt.__index = Prompt
@@ -52,7 +52,7 @@ function Prompt:add(words)
 end
 
 ---Load an earlier prompt as the draft.
----@param blocks table[]
+---@param blocks protocol.ContentBlock[]
 ---@param cwd string
 function Prompt:restore(blocks, cwd)
   local texts, others = {}, {}
