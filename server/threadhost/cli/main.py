@@ -10,12 +10,13 @@ from typing import Any, NoReturn
 import click
 
 from threadhost import __version__
-from threadhost.cli.output import INTERRUPTED, PIPE_CLOSED, Failure
+from threadhost.cli.output import INTERRUPTED, PIPE_CLOSED, Failure, is_terminal
 from threadhost.platform.connect import ConnectError
 
 # Section, then command, then the module that has a command of that name.
 SECTIONS = {
     "Threads": {
+        "chat": "commands.chat",
         "run": "commands.run",
         "watch": "commands.watch",
         "show": "commands.watch",
@@ -84,7 +85,7 @@ class Commands(click.Group):
 def threadhost() -> None:
     """Coding-agent threads that live outside the editor.
 
-    Start with `threadhost demo`, or with `threadhost run "explain this project"`.
+    Start with `threadhost demo`, or with `threadhost` alone, which opens a chat.
     """
 
 
@@ -92,7 +93,8 @@ def main() -> NoReturn:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")
     try:
-        threadhost.main(prog_name="threadhost")
+        is_bare_on_terminal = len(sys.argv) == 1 and os.isatty(0) and is_terminal(sys.stdout)
+        threadhost.main(["chat"] if is_bare_on_terminal else None, prog_name="threadhost")
     except SystemExit as ending:
         for stream in (sys.stdout, sys.stderr):
             with contextlib.suppress(OSError):

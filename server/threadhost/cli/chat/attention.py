@@ -1,0 +1,47 @@
+"""Calling the person when they are away, and telling the host when they are not."""
+
+import contextlib
+
+from threadhost.cli.chat.overview import Overview
+from threadhost.cli.chat.presence import Presence
+from threadhost.cli.chat.session import Session
+from threadhost.cli.chat.terminal import Terminal
+from threadhost.cli.client import HostGone
+
+TITLES = {"waiting": "Needs you", "failed": "Failed", "completed": "Done", "running": "Working"}
+
+
+class Attention:
+    def __init__(self, session: Session, overview: Overview, terminal: Terminal) -> None:
+        self.presence = Presence()
+        self._session, self._overview, self._terminal = session, overview, terminal
+        self._reported: object = None
+        self._marked_seen: object = None
+        self._rung_for = self._calls()
+
+    def update(self) -> None:
+        session, thread = self._session, self._session.thread
+        calls, state = self._calls(), thread.get("attention") or thread["status"]
+        if calls - self._rung_for and not self.presence.surely_looking:
+            self._terminal.bell()
+        self._rung_for = calls
+        name = thread["title"] or "threadhost"
+        self._terminal.show_title(f"{TITLES[state]}: {name}" if state in TITLES else name)
+        if not session.online:
+            return
+        looking = self.presence.looking and not self._terminal.lent
+        if (report := (session.connection, thread["id"], looking)) != self._reported:
+            self._reported = report
+            session.connection.tell("view/changed", threadId=thread["id"], focused=looking)
+        if looking and state in ("failed", "completed") and self._marked_seen is not thread:
+            self._marked_seen = thread
+            with contextlib.suppress(HostGone):
+                session.connection.post("thread/seen", threadId=thread["id"])
+
+    def _calls(self) -> set[tuple[str, str]]:
+        """Each thing that deserves one ring. Of other threads, only one that cannot go on does."""
+        thread = self._session.thread
+        calls = {(thread["id"], entry["id"]) for entry in self._session.view.unfinished("permission", "question")}
+        if thread.get("attention") in ("failed", "completed"):
+            calls.add((thread["id"], thread["attention"]))
+        return calls | {(it["id"], "waiting") for it in self._overview.needing() if it["attention"] == "waiting"}

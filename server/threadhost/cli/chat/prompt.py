@@ -1,0 +1,104 @@
+"""What the person is typing: a message, or the answer to a menu. Each has its own buffer, so neither loses text."""
+
+import contextlib
+import os
+from collections.abc import Callable
+
+from prompt_toolkit.buffer import Buffer
+from prompt_toolkit.completion import Completer
+from prompt_toolkit.document import Document
+from prompt_toolkit.history import FileHistory
+
+from threadhost import paths
+from threadhost.cli.chat.menu import Answer, Menu
+
+
+class PrivateHistory(FileHistory):
+    """Only its owner can read it. A full disk costs the history, and not the message."""
+
+    def __init__(self) -> None:
+        super().__init__(os.path.join(paths.state_dir(), "chat-history"))
+
+    def store_string(self, string: str) -> None:
+        with contextlib.suppress(OSError):
+            os.close(os.open(self.filename, os.O_CREAT, 0o600))
+            super().store_string(string.encode(errors="replace").decode())
+
+
+class Prompt:
+    def __init__(self, completer: Completer, changed: Callable[[], None]) -> None:
+        self.message = Buffer(history=PrivateHistory(), completer=completer, complete_while_typing=True)
+        self.reply = Buffer()
+        self._changed = changed
+        self._menus: list[Menu] = []
+        self._set_aside = False
+
+    @property
+    def menu(self) -> Menu | None:
+        return self._menus[-1] if self._menus else None
+
+    @property
+    def active_menu(self) -> Menu | None:
+        """The menu, if the keys go to it."""
+        return None if self._set_aside else self.menu
+
+    @property
+    def buffer(self) -> Buffer:
+        return self.reply if self.active_menu else self.message
+
+    def switch(self) -> None:
+        """Between the message and what the agent asks."""
+        self._set_aside = not self._set_aside
+        self._changed()
+
+    def take(self) -> str:
+        """Empty the message into the history."""
+        text = self.message.text
+        self.remember(text)
+        self.message.reset()
+        self._set_aside = False
+        self._changed()
+        return text
+
+    def remember(self, text: str) -> None:
+        if text.strip() and self.message.history.get_strings()[-1:] != [text]:
+            self.message.history.append_string(text)
+
+    def put_back(self, text: str) -> None:
+        """Return text that was not sent, ahead of whatever has been typed since."""
+        self.message.document = Document("\n".join(filter(None, [text, self.message.text])))
+        self._changed()
+
+    async def ask(self, menu: Menu) -> Answer | None:
+        """None if the person closed the menu. What the agent asks never takes the keys from someone who is typing."""
+        if menu.from_agent and self._menus:
+            self._menus.insert(0, menu)
+        else:
+            self._keep_reply()
+            self._menus.append(menu)
+            self._set_aside = menu.from_agent and bool(self.message.text)
+        self._changed()
+        try:
+            await menu.closed.wait()
+            return menu.answer
+        finally:
+            self._remove(menu)
+
+    def answer(self, menu: Menu, answer: Answer | None) -> None:
+        self.reply.reset()
+        menu.close(answer)
+        self._remove(menu)
+
+    def _remove(self, menu: Menu) -> None:
+        if menu is self.menu:
+            self._keep_reply()
+            self._set_aside = bool(self.message.text)
+        if menu in self._menus:
+            self._menus.remove(menu)
+        self._changed()
+
+    def _keep_reply(self) -> None:
+        """Half an answer to something that was settled elsewhere becomes the message."""
+        if self.menu and self.menu.from_agent and not self.menu.secret and self.reply.text:
+            self.put_back(self.reply.text)
+        self.reply.reset()

@@ -1,0 +1,88 @@
+"""The terminal itself: printing above the prompt, the title and the bell, and lending it to another program."""
+
+import contextlib
+import sys
+from collections.abc import AsyncIterator, Iterator
+from typing import Any
+
+import click
+from prompt_toolkit.application import Application, in_terminal
+from prompt_toolkit.data_structures import Size
+from prompt_toolkit.output import ColorDepth
+from prompt_toolkit.output.vt100 import Vt100_Output
+
+from threadhost.cli.output import has_colour, one_line
+
+# Report changes of focus, and keep the title that the window had.
+TAKE, GIVE_BACK = "\x1b[?1004h\x1b[22;0t", "\x1b[?1004l\x1b]2;\x07\x1b[23;0t"
+BEGIN_FRAME, END_FRAME = "\x1b[?2026h", "\x1b[?2026l"
+
+
+class Terminal(Vt100_Output):
+    """Writes each frame at once, with the lines that go above the prompt, so that nothing flickers."""
+
+    def __init__(self) -> None:
+        depth = ColorDepth.DEPTH_8_BIT if has_colour(sys.stdout) else ColorDepth.DEPTH_1_BIT
+        # With no cursor reports, the prompt takes only the rows that it needs.
+        super().__init__(sys.stdout, Vt100_Output.from_pty(sys.stdout).get_size, None, depth, enable_cpr=False)
+        self._in_frame = False
+        self._title: str | None = None
+        self.lent = False
+
+    @property
+    def size(self) -> Size:
+        return self.get_size()
+
+    def flush(self) -> None:
+        if not self._in_frame:
+            with contextlib.suppress(OSError):  # the window was closed, which the keyboard's side reports
+                super().flush()
+
+    def begin_frame(self, app: Application[Any], above: list[str]) -> None:
+        if above:
+            self._in_frame = True
+            self.write_raw(BEGIN_FRAME)
+            app.renderer.erase()
+            self.print(above)
+
+    def end_frame(self) -> None:
+        if self._in_frame:
+            self._in_frame = False
+            self.write_raw(END_FRAME)
+        self.flush()
+
+    def print(self, lines: list[str]) -> None:
+        text = "".join(line + "\n" for line in lines)
+        self.write_raw(text if has_colour(sys.stdout) else click.unstyle(text))
+        self.flush()
+
+    def show_title(self, title: str) -> None:
+        if title != self._title and not self.lent:
+            self._title = title
+            self.set_title(one_line(title, 80))
+            self.flush()
+
+    @contextlib.contextmanager
+    def taken(self) -> Iterator[None]:
+        self._switch(TAKE)
+        try:
+            yield
+        finally:
+            self._switch(GIVE_BACK)
+
+    @contextlib.asynccontextmanager
+    async def lend(self) -> AsyncIterator[None]:
+        """The prompt is gone meanwhile, and what the thread has to show waits."""
+        async with in_terminal():
+            self._switch(GIVE_BACK)
+            self.lent = True
+            try:
+                yield
+            finally:
+                self.lent = False
+                self._switch(TAKE)
+
+    def _switch(self, codes: str) -> None:
+        self._title = None
+        self.write_raw(codes)
+        self.flush()

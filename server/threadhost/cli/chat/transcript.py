@@ -1,0 +1,66 @@
+"""The thread as the chat prints it: the lines of `watch`, handed to the prompt in place of being written."""
+
+import sys
+
+from click import style
+
+from threadhost.cli import wording
+from threadhost.cli.live.printer import ThreadPrinter
+from threadhost.cli.live.terminal import TerminalScreen
+from threadhost.cli.output import Json, bold, dim, inert, one_line
+from threadhost.cli.view import View
+
+MARK = "> "
+
+
+class ChatScreen(TerminalScreen):
+    def __init__(self) -> None:
+        super().__init__(sys.stdout)
+        self._footer: list[str] = []
+
+    def say(self, lines: list[str]) -> None:
+        """Print something of the chat's own, set apart. It waits for the end of a paragraph that is being written."""
+        if self._streaming is None:
+            self.gap()
+        self.lines(lines)
+
+    def take(self) -> tuple[list[str], list[str]]:
+        """The lines that are final since the last call, and those that may still change."""
+        self.refresh([])
+        settled, self._settled = self._settled, []
+        return settled, self._footer
+
+    def _draw(self, footer: list[str]) -> None:
+        self._footer = footer
+
+
+class ChatPrinter(ThreadPrinter):
+    """Shows the turns from `first` on. What was typed in a terminal needs no heading."""
+
+    def __init__(self, view: View, screen: ChatScreen, first: int) -> None:
+        def wanted(turn: Json) -> bool:
+            was_withdrawn = turn["status"] == "cancelled" and "startedAt" not in turn
+            return turn["index"] >= first and not was_withdrawn
+
+        super().__init__(view, screen, wanted, prompts=True)
+
+    def _begin(self, turn: Json) -> None:
+        if turn["id"] not in self._begun:
+            self._begun.add(turn["id"])
+            self.screen.gap()
+            self.screen.lines(typed_lines(turn["prompt"]) if turn["origin"] == "cli" else wording.prompt(turn))
+            self.screen.gap()
+
+
+def prompt_text(prompt: list[Json]) -> str:
+    """The words of a prompt, without its attachments."""
+    return "\n\n".join(block["text"] for block in prompt if block["type"] == "text")
+
+
+def typed_lines(prompt: list[Json]) -> list[str]:
+    first, *more = inert(prompt_text(prompt)).strip().split("\n")
+    lines = [style(MARK, fg="cyan", bold=True) + bold(first), *(f"  {bold(line)}" for line in more)]
+    if len(lines) > wording.PROMPT_LINES + 1:
+        lines[wording.PROMPT_LINES :] = [dim(f"  … {len(lines) - wording.PROMPT_LINES} more lines")]
+    attached = [block.get("name") or wording.block_text(block) for block in prompt if block["type"] != "text"]
+    return [*lines, *(dim(f"  Attached: {one_line(name)}") for name in attached)]

@@ -1,0 +1,60 @@
+import os
+import sys
+
+import click
+
+from threadhost.cli import settings
+from threadhost.cli.lookup import find_thread
+from threadhost.cli.output import is_terminal, passing_note
+
+
+@click.command()
+@click.argument("words", metavar="[PROMPT]", nargs=-1)
+@click.option("-a", "--agent", metavar="NAME", help="The new thread's agent. Default: default_agent in the config.")
+@click.option("-t", "--thread", "thread_id", metavar="THREAD", help="Go on in this thread.")
+@click.option("-c", "--continue", "newest", is_flag=True, help="Go on in this folder's newest thread.")
+@click.option("--worktree", is_flag=True, help="Work in a new git worktree, on a branch of its own.")
+@click.option("--mode", metavar="MODE", help="One of the agent's modes, such as plan.")
+@click.option("--model", metavar="MODEL", help="One of the agent's models.")
+@click.option("--option", "others", metavar="ID=VALUE", multiple=True, help="Another of the agent's settings.")
+@click.option("--approve", type=click.Choice(["all", "reads"]), help="What to allow without asking.")
+def chat(
+    words: tuple[str, ...],
+    agent: str | None,
+    thread_id: str | None,
+    newest: bool,
+    worktree: bool,
+    mode: str | None,
+    model: str | None,
+    others: tuple[str, ...],
+    approve: str | None,
+) -> None:
+    """Talk with an agent. Leaving never stops its turn.
+
+    `threadhost` alone does the same. In the chat, /help lists its commands and keys.
+    """
+    is_new = thread_id is None and not newest
+    if thread_id is not None and newest:
+        raise click.UsageError("Give --thread or --continue, not both.")
+    if not is_new and (worktree or agent):
+        raise click.UsageError("--agent and --worktree are for a new thread. In the chat, /fork takes both.")
+    if not (os.isatty(0) and is_terminal(sys.stdout)):
+        raise click.UsageError("The chat needs a terminal. In a script or a pipe, use `threadhost run`.")
+    # Imported late, because `--help` loads every command, and so that the agent starts while the rest is loaded.
+    from threadhost.cli.chat.connection import Connection
+
+    client = Connection(start=True)
+    if is_new:
+        made = client.call("thread/create", agent=agent, cwd=os.getcwd(), worktree=worktree or None, draft=True)
+        thread = made["thread"]
+        client.post("thread/prepare", threadId=thread["id"])
+    else:
+        thread = find_thread(client, thread_id)
+    if mode or model or others:
+        with passing_note("Starting the agent"):
+            settings.configure(client, thread, mode, model, others)
+    import anyio
+
+    from threadhost.cli.chat.main import converse
+
+    anyio.run(converse, client, client.call("thread/subscribe", threadId=thread["id"]), approve, " ".join(words))
