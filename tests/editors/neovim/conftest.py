@@ -6,6 +6,13 @@ from support.waiting import until
 
 
 @pytest.fixture
+def host(request):
+    """In this process, unless the test is marked ``processes``. Neovim runs the real relay either way."""
+    marked = request.node.get_closest_marker("processes")
+    return request.getfixturevalue("process_host" if marked else "in_process_host")
+
+
+@pytest.fixture
 def launch(host):
     """Starts Neovims. A Lua error in any of them fails the test."""
     started = []

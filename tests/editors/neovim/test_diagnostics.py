@@ -23,7 +23,7 @@ def limits(nvim, **milliseconds):
 
 
 class HeldCall:
-    """A call for a.txt, which had the error "old" until the agent edited it. Its server reports when told to."""
+    """A call for a.txt, which had the error "old" until it changed on disk. Its server reports when told to."""
 
     def __init__(self, host, nvim, **capabilities):
         self.host, self.nvim = host, nvim
@@ -37,7 +37,9 @@ class HeldCall:
         if not capabilities:
             self.server("publish", 1, ["old"], True)
         call = ["c", "diagnostics", {"path": "a.txt"}]
-        nvim.start(["disk", "a.txt", "afterwards\n"], ["announce", *call], ["invoke", *call])
+        # Written before the turn, so that Neovim cannot also reload it half-written.
+        (host.workspace / "a.txt").write_text("afterwards\n")
+        nvim.start(["announce", *call], ["invoke", *call])
         nvim.wait("#require('held').opened == 2")
 
     def server(self, function, *arguments):
