@@ -21,6 +21,7 @@ ErrorCode = Literal[
     "agentError",
     "sessionBusy",
     "hostStopped",
+    "setupFailed",
 ]
 ErrorKind = Literal["rateLimit", "usageLimit", "overloaded", "contextFull"]
 

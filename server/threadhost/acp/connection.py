@@ -60,6 +60,7 @@ class AgentConnection(Peer):
         self._command = command
         self._env = env
         self._auth_methods: list[Json] = []
+        self._omits_version = False
         self._fault: HostError | None = None
         self._ending = anyio.Event()
         self._gently = True  # unasked, it is most likely exiting, and a moment's wait yields its true status
@@ -134,10 +135,15 @@ class AgentConnection(Peer):
 
     def on_message(self, message: Json) -> None:
         # Structured log lines have keys such as `id`, `method` and `error` too.
-        if message.get("jsonrpc") == "2.0":
+        if message.get("jsonrpc") == "2.0" or self._omits_version or self._is_bare_greeting(message):
             super().on_message(message)
         else:
             self.on_garbage(RpcError(INVALID_REQUEST, "Not a JSON-RPC message"))
+
+    def _is_bare_greeting(self, message: Json) -> bool:
+        """Whether this answers `initialize` with no `jsonrpc`. Such an agent's messages cannot be told from its log."""
+        self._omits_version = not self.capabilities and "protocolVersion" in an_object(message.get("result"))
+        return self._omits_version
 
     def on_garbage(self, error: RpcError) -> None:
         """Agents print banners on stdout. Answering those would only confuse them."""

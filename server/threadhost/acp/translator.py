@@ -103,7 +103,7 @@ class UpdateTranslator:
         entry = entries.get(self._calls.get(call_id, ""))
         if entry is None or (kind == "tool_call" and entry.turn_id != self.turn.id):
             entry = entries.get(self._claim(update) or "")
-        changes = _changes(update)
+        changes = _changes(update, update.get("kind") or (entry.tool_kind if isinstance(entry, ToolCall) else None))
         if isinstance(entry, ToolCall):
             if (changed := evolve(entry, **changes)) != entry:
                 self._state.put(entry := changed)
@@ -132,10 +132,10 @@ class UpdateTranslator:
         return call
 
 
-def _changes(update: Json) -> Json:
+def _changes(update: Json, kind: str | None) -> Json:
     content, locations = update.get("content"), update.get("locations")
     title = a_string(update.get("title")) or ""
-    mcp_tool = _MCP_TOOL.fullmatch(title)
+    mcp_tool = _MCP_TOOL.fullmatch(title) if kind in (None, "other", "read") else None  # a command could be anything
     changes = {
         "title": f"{mcp_tool[1]}: {mcp_tool[2]}" if mcp_tool else title or None,
         "name": a_string(update.get("name")) or (title if mcp_tool else None),

@@ -41,6 +41,7 @@ class Timeouts:
     editor: float = field(default=30, validator=_seconds)
     tool: float = field(default=120, validator=_seconds)
     idle: float = field(default=600, validator=_seconds)
+    background: float = field(default=4 * 3600, validator=_seconds)
 
 
 @frozen(kw_only=True)

@@ -19,6 +19,7 @@ from threadhost.model.content import (
     TokenUsage,
 )
 from threadhost.model.forms import FormField
+from threadhost.model.worktree import Worktree
 
 ThreadStatus = Literal["idle", "running", "waiting"]
 Attention = Literal["waiting", "failed", "completed"]
@@ -36,13 +37,6 @@ QuestionAction = Literal["accept", "decline", "cancel"]
 class ForkPoint:
     thread_id: str
     turn_id: str | None = None
-
-
-@frozen(kw_only=True)
-class Worktree:
-    path: str
-    branch: str
-    repository: str
 
 
 @frozen(kw_only=True)
@@ -219,6 +213,8 @@ class Question(BaseAsk):
     fields: list[FormField] | None = None
     url: str | None = None
     action: QuestionAction | None = None
+    completed: bool | None = None
+    """Whether the agent has said that what its `url` asked for is done."""
 
 
 @frozen(kw_only=True)

@@ -200,7 +200,10 @@ class ThreadActor:
         return evolve(launch, mcp_servers=servers)
 
     def _launch_for(self, client: Client) -> Launch:
-        return Launch(client.env or os.environ, client.mcp_servers.get(self.id, []))
+        env, worktree = client.env or os.environ, self.state.thread.worktree
+        if worktree and worktree.port:
+            env = {**env, "THREADHOST_PORT": str(worktree.port)}
+        return Launch(env, client.mcp_servers.get(self.id, []))
 
     # Subscribers
 

@@ -12,7 +12,8 @@ from threadhost.features.review import records
 from threadhost.features.review.git import work_tree_of
 from threadhost.features.review.work_trees import WorkTrees
 from threadhost.features.worktrees.feature import Worktrees
-from threadhost.model.thread import ForkPoint, Thread, Worktree
+from threadhost.model.thread import ForkPoint, Thread
+from threadhost.model.worktree import Worktree
 from threadhost.runtime.actor import ThreadActor
 from threadhost.runtime.clients import Client
 from threadhost.runtime.registry import ThreadRegistry

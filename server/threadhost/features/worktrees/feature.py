@@ -10,7 +10,7 @@ from pathlib import Path
 from threadhost.errors import HostError
 from threadhost.features.review.git import run_in_worker
 from threadhost.features.worktrees import git
-from threadhost.model.thread import Worktree
+from threadhost.model.worktree import Worktree
 from threadhost.runtime.actor import ThreadActor
 from threadhost.runtime.registry import ThreadRegistry
 

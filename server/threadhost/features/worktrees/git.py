@@ -6,7 +6,7 @@ from pathlib import Path
 
 from threadhost.errors import HostError
 from threadhost.features.review.git import Git, GitFailed, split, work_tree_of
-from threadhost.model.thread import Worktree
+from threadhost.model.worktree import Worktree
 
 
 def _git(folder: str) -> Git:
