@@ -9,7 +9,9 @@ from attrs import define, field
 from threadhost.api.agents import AgentsApi
 from threadhost.api.clients import Client, ClientsApi
 from threadhost.api.forks import ForksApi
+from threadhost.api.overview import OverviewApi
 from threadhost.api.review import ReviewApi
+from threadhost.api.rules import RulesApi
 from threadhost.api.sessions import SessionsApi
 from threadhost.api.threads import ThreadsApi
 from threadhost.api.tools import ToolsApi
@@ -37,6 +39,8 @@ class Api:
     turns: TurnsApi
     forks: ForksApi
     review: ReviewApi
+    overview: OverviewApi
+    rules: RulesApi
     sessions: SessionsApi
     tools: ToolsApi
     status: dict[str, Callable[[], Any]] = field(factory=dict)

@@ -5,6 +5,7 @@ from typing import Any
 
 from attrs import Attribute, field, frozen
 
+from threadhost.config.notify import NotifyConfig
 from threadhost.config.projects import Project, absolute_paths, names_a_program
 from threadhost.config.sync import SyncConfig
 from threadhost.model.approvals import Decision, Rule
@@ -62,6 +63,7 @@ class Config:
     mcp_servers: dict[str, McpServer] = field(factory=dict)
     timeouts: Timeouts = field(factory=Timeouts)
     permissions: Permissions = field(factory=Permissions)
+    notify: NotifyConfig = field(factory=NotifyConfig)
     tools: Tools = field(factory=Tools)
     projects: dict[str, Project] = field(factory=dict, validator=absolute_paths)
     sync: SyncConfig = field(factory=SyncConfig)

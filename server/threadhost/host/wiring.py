@@ -12,13 +12,18 @@ from threadhost.api.clients import ClientsApi
 from threadhost.api.deletion import Deletion
 from threadhost.api.drafts import Drafts
 from threadhost.api.forks import ForksApi
+from threadhost.api.overview import OverviewApi
 from threadhost.api.review import ReviewApi
+from threadhost.api.rules import RulesApi
 from threadhost.api.sessions import SessionsApi
 from threadhost.api.threads import ThreadsApi
 from threadhost.api.tools import ToolsApi
 from threadhost.api.turns import TurnsApi
+from threadhost.codec import WIRE
 from threadhost.config import ConfigFile
+from threadhost.features.costs import TurnCosts
 from threadhost.features.forks.feature import Forks
+from threadhost.features.notify.feature import Notifier
 from threadhost.features.review.feature import Review
 from threadhost.features.search.feature import Search
 from threadhost.features.tools.feature import ClientTools
@@ -47,9 +52,11 @@ async def open_host(database: Database, config_path: str, launcher: Launcher | N
         threads = ThreadRegistry(context)
         review = Review(threads, buffers, folder)
         worktrees = Worktrees(threads, folder)
+        notifier = Notifier(threads)
         search = Search(threads, folder)
         # Outside turns are caught up with before a checkpoint is taken.
         context.observers += [transcripts, tools, workspace, review]
+        context.observers.append(TurnCosts())
         context.prompt_filters += [workspace.with_unsaved_text]
 
         deletion = Deletion(threads, transcripts, review, worktrees)
@@ -65,9 +72,12 @@ async def open_host(database: Database, config_path: str, launcher: Launcher | N
             turns=turns,
             forks=ForksApi(threads, drafts, turns, Forks(threads, review.work_trees, worktrees), review),
             review=ReviewApi(threads, review),
+            overview=OverviewApi(threads, notifier),
+            rules=RulesApi(threads),
             sessions=SessionsApi(threads, transcripts, deletion),
             tools=ToolsApi(threads, tools),
         )
+        api.status["notify"] = lambda: WIRE.dump(notifier.status())
         if database.set_aside:
             api.warnings.append(f"The store was damaged. It is kept as {database.set_aside}, and a new one was begun.")
         threads.recover()

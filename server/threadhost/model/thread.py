@@ -11,6 +11,7 @@ from threadhost.model.content import (
     ConfigOption,
     ContentBlock,
     ContextUsage,
+    Cost,
     Location,
     Mode,
     PermissionOption,
@@ -122,6 +123,7 @@ class Turn:
     ended_at: float | None = None
     stop_reason: str | None = None
     usage: TokenUsage | None = None
+    cost: Cost | None = None
     error: TurnError | None = None
     changed_files: int | None = None
 
@@ -197,6 +199,9 @@ class Permission(BaseAsk):
     content: list[CallContent] = field(factory=list)
     option_id: str | None = None
     reason: str | None = None
+    command_rules: list[str] | None = None
+    """The globs of the rules that `saveRules` would add to config.toml."""
+    rules_saved: bool | None = None
 
     @property
     def chosen_kind(self) -> str:

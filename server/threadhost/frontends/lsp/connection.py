@@ -9,6 +9,7 @@ from threadhost.frontends.lsp import (
     agents,
     documents,
     forks,
+    overview,
     review,
     sessions,
     standard,
@@ -24,7 +25,7 @@ from threadhost.rpc.stream import BufferedStream
 from threadhost.tasks import open_tasks
 
 METHODS = Methods()
-MODULES = (agents, subscriptions, threads, turns, forks, documents, tools, review, sessions, standard)
+MODULES = (agents, subscriptions, threads, turns, forks, documents, tools, review, sessions, overview, standard)
 TABLES = [module.METHODS for module in MODULES]
 
 

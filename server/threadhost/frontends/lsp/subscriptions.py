@@ -49,6 +49,7 @@ class ThreadChanged:
 @frozen(kw_only=True)
 class ViewChanged:
     thread_id: str | None = None
+    focused: bool = False
 
 
 EVENTS = Broadcast(METHODS.sent("threadhost/thread/events", Batch), lambda batch: batch)
@@ -147,3 +148,4 @@ def history(ls: EditorServer, params: HistoryParams) -> History:
 @METHODS.notification("threadhost/view/changed")
 def view_changed(ls: EditorServer, params: ViewChanged) -> None:
     ls.client.shown_thread = params.thread_id
+    ls.api.overview.set_focus(ls.client, params.focused)

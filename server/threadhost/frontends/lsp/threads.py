@@ -40,6 +40,7 @@ class ListParams:
     cwd: str | None = None
     query: str | None = None
     cursor: str | None = None
+    attention_first: bool = False
     limit: int = field(default=PAGE, validator=LIMIT)
 
 
@@ -111,6 +112,8 @@ async def prepare(ls: EditorServer, params: PrepareParams) -> ThreadResult:
 
 @METHODS.request("threadhost/thread/list")
 async def list_threads(ls: EditorServer, params: ListParams) -> ThreadList:
+    if params.attention_first and not params.query:
+        return await ls.api.overview.by_attention(params.cwd, params.cursor, params.limit)
     return await ls.api.threads.find(params.cwd, params.query, params.cursor, params.limit)
 
 

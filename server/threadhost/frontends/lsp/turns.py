@@ -42,6 +42,7 @@ class Cancelled:
 class PermissionParams(ThreadRef):
     entry_id: str
     option_id: str
+    save_rules: bool = False
 
 
 @frozen(kw_only=True)
@@ -92,6 +93,8 @@ def cancel_thread(ls: EditorServer, params: ThreadRef) -> Awaitable[ThreadCancel
 
 @METHODS.request("threadhost/permission/respond")
 def respond(ls: EditorServer, params: PermissionParams) -> Accepted:
+    if params.save_rules:
+        ls.api.rules.save_offered(params.thread_id, params.entry_id, params.option_id)
     return Accepted(accepted=ls.api.turns.respond(params.thread_id, params.entry_id, params.option_id))
 
 

@@ -1,0 +1,1 @@
+"""Running the user's command when a thread needs them."""
