@@ -5,9 +5,11 @@ import os.path
 import re
 import shlex
 
+from threadhost.config import Config
 from threadhost.jsonvalues import an_object
 from threadhost.model import shell
 from threadhost.model.approvals import Action
+from threadhost.model.rule_advice import rules_to_offer
 from threadhost.model.thread import Thread, ToolCall
 
 
@@ -28,6 +30,13 @@ def action_of(thread: Thread, call: ToolCall, client_tool: tuple[str, bool] | No
         resolve=os.path.realpath,
         read_only_client_tool=read_only,
     )
+
+
+def offered_rules(
+    thread: Thread, call: ToolCall, client_tool: tuple[str, bool] | None, config: Config
+) -> list[str] | None:
+    """The `commandRules` of this call's approval."""
+    return rules_to_offer(action_of(thread, call, client_tool), config.permissions.rules)
 
 
 def command_of(call: ToolCall) -> str | None:
