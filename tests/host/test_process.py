@@ -11,8 +11,6 @@ import pytest
 
 from support.waiting import PATIENCE, alive, until
 
-pytestmark = pytest.mark.processes
-
 
 def greet(host, line):
     with socket.socket(socket.AF_UNIX) as connection:
@@ -26,6 +24,7 @@ def greet_as_newer(host, face="lsp"):
     return greet(host, json.dumps({"face": face, "version": "999.0.0", "cwd": "/"}).encode())
 
 
+@pytest.mark.processes
 def test_editors_that_start_together_share_one_host(host):
     with ThreadPoolExecutor(4) as pool:
         editors = list(pool.map(host.editor, "abcd"))
@@ -35,6 +34,7 @@ def test_editors_that_start_together_share_one_host(host):
     assert host.pid() not in [child.pid for child in psutil.Process().children(recursive=True)]
 
 
+@pytest.mark.processes
 def test_the_folder_and_socket_are_private_also_under_a_long_path(host):
     home = host.root / ("long" * 40) / ("é" * 60)
     host.env["THREADHOST_HOME"] = str(home)
@@ -42,18 +42,21 @@ def test_the_folder_and_socket_are_private_also_under_a_long_path(host):
     assert [stat.S_IMODE(path.stat().st_mode) for path in (home, home / "host.sock")] == [0o700, 0o600]
 
 
+@pytest.mark.processes
 def test_without_a_home_setting_the_platforms_folders_are_used(host):
     del host.env["THREADHOST_HOME"]
     host.editor()
     assert json.loads(host.cli("status", "--json").stdout)["home"].startswith(str(host.root))
 
 
+@pytest.mark.processes
 def test_a_folder_that_cannot_be_used_is_named(host):
     host.env["THREADHOST_HOME"] = str(host.home / "config.toml" / "below")
     done = host.cli("lsp")
     assert (done.returncode, "config.toml/below" in done.stderr, "Traceback" in done.stderr) == (1, True, False)
 
 
+@pytest.mark.processes
 def test_stopping_ends_the_turn_the_agents_and_the_relays(host, editor):
     view = editor.create()
     turn = editor.start(view, ["child"], ["gate", "never"])
@@ -65,6 +68,7 @@ def test_stopping_ends_the_turn_the_agents_and_the_relays(host, editor):
     until(lambda: not any(map(alive, [pid, agent["pid"], agent["child"]])), "every process to end")
 
 
+@pytest.mark.processes
 def test_a_relay_ends_when_its_editor_is_gone(editor):
     editor.process.stdin.close()
     assert editor.process.wait(timeout=PATIENCE) == 0
@@ -77,6 +81,7 @@ def test_a_relay_imports_only_the_standard_library(host, editor):
     assert packages - sys.stdlib_module_names == {"threadhost"}
 
 
+@pytest.mark.processes
 def test_an_idle_older_host_makes_way_at_once(host, editor):
     pid = host.pid()
     assert "999.0.0" in greet_as_newer(host, "status")["notice"]
@@ -86,6 +91,7 @@ def test_an_idle_older_host_makes_way_at_once(host, editor):
     assert host.pid() != pid
 
 
+@pytest.mark.processes
 def test_a_busy_older_host_says_so_and_finishes_first(host, editor):
     view = editor.create()
     turn = editor.start(view, ["gate", "a"])

@@ -12,8 +12,6 @@ import pytest
 
 from support.waiting import PATIENCE, until
 
-pytestmark = pytest.mark.processes
-
 HELLO = b'{"jsonrpc": "2.0", "id": 1, "method": "initialize", "params": {"protocolVersion": 1}}\n'
 
 
@@ -44,6 +42,7 @@ def relay(host):
     with contextlib.ExitStack() as stack:
 
         def start(stdin, stdout):
+            host.expect_client()
             process = subprocess.Popen([host.program, "acp"], stdin=stdin, stdout=stdout, env=host.env)
             stack.enter_context(process)
             stack.callback(process.kill)
@@ -82,6 +81,7 @@ def test_messages_do_not_pass_through_the_relay(attached, channel):
 
 @pytest.mark.parametrize("channel", [pipe, socket_pair])
 @pytest.mark.parametrize("ending", ["relay killed", "stdin closed", "stdout closed"])
+@pytest.mark.processes
 def test_the_host_lets_go_of_everything(host, editor, attached, channel, ending):
     def held():
         return {file for file in os.listdir(f"/proc/{pid}/fd") if os.path.exists(f"/proc/{pid}/fd/{file}")}
@@ -103,6 +103,7 @@ def test_the_host_lets_go_of_everything(host, editor, attached, channel, ending)
     until(lambda: held() <= before, "the host to close its descriptors")
 
 
+@pytest.mark.processes
 def test_an_agent_does_not_inherit_an_editors_pipes(host, editor, attached):
     process, _, replies = attached(pipe)
     editor.start(editor.create(), ["gate", "never"])
@@ -111,6 +112,7 @@ def test_an_agent_does_not_inherit_an_editors_pipes(host, editor, attached):
     assert replies.read() == b""
 
 
+@pytest.mark.processes
 def test_a_killed_host_ends_the_relay_and_its_output(host, attached):
     process, _, replies = attached(pipe)
     host.crash()

@@ -14,9 +14,8 @@ from threadhost.errors import HostError
 from threadhost.store.database import Database
 from threadhost.store.migrations import MIGRATIONS
 
-pytestmark = pytest.mark.processes
 
-
+@pytest.mark.processes
 def test_a_newer_store_is_refused_untouched(host):
     Database(host.home, [*MIGRATIONS, "CREATE TABLE future (a)"]).close()
     before = (host.home / "threads.db").read_bytes()
@@ -39,10 +38,11 @@ def test_a_damaged_store_is_kept_aside_each_time(host):
         editor = host.editor()
         assert editor.play(editor.create(), ["say", "ok"])["status"] == "completed"
         assert "damaged-" in editor.got("window/showMessage")[0]["message"]
-        host.cli("stop")
+        host.stop()
     assert {file.read_bytes() for file in host.home.glob("damaged-*/threads.db")} == {b"first" * 1000, b"second" * 1000}
 
 
+@pytest.mark.processes
 def test_damage_found_later_says_what_to_do(host, editor):
     view = editor.create()
     editor.play(view, ["say", "a"])
@@ -77,6 +77,7 @@ def fill(disk):
         (disk / "filler").write_bytes(os.urandom(16 * 2**20))
 
 
+@pytest.mark.processes
 def test_a_full_disk_fails_the_turn_visibly_and_damages_nothing(host, small_disk):
     editor = host.editor()
     view = editor.create()
@@ -95,6 +96,7 @@ def test_a_full_disk_fails_the_turn_visibly_and_damages_nothing(host, small_disk
     assert view.text().startswith("kept ")
 
 
+@pytest.mark.processes
 def test_a_read_only_folder_is_named(host, small_disk):
     subprocess.run(["mount", "-o", "remount,ro", small_disk], check=True)
     done = host.cli("lsp")
@@ -102,6 +104,7 @@ def test_a_read_only_folder_is_named(host, small_disk):
 
 
 @pytest.mark.skipif(not hasattr(psutil.Process, "rlimit"), reason="needs prlimit")
+@pytest.mark.processes
 def test_a_turn_whose_end_cannot_be_stored_warns_and_ends_once_it_can(host, editor):
     view = editor.create()
     turn = editor.start(view, ["say", "kept"], ["gate", "a"], ["say", " lost"])
@@ -123,6 +126,7 @@ def refusing(host, statement):
         db.execute("DROP TRIGGER refuse")
 
 
+@pytest.mark.processes
 def test_a_turn_that_cannot_be_marked_interrupted_at_the_start_is_marked_later(host, editor):
     view = editor.create()
     turn = editor.start(view, ["gate", "never"])
