@@ -14,10 +14,10 @@ RUNS = 5
 
 
 @contextlib.contextmanager
-def scratch_host() -> Iterator[Host]:
+def scratch_host(program: str = Host.program) -> Iterator[Host]:
     with tempfile.TemporaryDirectory(prefix="th-bench-") as root:
         host = Host(Path(root).resolve())
-        host.configure(settle=0)
+        host.program = program
         try:
             yield host
         finally:
