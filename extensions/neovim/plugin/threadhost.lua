@@ -20,7 +20,7 @@ end, {
   end,
 })
 
-for _, name in ipairs({ 'toggle', 'new', 'list', 'search', 'stop', 'allow', 'deny', 'answer', 'review' }) do
+for _, name in ipairs({ 'toggle', 'new', 'list', 'next', 'search', 'stop', 'allow', 'deny', 'answer', 'review' }) do
   vim.keymap.set('n', ('<Plug>(threadhost-%s)'):format(name), ('<Cmd>Threadhost %s<CR>'):format(name))
 end
 vim.keymap.set({ 'n', 'x' }, '<Plug>(threadhost-add)', ':Threadhost add<CR>', { silent = true })

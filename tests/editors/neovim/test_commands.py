@@ -81,7 +81,7 @@ def test_the_picker_lists_this_folder_and_search_goes_to_the_match(host, editor,
     editor.call("threadhost/thread/create", {"cwd": str(host.state), "title": "Elsewhere"})
     other = nvim.enter()
     nvim.command("Threadhost list")
-    assert [label.partition(" (")[0] for label in nvim.dialog()["labels"]] == ["New thread", "Animals"]
+    assert [label.partition(" (")[0] for label in nvim.dialog()["labels"]] == ["[finished] Animals", "New thread"]
     nvim.lua("require('ui').answer()")
     nvim.command("Threadhost! list")
     assert len(nvim.dialog()["labels"]) == 3

@@ -1,9 +1,11 @@
 -- Start-up code: registers the connection's handlers, highlights and autocommands. Runs once, at the first use.
+local attention = require('threadhost.attention')
 local config = require('threadhost.config')
 local connection = require('threadhost.connection')
 local documents = require('threadhost.documents')
 local files = require('threadhost.files')
 local panel = require('threadhost.ui.panel')
+local presence = require('threadhost.presence')
 local refresh = require('threadhost.refresh')
 local status = require('threadhost.status')
 local task = require('threadhost.task')
@@ -28,16 +30,6 @@ for name, link in pairs(HIGHLIGHTS) do
 end
 vim.treesitter.language.register('markdown', { 'threadhost', 'threadhost-prompt' })
 
-local reported ---@type string? The thread that the host takes to be on the screen
-
-local function report_view()
-  local id = (threads.visible() or {}).id
-  if id ~= reported then
-    reported = id
-    connection.notify('threadhost/view/changed', { threadId = id })
-  end
-end
-
 ---Whether files may have changed. Agents mostly write to the disk, and tell no one.
 ---@param event protocol.Event
 ---@return boolean
@@ -46,7 +38,11 @@ local function may_follow_writes(event)
   return event.type == 'turn' or entry.kind == 'notice' or entry.status == 'completed' or entry.status == 'failed'
 end
 
-threads.drawn = status.drawn
+function threads.drawn(view)
+  attention.drawn(view)
+  status.redraw()
+  vim.api.nvim_exec_autocmds('User', { pattern = 'ThreadhostChanged', modeline = false, data = view.state.thread })
+end
 
 connection.hooks = {
   handlers = {
@@ -60,9 +56,10 @@ connection.hooks = {
       if params.deleted then
         threads.close(params.threadId)
       end
-      if status.changed(params.threadId or params.thread.id, params.thread) then
+      if attention.changed(params.threadId or params.thread.id, params.thread) then
         refresh.soon()
       end
+      status.redraw()
     end,
     ['threadhost/thread/show'] = function(params)
       task.run(threads.show, params.threadId)
@@ -76,9 +73,7 @@ connection.hooks = {
     task.run(connection.request, 'tools/set', { tools = require('threadhost.tools.definitions') })
     tools.deliver()
     threads.resume()
-    task.run(status.load)
-    reported = nil
-    report_view()
+    task.run(attention.load)
     refresh.soon()
   end,
   disconnected = function()
@@ -100,6 +95,7 @@ connection.hooks = {
 
 local group = vim.api.nvim_create_augroup('threadhost', {})
 versions.start(group)
+presence.start(group, attention.update)
 
 ---@param events string|string[]
 ---@param callback fun(buf: integer, match: string)
@@ -123,13 +119,18 @@ on('BufWritePost', documents.saved)
 on('OptionSet', function()
   documents.resend(vim.api.nvim_get_current_buf())
 end, { 'fileformat', 'endofline' })
-on('DirChanged', documents.track_all)
+on('DirChanged', function()
+  documents.track_all()
+  if connection.status == 'ready' then
+    task.run(attention.load)
+  end
+end)
 on('WinLeave', files.remember_window)
 on('BufWinEnter', panel.move_file_out)
 on('WinClosed', function(_, win)
   panel.closed(assert(tonumber(win)))
 end)
-on({ 'BufWinEnter', 'WinClosed', 'TabEnter' }, vim.schedule_wrap(report_view))
+on({ 'BufWinEnter', 'WinClosed', 'TabEnter' }, vim.schedule_wrap(attention.update))
 
 for buf in pairs(files.buffers()) do
   refresh.record_existence(buf)

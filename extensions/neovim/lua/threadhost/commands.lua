@@ -49,6 +49,10 @@ function run.list(call)
   open.pick(call.bang)
 end
 
+function run.next(call)
+  open.next(call.bang)
+end
+
 function run.search(call)
   open.pick(call.bang, call.text or task.input('Search threads:'))
 end

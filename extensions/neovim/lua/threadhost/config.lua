@@ -9,6 +9,8 @@ local M = {}
 ---@field side? 'left'|'right' Where the panel opens
 ---@field width? number The panel's width: columns, or below 1 a share of the screen
 ---@field prompt_height? integer
+---@field bell? boolean Ring the terminal's bell when a thread needs you
+---@field title? boolean Set the terminal's title while a thread needs you
 
 ---@class threadhost.Config: threadhost.Options
 ---@field cmd string[]
@@ -23,6 +25,8 @@ local defaults = {
   side = 'right',
   width = 0.45,
   prompt_height = 5,
+  bell = true,
+  title = true,
 }
 
 ---@param value any
@@ -35,6 +39,12 @@ end
 ---@return boolean
 local function is_folder_pair(value)
   return type(value) == 'table' and is_text(value.editor) and is_text(value.host)
+end
+
+---@param value any
+---@return boolean
+local function is_boolean(value)
+  return type(value) == 'boolean'
 end
 
 ---@type table<string, [string, fun(value: any): boolean]>
@@ -52,12 +62,9 @@ local rules = {
     end,
   },
   agent = { 'a name', is_text },
-  autostart = {
-    'true or false',
-    function(value)
-      return type(value) == 'boolean'
-    end,
-  },
+  autostart = { 'true or false', is_boolean },
+  bell = { 'true or false', is_boolean },
+  title = { 'true or false', is_boolean },
   side = {
     '"left" or "right"',
     function(value)

@@ -1,8 +1,7 @@
--- The status line, the panel's window bars, and notifications about threads that need the user.
+-- The status line and the panel's window bars.
+local attention = require('threadhost.attention')
 local connection = require('threadhost.connection')
-local files = require('threadhost.files')
 local settings = require('threadhost.settings')
-local task = require('threadhost.task')
 local text = require('threadhost.text')
 local threads = require('threadhost.threads')
 
@@ -11,8 +10,6 @@ local M = {}
 local QUIET_SECONDS = 15
 local GROUPS = { running = 'ThreadhostRunning', waiting = 'ThreadhostWaiting' }
 
-local statuses = {} ---@type table<string, string> Of this folder's threads, open or not
-local announced = {} ---@type table<string, string> By thread, the approval or question that was last announced
 local redraw_timer ---@type uv.uv_timer_t?
 
 ---@param state threadhost.State
@@ -35,14 +32,13 @@ end
 ---The status line's text, such as `claude: running, 1 queued`.
 ---@return string
 function M.line()
-  local view, parts, others = threads.current(), {}, 0
+  local view, parts = threads.current(), {}
   if view then
-    parts[1] = ('%s: %s'):format(view.state.thread.agent, activity(view.state))
+    local thread = view.state.thread
+    local unseen = thread.status == 'idle' and view ~= threads.visible() and attention.word(thread)
+    parts[1] = ('%s: %s'):format(thread.agent, unseen or activity(view.state))
   end
-  for id, status in pairs(statuses) do
-    others = others + (status == 'waiting' and id ~= (view and view.id) and 1 or 0)
-  end
-  parts[#parts + 1] = others > 0 and text.count(others, 'thread') .. ' waiting' or nil
+  parts[#parts + 1] = attention.summary(view and view.id)
   return table.concat(parts, '; ')
 end
 
@@ -69,9 +65,7 @@ local function details(thread)
   if usage and usage.used and (usage.size or 0) > 0 then
     table.insert(label, ('%d%% of context'):format(100 * usage.used / usage.size))
   end
-  if usage and usage.cost then
-    table.insert(label, ('%.2f %s'):format(usage.cost.amount, usage.cost.currency))
-  end
+  label[#label + 1] = text.cost(thread)
   return label
 end
 
@@ -99,60 +93,6 @@ function M.redraw()
       M.redraw()
     end, 1000)
   end
-end
-
----@param view threadhost.View
-function M.drawn(view)
-  local pending = view.state.thread.status == 'waiting' and view.state:pending()[1]
-  if pending and announced[view.id] ~= pending.id then
-    announced[view.id] = pending.id
-    if view ~= threads.visible() then
-      local what = text.shorten(pending.title or pending.message or '', math.max(20, vim.v.echospace - 40))
-      task.notify(('%s asks: %s (:Threadhost answer)'):format(view.state.thread.agent, what), vim.log.levels.WARN)
-    end
-  end
-  M.redraw()
-  vim.api.nvim_exec_autocmds('User', { pattern = 'ThreadhostChanged', modeline = false, data = view.state.thread })
-end
-
----Handle a `thread/changed`.
----@param id string
----@param thread? protocol.Thread None if it was deleted
----@return boolean moved Whether a thread of this folder changed its status
-function M.changed(id, thread)
-  local folder = thread and (thread.worktree and thread.worktree.repository or thread.cwd)
-  local in_workspace = thread and (threads.views[id] or files.below(folder .. '/', vim.fn.getcwd()))
-  local old, new = statuses[id], thread and in_workspace and thread.status ~= 'idle' and thread.status or nil
-  statuses[id] = new
-  if thread and old ~= new then
-    local title = text.shorten(text.title(thread), 30)
-    if new == 'waiting' and not threads.views[id] then
-      task.notify(('"%s" is waiting (:Threadhost answer)'):format(title), vim.log.levels.WARN)
-    elseif not new and threads.views[id] and threads.views[id] ~= threads.visible() then
-      task.notify(('"%s" has finished'):format(title))
-    end
-    M.redraw()
-  end
-  return old ~= new
-end
-
----The id of some thread of this folder that waits for a person.
----@return string?
-function M.waiting()
-  return (vim.iter(statuses):find(function(_, status)
-    return status == 'waiting'
-  end))
-end
-
----Load the statuses of threads that were busy before this connection.
----@async
-function M.load()
-  local listed = connection.request('thread/list', { cwd = vim.fn.getcwd() }).threads
-  statuses = {}
-  for _, thread in ipairs(listed) do
-    statuses[thread.id] = thread.status ~= 'idle' and thread.status or nil
-  end
-  M.redraw()
 end
 
 return M

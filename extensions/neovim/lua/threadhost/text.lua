@@ -74,6 +74,13 @@ function M.title(thread)
   return thread.title ~= '' and M.one_line(thread.title) or 'New thread'
 end
 
+---@param thread protocol.Thread
+---@return string?
+function M.cost(thread)
+  local cost = thread.usage and thread.usage.cost
+  return cost and ('%.2f %s'):format(cost.amount, cost.currency)
+end
+
 ---The start of a turn's prompt.
 ---@param turn protocol.Turn
 ---@return string

@@ -1,4 +1,5 @@
 -- Commands that find, start and import threads.
+local attention = require('threadhost.attention')
 local config = require('threadhost.config')
 local connection = require('threadhost.connection')
 local files = require('threadhost.files')
@@ -96,9 +97,13 @@ end
 ---@param match? protocol.Match
 ---@return string
 local function label(thread, match)
-  local details = { thread.agent, thread.status == 'idle' and text.since(thread.updatedAt) .. ' ago' or thread.status }
+  local details = { thread.agent, thread.status == 'idle' and text.since(thread.updatedAt) .. ' ago' or nil }
+  details[#details + 1] = (thread.changedFiles or 0) > 0 and text.count(thread.changedFiles, 'file') or nil
+  details[#details + 1] = text.cost(thread)
   details[#details + 1] = thread.worktree and thread.worktree.branch or other_folder(thread.cwd)
   local line = ('%s (%s)'):format(text.shorten(text.title(thread), 60), table.concat(details, ', '))
+  local state = attention.word(thread) or thread.status ~= 'idle' and thread.status
+  line = state and ('[%s] %s'):format(state, line) or line
   return match and ('%s: %s'):format(line, text.shorten(match.snippet, 120)) or line
 end
 
@@ -122,7 +127,7 @@ end
 ---@param everywhere boolean Not only this folder's
 ---@param query? string
 function M.pick(everywhere, query)
-  local params = { cwd = not everywhere and vim.fn.getcwd() or nil, query = query, limit = 200 }
+  local params = { cwd = not everywhere and vim.fn.getcwd() or nil, query = query, limit = 200, attentionFirst = true }
   local chosen, matches = MORE, {}
   while chosen == MORE do
     local page = connection.request('thread/list', params)
@@ -141,6 +146,19 @@ function M.pick(everywhere, query)
   if match and match.turnId then
     go_to(view, match)
   end
+end
+
+---Open the thread that most needs the user.
+---@async
+---@param everywhere boolean
+function M.next(everywhere)
+  local params = { cwd = not everywhere and vim.fn.getcwd() or nil, limit = 2, attentionFirst = true }
+  local first, second = unpack(connection.request('thread/list', params).threads)
+  if not (first and first.attention) then
+    fail_empty('No thread needs you', everywhere)
+  end
+  local is_shown = first.id == (threads.visible() or {}).id
+  M.enter(is_shown and second and second.attention and second.id or first.id)
 end
 
 ---Pick a session that was held in an agent's own program, and go on with it here.

@@ -1,7 +1,8 @@
 -- Commands that answer approvals and questions.
+local answers = require('threadhost.ui.answers')
+local attention = require('threadhost.attention')
 local connection = require('threadhost.connection')
 local form = require('threadhost.actions.form')
-local status = require('threadhost.status')
 local task = require('threadhost.task')
 local text = require('threadhost.text')
 local threads = require('threadhost.threads')
@@ -27,14 +28,16 @@ end
 ---@async
 ---@param view threadhost.View
 ---@param entry protocol.Entry
----@param choice? string An option's id or a question's action; by default the user picks
+---@param choice? threadhost.Answer|string For a question, its action. By default the user picks
 function M.respond(view, entry, choice)
   local params = { threadId = view.id, entryId = entry.id }
   if entry.kind == 'permission' then
-    params.optionId = choice
-      or task.select(text.shorten(entry.title, 200), entry.options, function(option)
-        return option.name
-      end).optionId
+    ---@cast entry protocol.Permission
+    local answer = choice
+      or task.select(text.shorten(entry.title, 200), answers.offered(entry), function(item)
+        return item.label
+      end)
+    params.optionId, params.saveRules = answer.optionId, answer.saveRules
   else
     params.action = choice or 'accept'
     params.content = params.action == 'accept' and fill_in(view.id, entry --[[@as protocol.Question]]) or nil
@@ -71,8 +74,8 @@ end
 ---@async
 function M.answer()
   local current = threads.current()
-  local view =
-    threads.show(current and pending(current) and current.id or status.waiting() or task.fail('Nothing is waiting.'))
+  local waiting = current and pending(current) and current or attention.threads('waiting')[1]
+  local view = threads.show((waiting or task.fail('Nothing is waiting.')).id)
   local entry = pending(view) or task.fail('Nothing is waiting.')
   local line = view.conversation:line_of(entry.turnId, entry.id)
   if line and not view.conversation:on_screen(entry) then
@@ -95,10 +98,8 @@ function M.decide(allow)
     M.respond(view, entry, allow and 'accept' or 'decline')
     return
   end
-  local option = vim.iter(entry.options):find(function(candidate)
-    return candidate.kind == (allow and 'allow_once' or 'reject_once')
-  end)
-  M.respond(view, entry, option and option.optionId)
+  local option = answers.first(entry --[[@as protocol.Permission]], allow and 'allow_once' or 'reject_once')
+  M.respond(view, entry, option and { label = option.name, optionId = option.optionId })
 end
 
 return M

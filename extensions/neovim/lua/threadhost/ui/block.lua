@@ -4,7 +4,7 @@ local text = require('threadhost.text')
 ---@class threadhost.Target What <CR> does on a line
 ---@field locations? protocol.Location[]
 ---@field entry? protocol.Entry An approval or question to answer
----@field choice? string With this option or action
+---@field choice? threadhost.Answer|string With this answer, or for a question this action
 ---@field action? 'history'|'review'|'login'
 
 ---@class threadhost.Block

@@ -1,5 +1,6 @@
 -- A renderer for each kind of entry. A kind that is not here is not drawn.
 local State = require('threadhost.state')
+local answers = require('threadhost.ui.answers')
 local content = require('threadhost.ui.content')
 local files = require('threadhost.files')
 local text = require('threadhost.text')
@@ -117,6 +118,7 @@ function draw.toolCall(block, entry, state)
 end
 
 function draw.permission(block, entry, state)
+  ---@cast entry protocol.Permission
   local pending, cwd = entry.status == 'pending', state.thread.cwd
   local call = state.entries[entry.toolCallId] --[[@as protocol.ToolCall?]]
   local title = call_title(entry.title, call, cwd)
@@ -124,19 +126,13 @@ function draw.permission(block, entry, state)
     block:text('? ' .. title, nil, 'ThreadhostWaiting')
     block.target = { entry = entry }
   else
-    local chosen = vim.iter(entry.options):find(function(option)
-      return option.optionId == entry.optionId
-    end)
-    block:line(
-      ('» %s: %s'):format(chosen and chosen.name or 'Not answered', text.shorten(title, 200)),
-      'ThreadhostMuted'
-    )
+    block:line(('» %s: %s'):format(answers.given(entry), text.shorten(title, 200)), 'ThreadhostMuted')
     block.fold = #block.lines
   end
   -- Nothing here is cut short: the user is to see all that they allow.
   add_call_body(block, call, entry.content, cwd, { pending = pending })
-  for number, option in ipairs(pending and entry.options or {}) do
-    block:line(('%d. %s'):format(number, option.name), 'ThreadhostChoice', { entry = entry, choice = option.optionId })
+  for number, answer in ipairs(pending and answers.offered(entry) or {}) do
+    block:line(('%d. %s'):format(number, answer.label), 'ThreadhostChoice', { entry = entry, choice = answer })
   end
 end
 
