@@ -2,6 +2,7 @@
 
 import fcntl
 import os
+import re
 import struct
 import termios
 
@@ -24,6 +25,11 @@ class ChatWindow:
         """The row that the cursor is on."""
         screen = (self.text, self.terminal.screen)[1]
         return screen.display[screen.cursor.y].rstrip()
+
+    @property
+    def rings(self):
+        """The same character ends a title."""
+        return re.sub(rb"\x1b\][^\a]*\a", b"", self.terminal.raw).count(b"\a")
 
     def enter(self, text, key="\r"):
         self.type(text + key)

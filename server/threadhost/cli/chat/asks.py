@@ -30,13 +30,13 @@ async def ask(session: Session, prompt: Prompt, entry: Json) -> None:
 def outcome(entry: Json) -> list[str]:
     """How an approval or a question ended, whoever answered it."""
     if entry["status"] != "answered":
-        return [dim("  Not answered")]
+        return [dim("→ Not answered")]
     if entry["kind"] == "question":
-        return [] if entry.get("action") == "accept" else [dim("  Declined")]
+        return [] if entry.get("action") == "accept" else [dim("→ Declined")]
     option: Json = next((it for it in entry["options"] if it["optionId"] == entry.get("optionId")), {})
     name = one_line(_always(entry) if entry.get("rulesSaved") else str(option.get("name", "Answered")))
     reason = f": {one_line(entry['reason'], 2000)}" if entry.get("reason") else ""
-    return [f"  {style(name, fg='red' if str(option.get('kind')).startswith('reject') else 'green')}{reason}"]
+    return [f"{style('→ ' + name, fg='red' if str(option.get('kind')).startswith('reject') else 'green')}{reason}"]
 
 
 def _always(entry: Json) -> str:
@@ -105,7 +105,8 @@ async def _field(session: Session, prompt: Prompt, entry: Json, field: Json) -> 
             problem = str(wrong)
         if not problem:
             if value is not None:
-                session.screen.lines([f"  {dim(one_line(field['label']) + ':')} {_shown(field, value)}"])
+                label = dim(f"{one_line(field['label'])}:")
+                session.screen.lines([f"{style('→', fg='green')} {label} {_shown(field, value)}"])
             return content
         error = [style(one_line(problem), fg="red")]
 

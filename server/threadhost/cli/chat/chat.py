@@ -138,7 +138,7 @@ class Chat:
             is_moving = self.session.thread["status"] == "running"
             await anyio.sleep(SPINNER_SECONDS if is_moving and self.attention.presence.looking else IDLE_SECONDS)
             self.attention.update()
-            if is_moving or self.prompt.menu:
+            if is_moving or self.prompt.menu or self.outbox.delayed:
                 self.redraw()
 
     def _say_goodbye(self) -> None:

@@ -5,10 +5,9 @@ import re
 from collections.abc import Awaitable, Callable
 from typing import NamedTuple
 
-from threadhost.cli import wording
 from threadhost.cli.chat import programs, settings, threads
 from threadhost.cli.chat.chat import Chat
-from threadhost.cli.chat.outbox import Message
+from threadhost.cli.chat.outbox import Action, Message
 from threadhost.cli.output import bold, dim
 
 
@@ -39,7 +38,7 @@ async def _help(chat: Chat, text: str) -> None:
     lines = []
     for title, rows in (("Commands", commands), ("Keys", KEYS)):
         lines += [bold(title), *(f"  {name:<{column}}{dim(about)}" for name, about in rows.items())]
-    chat.session.say(*lines, dim("Type / to see the agent's commands too. A space before the / sends any line to it."))
+    chat.session.say(*lines, dim("/ lists the agent's commands too. A space before it sends the line as it is."))
 
 
 COMMANDS = {
@@ -75,9 +74,12 @@ def submit(chat: Chat, text: str, steers: bool = False) -> None:
         chat.outbox.add(Message(text, steers))
     elif command := COMMANDS.get(ALIASES.get(match[1], match[1])):
         run = functools.partial(command.run, chat, (match[2] or "").strip())
-        (chat.start if command.at_once else chat.outbox.add)(run)
+        if command.at_once:
+            chat.start(run)
+        else:
+            chat.outbox.add(Action(text, run))
     elif match[1] in theirs or not theirs:
         chat.outbox.add(Message(text, steers=False))  # an agent takes its commands only as a turn of their own
     else:
-        chat.session.say(*wording.notice(f"There is no command /{match[1]}. To send it anyway, put a space before it."))
+        chat.session.notice(f"There is no command /{match[1]}. To send it anyway, put a space before it.")
         chat.prompt.put_back(text)

@@ -1,11 +1,5 @@
-"""The rows at the bottom: what is still changing, the prompt, and the status line.
+"""The rows at the bottom: what is still changing, the prompt, and the status line."""
 
-No row above the cursor is filled to the edge. A terminal that is made narrower wraps such rows, and leaves them behind.
-"""
-
-from collections.abc import Callable
-
-from click import unstyle
 from prompt_toolkit.application import Application
 from prompt_toolkit.filters import Condition, is_searching
 from prompt_toolkit.formatted_text import ANSI, StyleAndTextTuples
@@ -29,6 +23,7 @@ from prompt_toolkit.widgets import SearchToolbar
 from threadhost.cli.chat import status
 from threadhost.cli.chat.chat import Chat
 from threadhost.cli.chat.transcript import MARK
+from threadhost.cli.chat.wrapping import INDENT, WordWrap, clip, wrap
 from threadhost.cli.output import dim
 
 PROMPT_ROWS, COMPLETION_ROWS, MENU_ROWS = 10, 8, 12
@@ -39,23 +34,21 @@ STYLE = Style.from_dict({"mark": "ansicyan bold", "asking": "ansiyellow bold", "
 class ChatLayout:
     def __init__(self, chat: Chat, keys: KeyBindingsBase) -> None:
         self._chat, self._prompt = chat, chat.prompt
-        self._live: list[str] = []
-        self._menu: list[str] = []
+        self._above: list[str] = []
         search = SearchToolbar(backward_search_prompt="  Search the history: ", ignore_case=True)
         hint = ConditionalProcessor(AfterInput(self._placeholder, "class:hint"), ~is_searching)
         secret = Condition(lambda: bool(self._prompt.menu and self._prompt.menu.secret))
         message = BufferControl(
             self._prompt.message,
-            [TabsProcessor(char1=" ", char2=" "), hint],
+            [TabsProcessor(char1=" ", char2=" "), WordWrap(), hint],
             search_buffer_control=search.control,
             preview_search=True,
         )
-        reply = BufferControl(self._prompt.reply, [ConditionalProcessor(PasswordProcessor(), secret), hint])
+        reply = BufferControl(self._prompt.reply, [ConditionalProcessor(PasswordProcessor(), secret), WordWrap(), hint])
         self._message, self._reply = self._input(message, "class:mark"), self._input(reply, "class:asking")
         answering = Condition(lambda: self._prompt.active_menu is not None)
         rows: list[AnyContainer] = [
-            self._lines(lambda: self._live, wrap=False),
-            self._lines(lambda: self._menu, wrap=True),
+            Window(FormattedTextControl(lambda: ANSI("\n".join(self._above).expandtabs())), dont_extend_height=True),
             ConditionalContainer(self._message, ~answering),
             ConditionalContainer(self._reply, answering),
             search,
@@ -69,7 +62,7 @@ class ChatLayout:
             erase_when_done=True,
             min_redraw_interval=FRAME_SECONDS,
             before_render=self._begin_frame,
-            after_render=lambda app: chat.terminal.end_frame(),
+            after_render=chat.terminal.end_frame,
         )
 
     def follow_focus(self) -> None:
@@ -83,29 +76,23 @@ class ChatLayout:
             height=Dimension(min=1, max=PROMPT_ROWS),
             wrap_lines=True,
             dont_extend_height=True,
-            get_line_prefix=lambda line, wraps: "  " if line or wraps else [(mark, MARK)],
-        )
-
-    def _lines(self, lines: Callable[[], list[str]], wrap: bool) -> ConditionalContainer:
-        text = FormattedTextControl(lambda: ANSI("\n".join(lines()).expandtabs()))
-        return ConditionalContainer(
-            Window(text, wrap_lines=wrap, dont_extend_height=True), Condition(lambda: bool(lines()))
+            get_line_prefix=lambda line, wraps: INDENT if line or wraps else [(mark, MARK)],
         )
 
     def _begin_frame(self, app: Application[None]) -> None:
         chat, prompt = self._chat, self._prompt
         rows, columns = chat.terminal.size
         settled, unfinished = chat.session.screen.take()
-        activity = status.activity(chat.session, [message.text for message in chat.outbox.messages], columns)
-        menu = prompt.menu.lines(prompt.reply.text, max(min(MENU_ROWS, rows - 7), 1)) if prompt.menu else []
-        self._menu = [*menu, ""] if menu else []
-        live = [*"\n".join(unfinished).split("\n")] if unfinished else []
-        live += [*["", *activity] * bool(activity), ""]
+        above = "\n".join(unfinished).split("\n") if unfinished else []
+        if activity := status.activity(chat.session, [] if prompt.menu else chat.outbox.delayed, columns):
+            above += ["", *activity]
+        if prompt.menu:
+            menu = prompt.menu.lines(prompt.reply.text, max(min(MENU_ROWS, rows - 8), 1))
+            above += ["", *(row for line in menu for row in wrap(line, columns))]
         # The newest rows matter most, and those of the prompt must stay on the screen.
         typed_rows = sum(get_cwidth(line) // max(columns - 2, 1) + 1 for line in prompt.buffer.document.lines)
         taken = min(typed_rows, PROMPT_ROWS) + (COMPLETION_ROWS if prompt.buffer.complete_state else 2)
-        taken += sum(get_cwidth(unstyle(line)) // columns + 1 for line in self._menu)
-        self._live = live[-max(rows - taken - 1, 1) :]
+        self._above = [*above, " "][-max(rows - taken - 1, 1) :]
         chat.terminal.begin_frame(app, settled)
         self.follow_focus()
 
@@ -119,7 +106,7 @@ class ChatLayout:
             text = f"Type to {'steer' if self._chat.session.thread.get('steerable') else 'queue a message'} · Esc stops"
         else:
             text = "@ for files, / for commands, /help for keys"
-        return status.clip(text, self._chat.terminal.size.columns - 4)
+        return clip(text, self._chat.terminal.size.columns - 4)
 
     def _hint(self) -> str:
         """What the keys do, when that is not obvious."""
@@ -146,9 +133,9 @@ class ChatLayout:
             rows: StyleAndTextTuples = []
             for index, completion in enumerate(shown, start):
                 name, is_chosen = completion.display_text, index == chosen
-                about = " " * (column - get_cwidth(name)) + status.clip(completion.display_meta_text, width - column)
+                about = " " * (column - get_cwidth(name)) + clip(completion.display_meta_text, width - column)
                 rows += [("class:chosen" * is_chosen, ("▸ " if is_chosen else "  ") + name), ("class:hint", about)]
                 rows.append(("", "\n"))
             return rows[:-1]
         facts = status.status_line(chat.session.thread, len(chat.overview.needing()), width)
-        return ANSI(f"  {dim(status.clip(chat.passing_hint or self._hint(), width))}\n  {facts}")
+        return ANSI(f"  {dim(clip(chat.passing_hint or self._hint(), width))}\n  {facts}")

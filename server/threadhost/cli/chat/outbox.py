@@ -1,7 +1,7 @@
 """What was entered and is not done yet. Messages and commands take effect in the order in which they were typed."""
 
 import os
-from collections import deque
+import time
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field
 
@@ -11,7 +11,9 @@ import click
 from threadhost.cli.chat.mentions import prompt_blocks
 from threadhost.cli.chat.session import Session
 from threadhost.cli.client import HostGone
-from threadhost.cli.output import Json, dim, one_line
+from threadhost.cli.output import Json, dim
+
+DELAY_WORTH_SHOWING = 0.5
 
 
 @dataclass(eq=False)
@@ -23,21 +25,28 @@ class Message:
     request: tuple[str, Json] | None = None
 
 
-Action = Callable[[], Awaitable[object]]
+@dataclass(eq=False)
+class Action:
+    text: str
+    run: Callable[[], Awaitable[object]]
 
 
 class Outbox:
     def __init__(self, session: Session, approve: str | None, put_back: Callable[[str], None]) -> None:
         self._session, self._approve, self._put_back = session, approve, put_back
-        self._items: deque[Message | Action] = deque()
+        self._items: dict[Message | Action, float] = {}  # with the time at which each was entered
         self._added = anyio.Event()
 
     @property
     def messages(self) -> list[Message]:
         return [item for item in self._items if isinstance(item, Message)]
 
+    @property
+    def delayed(self) -> list[str]:
+        return [item.text for item, at in self._items.items() if time.monotonic() - at > DELAY_WORTH_SHOWING]
+
     def add(self, item: Message | Action) -> None:
-        self._items.append(item)
+        self._items[item] = time.monotonic()
         self._session.want_host()
         self._added.set()
 
@@ -45,7 +54,7 @@ class Outbox:
         """Take back the messages that the host cannot have."""
         unsent = [message for message in self.messages if message.request is None]
         for message in unsent:
-            self._items.remove(message)
+            del self._items[message]
         return [message.text for message in unsent]
 
     async def flush(self) -> None:
@@ -56,7 +65,7 @@ class Outbox:
             async def mark() -> None:
                 done.set()
 
-            self.add(mark)
+            self.add(Action("/quit", mark))
             await done.wait()
 
     async def run(self, changed: Callable[[], None]) -> None:
@@ -66,16 +75,16 @@ class Outbox:
                 self._added = anyio.Event()
                 await self._added.wait()
                 continue
-            item = self._items[0]
+            item = next(iter(self._items))
             try:
-                await (self._send(item) if isinstance(item, Message) else item())
+                await (self._send(item) if isinstance(item, Message) else item.run())
             except click.ClickException as error:
                 if isinstance(item, Message):
                     if isinstance(error, HostGone):
                         continue
                     self._put_back(item.text)
                 self._session.warn(error)
-            self._items.remove(item)
+            del self._items[item]
             changed()
 
     async def _send(self, message: Message) -> None:
@@ -89,4 +98,4 @@ class Outbox:
         method, params = message.request
         reply = await session.call(method, **params)
         if reply.get("outcome") == "queued" and session.view.running():
-            session.say(dim(f"{one_line(session.thread['agent'])} cannot take that during this turn, so it is queued."))
+            session.say(dim("That could not join this turn, so it is queued."))

@@ -11,7 +11,8 @@ from prompt_toolkit.utils import get_cwidth
 
 from threadhost.cli.chat.menu import Choice, Menu
 from threadhost.cli.chat.session import Session, project_folder
-from threadhost.cli.chat.status import clip, cost
+from threadhost.cli.chat.status import cost
+from threadhost.cli.chat.wrapping import clip
 from threadhost.cli.client import HostGone, Refused
 from threadhost.cli.output import Json, bold, count, dim, duration, one_line
 

@@ -31,7 +31,9 @@ class Prompt:
         self.reply = Buffer()
         self._changed = changed
         self._menus: list[Menu] = []
-        self._set_aside = False
+        self._set_aside = False  # the agent asks something, and the keys go to the message all the same
+        self._is_writing = False
+        self.message.on_text_changed += self._message_changed
 
     @property
     def menu(self) -> Menu | None:
@@ -40,7 +42,7 @@ class Prompt:
     @property
     def active_menu(self) -> Menu | None:
         """The menu, if the keys go to it."""
-        return None if self._set_aside else self.menu
+        return None if self._set_aside and self.menu and self.menu.from_agent else self.menu
 
     @property
     def buffer(self) -> Buffer:
@@ -56,7 +58,7 @@ class Prompt:
         text = self.message.text
         self.remember(text)
         self.message.reset()
-        self._set_aside = False
+        self._set_aside = self._is_writing = False
         self._changed()
         return text
 
@@ -71,12 +73,13 @@ class Prompt:
 
     async def ask(self, menu: Menu) -> Answer | None:
         """None if the person closed the menu. What the agent asks never takes the keys from someone who is typing."""
+        if menu.from_agent:
+            self._set_aside = self._is_writing
         if menu.from_agent and self._menus:
             self._menus.insert(0, menu)
         else:
             self._keep_reply()
             self._menus.append(menu)
-            self._set_aside = menu.from_agent and bool(self.message.text)
         self._changed()
         try:
             await menu.closed.wait()
@@ -86,13 +89,17 @@ class Prompt:
 
     def answer(self, menu: Menu, answer: Answer | None) -> None:
         self.reply.reset()
+        self._is_writing &= not menu.from_agent
         menu.close(answer)
         self._remove(menu)
+
+    def _message_changed(self, message: Buffer) -> None:
+        self._is_writing = bool(message.text)
+        self._set_aside &= self._is_writing
 
     def _remove(self, menu: Menu) -> None:
         if menu is self.menu:
             self._keep_reply()
-            self._set_aside = bool(self.message.text)
         if menu in self._menus:
             self._menus.remove(menu)
         self._changed()

@@ -45,9 +45,11 @@ class Session:
         self.screen.say(list(lines))
         self._changed()
 
+    def notice(self, text: str) -> None:
+        self.say(*wording.notice(text))
+
     def warn(self, error: click.ClickException) -> None:
-        data = error.data if isinstance(error, Refused) else {}
-        self.say(*wording.notice(wording.problem(data | {"message": error.message})))
+        self.notice(wording.problem((error.data if isinstance(error, Refused) else {}) | {"message": error.message}))
 
     async def call(self, method: str, /, **params: Any) -> Json:
         """A request about this thread."""
@@ -98,7 +100,7 @@ class Session:
                 continue
             except (ConnectError, Refused) as error:
                 if start:
-                    self.say(*wording.notice(str(error)))
+                    self.notice(str(error))
 
     async def _catch_up(self) -> None:
         try:
@@ -110,7 +112,8 @@ class Session:
             return
         except Refused as refusal:
             self.warn(refusal)
-        self._online.set()
+        if not self.connection.closed:
+            self._online.set()
         self.on_list_changed()
         self._changed()
 
@@ -118,7 +121,7 @@ class Session:
         """A draft ends with its host. The new one gets its settings, so that plan mode, say, is not lost."""
         old = self.thread
         if self.view.turns:
-            self.say(*wording.notice("The thread was deleted."))
+            self.notice("The thread was deleted.")
         await self.open_new(old["agent"], project_folder(old), "worktree" in old)
         if old["modes"] or old["options"]:
             fresh = (await self.call("thread/prepare", wait=True))["thread"]
@@ -141,7 +144,7 @@ class Session:
             self._changed()
         elif method == "thread/changed":
             if params.get("deleted") and params["threadId"] == self.thread["id"]:
-                self.say(*wording.notice("The thread was deleted. /new starts another."))
+                self.notice("The thread was deleted. /new starts another.")
             self.on_list_changed()
 
 
@@ -155,6 +158,6 @@ def _heading(thread: Json, hidden_turns: int) -> list[str]:
     facts = [short(thread["id"]), thread["agent"], tidy_path(thread["cwd"])]
     if origin := thread.get("forkedFrom"):
         facts.append(f"forked from {short(origin['threadId'])}")
-    lines = [bold(one_line(thread["title"]) or "New thread"), dim(one_line(" · ".join(facts), 1000))]
+    lines = [bold(one_line(thread["title"], 76) or "New thread"), dim(one_line(" · ".join(facts), 1000))]
     lines += [line for text in worktree.get("notes", ()) for line in wording.notice(text)]
     return lines + [dim(f"/show prints the {count(hidden_turns, 'earlier turn')} too.")] * bool(hidden_turns)

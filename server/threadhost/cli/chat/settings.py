@@ -8,7 +8,8 @@ import anyio
 from threadhost.cli import settings
 from threadhost.cli.chat.chat import Chat
 from threadhost.cli.chat.menu import Choice, Menu
-from threadhost.cli.chat.status import clip, option_of
+from threadhost.cli.chat.status import option_of
+from threadhost.cli.chat.wrapping import clip
 from threadhost.cli.client import Client
 from threadhost.cli.output import Failure, Json, bold, dim, one_line
 from threadhost.cli.settings import _values as option_values

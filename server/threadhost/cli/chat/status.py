@@ -8,22 +8,13 @@ from prompt_toolkit.utils import get_cwidth
 from threadhost.cli import wording
 from threadhost.cli.chat.session import Session
 from threadhost.cli.chat.transcript import prompt_text
+from threadhost.cli.chat.wrapping import clip
 from threadhost.cli.live.terminal import SPINNER
 from threadhost.cli.output import Json, count, dim, one_line
 from threadhost.cli.settings import _values as option_values
 
 CALLS_SHOWN, QUEUE_SHOWN = 6, 3
 SEPARATOR = " · "
-
-
-def clip(text: str, width: int) -> str:
-    """Plain text, cut to that many cells."""
-    if get_cwidth(text) <= width:
-        return text
-    text = text[:width]
-    while text and get_cwidth(text) >= width:
-        text = text[:-1]
-    return text + "…"
 
 
 def clock_time(moment: float) -> str:
@@ -44,7 +35,7 @@ def activity(session: Session, unsent: list[str], width: int) -> list[str]:
     if hold := thread.get("hold"):
         lines += wording.notice(_hold(hold))
     waiting = [f"Queued: {prompt_text(turn['prompt'])}" for turn in session.queued()]
-    waiting += [f"Sending: {text}" for text in unsent]
+    waiting += [f"Waiting for the host: {text}" for text in unsent]
     lines += [dim("  " + clip(one_line(text), width - 3)) for text in waiting[:QUEUE_SHOWN]]
     return lines + [dim(f"  … {len(waiting) - QUEUE_SHOWN} more")] * (len(waiting) > QUEUE_SHOWN)
 
@@ -76,7 +67,7 @@ def status_line(thread: Json, need_you: int, width: int) -> str:
     starting = thread.get("activity") if thread["status"] == "idle" else None
     facts = [  # how much it matters, its text, and its colour
         (6, thread["agent"] + (f" ({starting})" if starting else ""), None),
-        (5, clip(mode, 22), None),
+        (5, mode and clip(mode, 22) + " mode" * ("mode" not in mode.lower()), None),
         (3, clip(str(model_name), 22), None),
         (0, clip(thread.get("worktree", {}).get("branch", ""), 30), None),
         (2, "" if used is None else f"{used}% context", "yellow" if (used or 0) >= 80 else None),

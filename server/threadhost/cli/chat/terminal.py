@@ -1,6 +1,7 @@
 """The terminal itself: printing above the prompt, the title and the bell, and lending it to another program."""
 
 import contextlib
+import os
 import sys
 from collections.abc import AsyncIterator, Iterator
 from typing import Any
@@ -16,6 +17,9 @@ from threadhost.cli.output import has_colour, one_line
 # Report changes of focus, and keep the title that the window had.
 TAKE, GIVE_BACK = "\x1b[?1004h\x1b[22;0t", "\x1b[?1004l\x1b]2;\x07\x1b[23;0t"
 BEGIN_FRAME, END_FRAME = "\x1b[?2026h", "\x1b[?2026l"
+# These terminals wrap their rows anew when they get narrower, so that the last frame takes more rows than it did.
+# For any other, erasing those rows might erase the conversation.
+REWRAPS = bool(os.environ.keys() & {"TMUX", "TERM_PROGRAM", "VTE_VERSION", "KITTY_PID", "ALACRITTY_LOG", "WT_SESSION"})
 
 
 class Terminal(Vt100_Output):
@@ -26,6 +30,7 @@ class Terminal(Vt100_Output):
         # With no cursor reports, the prompt takes only the rows that it needs.
         super().__init__(sys.stdout, Vt100_Output.from_pty(sys.stdout).get_size, None, depth, enable_cpr=False)
         self._in_frame = False
+        self._row_widths: list[int] = []  # of the last frame, as far as the cursor
         self._title: str | None = None
         self.lent = False
 
@@ -39,13 +44,23 @@ class Terminal(Vt100_Output):
                 super().flush()
 
     def begin_frame(self, app: Application[Any], above: list[str]) -> None:
-        if above:
+        columns = self.size.columns
+        rewrapped = sum(max(width - 1, 0) // columns for width in self._row_widths) if REWRAPS else 0
+        if above or rewrapped:
             self._in_frame = True
             self.write_raw(BEGIN_FRAME)
             app.renderer.erase()
+            self.cursor_up(rewrapped)
+            self.erase_down()
             self.print(above)
 
-    def end_frame(self) -> None:
+    def end_frame(self, app: Application[Any]) -> None:
+        self._row_widths = []
+        if screen := app.renderer.last_rendered_screen:
+            cursor = screen.get_cursor_position(app.layout.current_window)
+            rows = (screen.data_buffer[row].items() for row in range(cursor.y))
+            widths = (max((x + cell.width for x, cell in row if cell.char.strip()), default=0) for row in rows)
+            self._row_widths = [*widths, cursor.x]
         if self._in_frame:
             self._in_frame = False
             self.write_raw(END_FRAME)
@@ -75,7 +90,7 @@ class Terminal(Vt100_Output):
         """The prompt is gone meanwhile, and what the thread has to show waits."""
         async with in_terminal():
             self._switch(GIVE_BACK)
-            self.lent = True
+            self.lent, self._row_widths = True, []
             try:
                 yield
             finally:

@@ -3,9 +3,11 @@
 from threadhost.cli import wording
 from threadhost.cli.chat.chat import Chat
 from threadhost.cli.chat.menu import Answer, Choice, Menu
+from threadhost.cli.chat.outbox import Action
 from threadhost.cli.chat.session import project_folder
-from threadhost.cli.chat.status import clip, clock_time
+from threadhost.cli.chat.status import clock_time
 from threadhost.cli.chat.transcript import prompt_text
+from threadhost.cli.chat.wrapping import clip
 from threadhost.cli.commands.review import report
 from threadhost.cli.output import Failure, bold, dim, one_line, uncoloured
 from threadhost.cli.view import in_order
@@ -24,7 +26,7 @@ async def switch(chat: Chat, prefix: str) -> None:
     async def open_thread() -> None:
         await session.open((await session.connection.request("thread/get", threadId=prefix))["thread"]["id"])
 
-    chat.outbox.add(open_thread)
+    chat.outbox.add(Action("/threads", open_thread))
 
 
 async def new(chat: Chat, typed: str) -> None:
@@ -73,12 +75,12 @@ async def details(chat: Chat, typed: str) -> None:
     view = chat.session.view
     for turn in reversed(in_order(view.turns.values())):
         if detail := turn.get("error", {}).get("detail"):
-            chat.session.say(bold(f"Why turn {turn['index'] + 1} failed"), *uncoloured(detail).splitlines())
+            chat.session.say(bold(f"Why turn {turn['index'] + 1} failed"), *_indented(uncoloured(detail).splitlines()))
             return
         calls = in_order(it for it in view.entries.values() if it["turnId"] == turn["id"] and it["kind"] == "toolCall")
         for call in reversed(calls):
             if lines := [*wording.diffs(call, view.thread["cwd"]), *call_output(call)]:
-                chat.session.say(bold(wording.title(call)), *lines)
+                chat.session.say(bold(wording.title(call)), *_indented(lines))
                 return
     chat.session.say(dim("There is nothing to unfold."))
 
@@ -117,6 +119,10 @@ async def go_on(chat: Chat, typed: str) -> None:
 
 async def _choose(chat: Chat, title: str, choices: list[Choice]) -> Answer | None:
     return await chat.prompt.ask(Menu([bold(title)], lambda: choices, HINT))
+
+
+def _indented(lines: list[str]) -> list[str]:
+    return [f"  {line}" for line in lines]
 
 
 def _agent_and_worktree(typed: str) -> tuple[str | None, bool]:

@@ -2,13 +2,14 @@
 
 import sys
 
-from click import style
+from click import style, unstyle
 
 from threadhost.cli import wording
+from threadhost.cli.chat.wrapping import wrap
 from threadhost.cli.live.printer import ThreadPrinter
 from threadhost.cli.live.terminal import TerminalScreen
-from threadhost.cli.output import Json, bold, dim, inert, one_line
-from threadhost.cli.view import View
+from threadhost.cli.output import Json, bold, count, dim, inert, one_line
+from threadhost.cli.view import View, ended
 
 MARK = "> "
 
@@ -23,6 +24,16 @@ class ChatScreen(TerminalScreen):
         if self._streaming is None:
             self.gap()
         self.lines(lines)
+
+    def lines(self, lines: list[str]) -> None:
+        """Sentences break between words. Indented details, such as diffs, and long links stay whole for copying."""
+        width, rows = self._console.width, []
+        for line in lines:
+            first, *more = line.split("\n")
+            plain = unstyle(first)
+            is_prose = not plain.startswith(" ") and all(len(word) < width - 2 for word in plain.split())
+            rows += [*(wrap(first, width) if is_prose else [first]), *more]
+        super().lines(rows)
 
     def take(self) -> tuple[list[str], list[str]]:
         """The lines that are final since the last call, and those that may still change."""
@@ -43,11 +54,20 @@ class ChatPrinter(ThreadPrinter):
             return turn["index"] >= first and not was_withdrawn
 
         super().__init__(view, screen, wanted, prompts=True)
+        self._unended: set[str] = set()
+
+    def tell(self, answering: bool = False) -> None:
+        super().tell(answering)
+        for turn_id in [it for it in self._unended if self.view.has_ended(it)]:
+            self._unended.remove(turn_id)
+            if changed := self.view.turns[turn_id].get("changedFiles"):
+                self.screen.lines([dim(f"{count(changed, 'file')} changed · /diff · /revert")])
 
     def _begin(self, turn: Json) -> None:
         if turn["id"] not in self._begun:
             self._begun.add(turn["id"])
             self.screen.gap()
+            self._unended.update([] if ended(turn) else [turn["id"]])
             self.screen.lines(typed_lines(turn["prompt"]) if turn["origin"] == "cli" else wording.prompt(turn))
             self.screen.gap()
 
