@@ -35,6 +35,7 @@ class ChatLayout:
     def __init__(self, chat: Chat, keys: KeyBindingsBase) -> None:
         self._chat, self._prompt = chat, chat.prompt
         self._above: list[str] = []
+        self._heights = (0, 0)
         search = SearchToolbar(backward_search_prompt="  Search the history: ", ignore_case=True)
         hint = ConditionalProcessor(AfterInput(self._placeholder, "class:hint"), ~is_searching)
         secret = Condition(lambda: bool(self._prompt.menu and self._prompt.menu.secret))
@@ -93,7 +94,8 @@ class ChatLayout:
         typed_rows = sum(get_cwidth(line) // max(columns - 2, 1) + 1 for line in prompt.buffer.document.lines)
         taken = min(typed_rows, PROMPT_ROWS) + (COMPLETION_ROWS if prompt.buffer.complete_state else 2)
         self._above = [*above, " "][-max(rows - taken - 1, 1) :]
-        chat.terminal.begin_frame(app, settled)
+        heights, self._heights = self._heights, (len(self._above), taken)
+        chat.terminal.begin_frame(app, settled, rows_moved=heights != self._heights)
         self.follow_focus()
 
     def _placeholder(self) -> str:

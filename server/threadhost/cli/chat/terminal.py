@@ -43,10 +43,15 @@ class Terminal(Vt100_Output):
             with contextlib.suppress(OSError):  # the window was closed, which the keyboard's side reports
                 super().flush()
 
-    def begin_frame(self, app: Application[Any], above: list[str]) -> None:
+    def erase_down(self) -> None:
+        # From the very first cell of the screen, tmux would copy what is erased into the scrollback.
+        self.write_raw("\x1b[K\x1b[C\x1b[J\r")
+
+    def begin_frame(self, app: Application[Any], above: list[str], rows_moved: bool) -> None:
+        """Rows that moved are drawn afresh: in tmux, an overwritten row keeps its old length, and wraps by that."""
         columns = self.size.columns
         rewrapped = sum(max(width - 1, 0) // columns for width in self._row_widths) if REWRAPS else 0
-        if above or rewrapped:
+        if above or rewrapped or rows_moved:
             self._in_frame = True
             self.write_raw(BEGIN_FRAME)
             app.renderer.erase()
