@@ -17,12 +17,19 @@ class Attention:
         self._session, self._overview, self._terminal = session, overview, terminal
         self._reported: object = None
         self._marked_seen: object = None
-        self._rung_for = self._calls()
+        self._rung_for: set[tuple[str, str]] = set()
+        self._shown: object = None
 
-    def update(self) -> None:
+    def key_pressed(self) -> None:
+        self.presence.key_pressed()
+        self.update(at_key=True)
+
+    def update(self, at_key: bool = False) -> None:
         session, thread = self._session, self._session.thread
         calls, state = self._calls(), thread.get("attention") or thread["status"]
-        if calls - self._rung_for and not self.presence.surely_looking:
+        before, self._shown = self._shown, (session.view, self._overview.is_loaded)
+        just_opened = before != self._shown  # what was there already is no news
+        if calls - self._rung_for and not (just_opened or self.presence.surely_looking):
             self._terminal.bell()
         self._rung_for = calls
         name = thread["title"] or "threadhost"
@@ -33,7 +40,8 @@ class Attention:
         if (report := (session.connection, thread["id"], looking)) != self._reported:
             self._reported = report
             session.connection.tell("view/changed", threadId=thread["id"], focused=looking)
-        if looking and state in ("failed", "completed") and self._marked_seen is not thread:
+        is_seen = looking and (at_key or just_opened or self.presence.surely_looking)
+        if is_seen and state in ("failed", "completed") and self._marked_seen is not thread:
             self._marked_seen = thread
             with contextlib.suppress(HostGone):
                 session.connection.post("thread/seen", threadId=thread["id"])

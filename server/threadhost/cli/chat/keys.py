@@ -60,10 +60,9 @@ class ChatKeys:
             begun = [press.key for press in processor.key_buffer]
             app.timeoutlen = ESCAPE_SECONDS if begun[:1] == [Keys.Escape] else CHORD_SECONDS
             if not begun:
-                if not self._focus_reported:
-                    self._chat.attention.presence.key_pressed()
+                attention = self._chat.attention
+                (attention.update if self._focus_reported else attention.key_pressed)()
                 self._focus_reported = False
-                self._chat.attention.update()
 
         app.ttimeoutlen = ESCAPE_SECONDS
         app.key_processor.before_key_press += lambda processor: follow_focus()

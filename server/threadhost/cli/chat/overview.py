@@ -25,6 +25,7 @@ class Overview:
     def __init__(self, session: Session) -> None:
         self._session = session
         self._threads: list[Json] = []
+        self.is_loaded = False
         self._stale = anyio.Event()
         session.on_list_changed = lambda: self._stale.set()
 
@@ -37,7 +38,7 @@ class Overview:
             self._stale = anyio.Event()
             with contextlib.suppress(HostGone, Refused):
                 listed = await self._session.connection.request("thread/list", attentionFirst=True, limit=MOST_THREADS)
-                self._threads = listed["threads"]
+                self._threads, self.is_loaded = listed["threads"], True
                 changed()
             await anyio.sleep(REFRESH_SECONDS)
             await self._stale.wait()

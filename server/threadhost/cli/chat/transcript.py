@@ -18,6 +18,7 @@ class ChatScreen(TerminalScreen):
     def __init__(self) -> None:
         super().__init__(sys.stdout)
         self._footer: list[str] = []
+        self._rendered: object = None
 
     def say(self, lines: list[str]) -> None:
         """Print something of the chat's own, set apart. It waits for the end of a paragraph that is being written."""
@@ -37,9 +38,14 @@ class ChatScreen(TerminalScreen):
 
     def take(self) -> tuple[list[str], list[str]]:
         """The lines that are final since the last call, and those that may still change."""
-        self.refresh([])
+        if self._rendered != self._state():  # most frames are for a key or the spinner
+            self.refresh([])
+            self._rendered = self._state()
         settled, self._settled = self._settled, []
         return settled, self._footer
+
+    def _state(self) -> object:
+        return [*self._unfinished], [*self._held], self._console.size
 
     def _draw(self, footer: list[str]) -> None:
         self._footer = footer
