@@ -16,6 +16,7 @@ from threadhost.api.sessions import SessionsApi
 from threadhost.api.threads import ThreadsApi
 from threadhost.api.tools import ToolsApi
 from threadhost.api.turns import TurnsApi
+from threadhost.api.worktrees import WorktreesApi
 from threadhost.features.workspace.documents import Buffers, Document
 from threadhost.features.workspace.text import split_lines
 from threadhost.store.reading import PAGE, Reader
@@ -39,6 +40,7 @@ class Api:
     turns: TurnsApi
     forks: ForksApi
     review: ReviewApi
+    worktrees: WorktreesApi
     overview: OverviewApi
     rules: RulesApi
     sessions: SessionsApi

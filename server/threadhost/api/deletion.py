@@ -1,13 +1,12 @@
 """Deleting a thread, with all that the features keep for it."""
 
-import os.path
-
 import anyio
 
 from threadhost.features.review.feature import Review
 from threadhost.features.transcripts.feature import Transcripts
-from threadhost.features.worktrees.feature import Worktrees
+from threadhost.features.worktrees.feature import Deleted, Worktrees
 from threadhost.runtime.actor import ThreadActor
+from threadhost.runtime.clients import Client
 from threadhost.runtime.registry import ThreadRegistry
 
 
@@ -20,15 +19,16 @@ class Deletion:
         self._review = review
         self._worktrees = worktrees
 
-    async def delete(self, thread_id: str, remove_worktree: bool = False) -> str | None:
-        """Returns the path of the thread's worktree, if that was left."""
-        return await self._threads.context.tasks.submit(self._delete(self._threads.get(thread_id), remove_worktree))
+    async def delete(self, thread_id: str, remove_worktree: bool = False, client: Client | None = None) -> Deleted:
+        """The worktree's teardown and the user's git filters get the environment of the `client`."""
+        thread = self._threads.get(thread_id)
+        return await self._threads.context.tasks.submit(self._delete(thread, remove_worktree, client))
 
-    async def _delete(self, thread: ThreadActor, remove_worktree: bool) -> str | None:
+    async def _delete(self, thread: ThreadActor, remove_worktree: bool, client: Client | None) -> Deleted:
         with anyio.CancelScope(shield=True):
             await self._threads.delete(thread)
             self._transcripts.stop_following(thread.id)
             await self._review.free_checkpoints(thread)
             if worktree := thread.state.thread.worktree:
-                await self._worktrees.release(worktree, remove_worktree)
-        return worktree.path if worktree and os.path.exists(worktree.path) else None
+                return await self._worktrees.release(worktree, client.env if client else None, remove_worktree)
+        return Deleted()

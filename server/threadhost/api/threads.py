@@ -12,6 +12,7 @@ from threadhost.api.deletion import Deletion
 from threadhost.api.drafts import Drafts
 from threadhost.features.search.feature import Search
 from threadhost.features.search.index import Match
+from threadhost.features.worktrees.creation import WorktreeRequest
 from threadhost.features.worktrees.feature import Worktrees
 from threadhost.model.events import Batch
 from threadhost.model.export import Format, export
@@ -97,10 +98,15 @@ class ThreadsApi:
         return self._made(self._threads.create(agent, cwd), client, title, draft)
 
     async def create_in_worktree(
-        self, client: Client, agent: str | None, cwd: str, title: str | None = None, draft: bool = False
+        self, client: Client, agent: str | None, cwd: str, title: str | None, draft: bool, request: WorktreeRequest
     ) -> Thread:
-        thread = await self._threads.context.tasks.submit(self._worktrees.create_thread(agent, cwd))
-        return self._made(thread, client, title, draft)
+        """A cancel takes the worktree away again."""
+        return self._made(
+            await self._worktrees.create_thread(agent, cwd, client.env, request, draft and client.origin != "cli"),
+            client,
+            title,
+            draft,
+        )
 
     def _made(self, thread: ThreadActor, client: Client, title: str | None, draft: bool) -> Thread:
         if title:

@@ -19,6 +19,7 @@ from threadhost.api.sessions import SessionsApi
 from threadhost.api.threads import ThreadsApi
 from threadhost.api.tools import ToolsApi
 from threadhost.api.turns import TurnsApi
+from threadhost.api.worktrees import WorktreesApi
 from threadhost.codec import WIRE
 from threadhost.config import ConfigFile
 from threadhost.features.costs import TurnCosts
@@ -54,10 +55,10 @@ async def open_host(database: Database, config_path: str, launcher: Launcher | N
         worktrees = Worktrees(threads, folder)
         notifier = Notifier(threads)
         search = Search(threads, folder)
-        # Outside turns are caught up with before a checkpoint is taken.
-        context.observers += [transcripts, tools, workspace, review]
+        # Outside turns are caught up with, and a worktree is set up, before a checkpoint is taken.
+        context.observers += [transcripts, worktrees, tools, workspace, review]
         context.observers.append(TurnCosts())
-        context.prompt_filters += [workspace.with_unsaved_text]
+        context.prompt_filters += [worktrees.point_attachments, workspace.with_unsaved_text]
 
         deletion = Deletion(threads, transcripts, review, worktrees)
         drafts = Drafts(threads, deletion.delete)
@@ -74,6 +75,7 @@ async def open_host(database: Database, config_path: str, launcher: Launcher | N
             review=ReviewApi(threads, review),
             overview=OverviewApi(threads, notifier),
             rules=RulesApi(threads),
+            worktrees=WorktreesApi(threads, worktrees, turns),
             sessions=SessionsApi(threads, transcripts, deletion),
             tools=ToolsApi(threads, tools),
         )

@@ -17,6 +17,7 @@ from threadhost.frontends.lsp import (
     threads,
     tools,
     turns,
+    worktrees,
 )
 from threadhost.frontends.lsp.methods import Methods
 from threadhost.frontends.lsp.server import EditorServer
@@ -25,7 +26,20 @@ from threadhost.rpc.stream import BufferedStream
 from threadhost.tasks import open_tasks
 
 METHODS = Methods()
-MODULES = (agents, subscriptions, threads, turns, forks, documents, tools, review, sessions, overview, standard)
+MODULES = (
+    agents,
+    subscriptions,
+    threads,
+    turns,
+    forks,
+    documents,
+    tools,
+    review,
+    worktrees,
+    sessions,
+    overview,
+    standard,
+)
 TABLES = [module.METHODS for module in MODULES]
 
 

@@ -7,6 +7,8 @@ from attrs import field, frozen
 
 from threadhost.api import PAGE
 from threadhost.api.threads import ThreadList
+from threadhost.api.worktrees import Deleted, WorktreeRequest
+from threadhost.errors import HostError
 from threadhost.frontends.lsp.methods import Methods
 from threadhost.frontends.lsp.server import EditorServer
 from threadhost.frontends.lsp.subscriptions import LIMIT, ThreadRef
@@ -22,6 +24,10 @@ class CreateParams:
     cwd: str | None = None
     title: str | None = None
     worktree: bool = False
+    branch: str | None = None
+    ref: str | None = None
+    with_changes: bool = False
+    task: str | None = None
     draft: bool = False
 
 
@@ -71,11 +77,6 @@ class DeleteParams(ThreadRef):
     remove_worktree: bool = False
 
 
-@frozen(kw_only=True)
-class Deleted:
-    kept_worktree: str | None = None
-
-
 async def thread_result(thread: Awaitable[Thread]) -> ThreadResult:
     return ThreadResult(thread=await thread)
 
@@ -83,9 +84,14 @@ async def thread_result(thread: Awaitable[Thread]) -> ThreadResult:
 @METHODS.request("threadhost/thread/create")
 async def create(ls: EditorServer, params: CreateParams) -> ThreadResult:
     threads, wanted = ls.api.threads, (ls.client, params.agent, ls.folder(params.cwd), params.title, params.draft)
-    return ThreadResult(
-        thread=await threads.create_in_worktree(*wanted) if params.worktree else threads.create(*wanted)
+    request = WorktreeRequest(
+        branch=params.branch, ref=params.ref, with_changes=params.with_changes, task=params.title or params.task
     )
+    if params.worktree:
+        return ThreadResult(thread=await threads.create_in_worktree(*wanted, request))
+    if params.branch or params.ref or params.with_changes:
+        raise HostError("invalidParams", "branch, ref and withChanges go with worktree: true")
+    return ThreadResult(thread=threads.create(*wanted))
 
 
 @METHODS.request("threadhost/thread/keep")
@@ -129,4 +135,5 @@ async def export(ls: EditorServer, params: ExportParams) -> Exported:
 
 @METHODS.request("threadhost/thread/delete")
 async def delete(ls: EditorServer, params: DeleteParams) -> Deleted:
-    return Deleted(kept_worktree=await ls.api.threads.delete(params.thread_id, params.remove_worktree))
+    deleted = await ls.api.threads.delete(params.thread_id, params.remove_worktree, ls.client)
+    return Deleted(kept_worktree=deleted.kept_worktree)

@@ -1,0 +1,8 @@
+import pytest
+
+from support.worktrees import Project
+
+
+@pytest.fixture
+def project(host):
+    return Project(host)
