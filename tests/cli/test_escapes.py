@@ -39,4 +39,6 @@ def test_on_a_terminal(repository, terminal):
             screen.answer("Your choice:", "y")
         screen.status()
         assert "2J" in screen.text, command
-        assert not re.search(rb"\x1b\]|\x1b\[2J|\xc2\x9b|\x07|\x08", screen.raw), command
+        without_own_title = re.sub(rb"\x1b\]2;[^\x00-\x1f]*\x1b\\", b"", screen.raw)
+        assert not re.search(rb"\x1b\]|\x1b\[2J|\xc2\x9b|\x08", without_own_title), command
+        assert screen.raw.count(b"\a") <= 2, command  # its own bell, for the approval and for the end

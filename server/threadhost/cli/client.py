@@ -55,6 +55,9 @@ class Client:
         """Make a request, and do not wait for its reply."""
         self._send(id=next(self._ids), method=f"threadhost/{method}", params=params)
 
+    def notify(self, method: str, /, **params: Any) -> None:
+        self._send(method=f"threadhost/{method}", params=params)
+
     def receive(self) -> None:
         """Wait for more from the host."""
         try:

@@ -93,13 +93,19 @@ def say_json(value: Any) -> None:
     say(json.dumps(value, indent=2 if sys.stdout.isatty() else None))
 
 
-def table(header: Sequence[str], rows: Sequence[Sequence[str]]) -> list[str]:
-    """Aligned columns. On a terminal the last one is cut to fit."""
+def table(header: Sequence[str], rows: Sequence[Sequence[str]], colours: dict[str, str] | None = None) -> list[str]:
+    """Aligned columns. On a terminal the last one is cut to fit. `colours` is for cells before it, by their text."""
     cells = [[one_line(cell) for cell in row] for row in (header, *rows)]
     widths = [max(len(row[column]) for row in cells) + 2 for column in range(len(header) - 1)]
     columns = os.get_terminal_size().columns if sys.stdout.isatty() else 0
     room = max(columns - sum(widths) - 1, 20) if columns else 200
-    lines = [("".join(map(str.ljust, row, widths)) + one_line(row[-1], room)).rstrip() for row in cells]
+
+    def padded(cell: str, width: int) -> str:
+        return (click.style(cell, fg=colours[cell]) if colours and cell in colours else cell) + " " * (
+            width - len(cell)
+        )
+
+    lines = [("".join(map(padded, row, widths)) + one_line(row[-1], room)).rstrip() for row in cells]
     return [dim(lines[0]), *lines[1:]]
 
 

@@ -21,10 +21,48 @@ EARLY_STOPS = {
 
 
 def prompt(turn: Json) -> list[str]:
+    if turn["origin"] == "agent":
+        return [bold(f"Turn {turn['index'] + 1}") + dim(": the agent went on by itself")]
     source = turn.get("clientName") if turn["origin"] == "editor" else None
     heading = bold(f"Turn {turn['index'] + 1}") + dim(f" from {one_line(source or turn['origin'])}")
-    lines = inert("\n".join(map(block_text, turn["prompt"]))).strip().split("\n")
-    return [heading, *(style("> ", fg="cyan") + line for line in _first(lines, PROMPT_LINES))]
+    return [heading, *steer(turn)]
+
+
+def steer(message: Json) -> list[str]:
+    """What a person said, in a turn's prompt or during the turn."""
+    lines = inert("\n".join(map(block_text, message["prompt"]))).strip().split("\n")
+    return [style("> ", fg="cyan") + line for line in _first(lines, PROMPT_LINES)]
+
+
+def subagent(call: Json) -> list[str]:
+    return [style("◆ ", fg="cyan") + title(call) + dim(" (subagent)")]
+
+
+def subagent_text(kind: str, text: str) -> list[str]:
+    lines = _first(_lines(inert(text).strip()), PROMPT_LINES)
+    return list(map(dim, lines)) if kind == "thought" else lines
+
+
+def nested(lines: list[str], depth: int) -> list[str]:
+    return [dim("│ ") * depth + part for line in lines for part in line.split("\n")] if depth else lines
+
+
+def retry(thread: Json) -> str:
+    retrying = thread["retry"]
+    attempt = f", attempt {retrying['attempt']}" if "attempt" in retrying else ""
+    of = f" of {retrying['maxAttempts']}" if attempt and "maxAttempts" in retrying else ""
+    return one_line(f"{thread['agent']} is retrying{attempt}{of}: {retrying['reason']}")
+
+
+def proposed_plan(call: Json, permission: Json) -> str | None:
+    """The Markdown of a plan that the agent wants to carry out."""
+    if call.get("toolKind") != "switch_mode":
+        return None
+    match call.get("input"):
+        case {"plan": str(text)} if text.strip():
+            return text
+    blocks = [item.get("content") for item in permission.get("content", ()) if item.get("type") == "content"]
+    return "\n\n".join(map(block_text, blocks)).strip() or None
 
 
 def block_text(block: object) -> str:
@@ -48,7 +86,7 @@ def tool_call(call: Json, folder: str, with_diffs: bool = True) -> list[str]:
     suffix = "" if status == "completed" else dim(f" ({one_line(status)})")
     details = _first(diffs(call, folder), DIFF_LINES) if with_diffs else []
     if status == "failed" or call.get("toolKind") == "execute":
-        details += map(dim, _last(_output(call), OUTPUT_LINES))
+        details += map(dim, _last(call_output(call), OUTPUT_LINES))
     return [f"{CALL_MARKS.get(status, '…')} {title(call)}{suffix}", *_indented(details)]
 
 
@@ -57,7 +95,7 @@ def approval(permission: Json, call: Json, folder: str) -> list[str]:
     first, *more = inert(permission["title"]).split("\n")
     changes = diffs(permission, folder)
     details = changes or _arguments(call.get("input"), permission["title"])
-    return [ASKS + bold(first), *_indented([*more, *details, *map(dim, _output(permission))])]
+    return [ASKS + bold(first), *_indented([*more, *details, *map(dim, call_output(permission))])]
 
 
 def question(entry: Json) -> list[str]:
@@ -72,7 +110,9 @@ def asked(entry: Json) -> list[str]:
     else:
         names = {option["optionId"]: option.get("name") for option in entry.get("options", ())}
         outcome = names.get(entry.get("optionId")) or entry.get("action") or entry["status"]
-    return [ASKS + title(entry) + dim(f" ({one_line(str(outcome))})")]
+    reason = f": {one_line(entry['reason'], 1000)}" if entry.get("reason") else ""
+    saved = ", and saved as a rule" * bool(entry.get("rulesSaved"))
+    return [ASKS + title(entry) + dim(f" ({one_line(str(outcome))}{saved}{reason})")]
 
 
 def plan(items: list[Json], before: list[Json]) -> list[str]:
@@ -96,6 +136,11 @@ def ending(turn: Json) -> list[str]:
     if turn["status"] != "completed":
         return [dim(f"The turn was {one_line(turn['status'])}.")]
     return notice(EARLY_STOPS[turn["stopReason"]]) if turn.get("stopReason") in EARLY_STOPS else []
+
+
+def detail(turn: Json) -> list[str]:
+    """The raw output behind a failure."""
+    return _indented(map(dim, _lines(uncoloured(turn.get("error", {}).get("detail", "")))))
 
 
 def problem(error: Json) -> str:
@@ -127,7 +172,7 @@ def _arguments(arguments: object, title: str) -> list[str]:
     return _lines(inert("\n".join(f"{name}: {text}" for name, text in texts if text != title.strip("`"))))
 
 
-def _output(entry: Json) -> list[str]:
+def call_output(entry: Json) -> list[str]:
     blocks = [item.get("content") or {} for item in entry.get("content", ()) if item.get("type") == "content"]
     lines = _lines(uncoloured("\n".join(map(block_text, blocks))))
     return [line for line in lines if not line.startswith("```")]  # adapters wrap output in a Markdown fence
@@ -148,3 +193,6 @@ def _last(lines: list[str], most: int) -> list[str]:
 
 def _indented(lines: Iterable[str]) -> list[str]:
     return [f"  {line}" for line in lines]
+
+
+_output = call_output

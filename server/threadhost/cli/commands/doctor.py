@@ -11,12 +11,14 @@ from typing import Literal, NamedTuple
 import click
 
 from threadhost import __version__, paths
+from threadhost.acp.catalog import agent_names
 from threadhost.cli import wording
 from threadhost.cli.client import Client, Refused
 from threadhost.cli.lookup import json_option
-from threadhost.cli.output import FAILED, Json, count, dim, inert, one_line, passing_note, say, say_json
+from threadhost.cli.output import FAILED, Json, ago, count, dim, inert, one_line, passing_note, say, say_json
 from threadhost.config import load_config
 from threadhost.errors import HostError
+from threadhost.model.rule_advice import rule_faults
 from threadhost.platform.connect import ConnectError, connect_to_host
 
 Level = Literal["ok", "warning", "error"]
@@ -38,14 +40,15 @@ class Finding(NamedTuple):
 
 @click.command()
 @click.argument("agents", metavar="[AGENT]...", nargs=-1)
+@click.option("--notify", is_flag=True, help="Only send a test notification.")
 @json_option
-def doctor(agents: tuple[str, ...], as_json: bool) -> None:
+def doctor(agents: tuple[str, ...], notify: bool, as_json: bool) -> None:
     """Check the set-up, and start each agent once.
 
     Exit status 1 if the config, the host, the default agent or an agent named here does not work.
     """
     findings = []
-    for finding in _examine(agents):
+    for finding in [_test_notification()] if notify else _examine(agents):
         findings.append(finding)
         if not as_json:
             text = inert(finding.text).replace("\n", "\n" + " " * (NAME_WIDTH + 3))
@@ -62,6 +65,10 @@ def doctor(agents: tuple[str, ...], as_json: bool) -> None:
 def _examine(named: tuple[str, ...]) -> Iterator[Finding]:
     yield Finding("threadhost", "ok", f"{__version__}, on Python {platform.python_version()} ({sys.executable})")
     yield (config := _config())
+    if config.level == "ok":
+        settings = load_config()
+        for fault in rule_faults(settings.permissions.rules, agent_names(settings)):
+            yield Finding("rules", "warning", fault)
     yield Finding("data", "ok", f"{paths.state_dir()} (the log is {os.path.basename(paths.log_file())})")
     yield _program("git", "Without it, what a turn changed cannot be reverted.")
     yield _program("node", "The built-in agents need it, unless they are installed in another way.")
@@ -73,6 +80,7 @@ def _examine(named: tuple[str, ...]) -> Iterator[Finding]:
         return
     yield from _host(host)
     if config.level == "ok":
+        yield from _notify(host.get("notify", {}))
         yield from _agents(client, named)
 
 
@@ -104,6 +112,25 @@ def _host(host: Json) -> Iterator[Finding]:
     if sync := host.get("sync"):
         facts = ", ".join(str(sync[key]) for key in ("state", "url", "error") if sync.get(key))
         yield Finding("sync", "warning" if sync.get("error") else "ok", facts)
+
+
+def _notify(status: Json) -> Iterator[Finding]:
+    config = load_config().notify
+    if config.command is None:
+        return
+    program, advice = config.command[0], "`threadhost doctor --notify` sends a test."
+    if failure := status.get("lastFailure"):
+        tally = f"{status['failed']} of {count(status['failed'] + status['sent'], 'run')} failed"
+        yield Finding("notify", "warning", f"{tally}, the last {ago(failure['at'])}: {failure['message']}\n{advice}")
+    elif not shutil.which(os.path.expanduser(program), path=config.env.get("PATH")):
+        yield Finding("notify", "warning", f"There is no program {program}.")
+    else:
+        yield Finding("notify", "ok", f"{status.get('sent', 0)} sent since the host started. {advice}")
+
+
+def _test_notification() -> Finding:
+    problem = Client().call("notify/test").get("problem")
+    return Finding("notify", "error", problem) if problem else Finding("notify", "ok", "The command took a test.")
 
 
 def _agents(client: Client, named: tuple[str, ...]) -> Iterator[Finding]:

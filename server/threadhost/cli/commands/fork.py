@@ -4,6 +4,7 @@ from typing import Any
 import click
 
 from threadhost.cli import settings, turns
+from threadhost.cli.attachments import attachment
 from threadhost.cli.client import Client
 from threadhost.cli.commands.review import report
 from threadhost.cli.live.dialogs import confirm
@@ -36,6 +37,10 @@ def fork(
     The old thread stays as it is. With a prompt, the copy runs it as `run` would; without one, its id is printed.
     """
     options = turns.Options(**shared)
+    options.check()
+    attached = list(map(attachment, options.attachments))
+    if attached and not (words or edit):
+        raise click.UsageError("--attach needs a PROMPT.")
     if revert and options.worktree:
         raise click.UsageError("--revert would change the old thread's folder, which --worktree is there to spare.")
     text, stdin_was_read = read_prompt(words) if words else ("", False)
@@ -70,7 +75,7 @@ def fork(
     note(dim(f"Forked {short(source.thread['id'])} to {short(thread['id'])}, with {one_line(thread['agent'])}"))
     turns.note_worktree(thread)
     if prompt:
-        sys.exit(turns.send(client, keyboard, thread, prompt, options))
+        sys.exit(turns.send(client, keyboard, thread, [*prompt, *attached], options))
     if options.as_json:
         say_json({"threadId": thread["id"]})
     else:

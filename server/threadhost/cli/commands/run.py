@@ -5,6 +5,7 @@ from typing import Any
 import click
 
 from threadhost.cli import settings, turns
+from threadhost.cli.attachments import attachment
 from threadhost.cli.client import Client
 from threadhost.cli.live.keyboard import Keyboard
 from threadhost.cli.lookup import find_thread
@@ -21,9 +22,10 @@ def run(words: tuple[str, ...], agent: str | None, thread_id: str | None, newest
     """Send a prompt to an agent and show its answer.
 
     Text that is piped in is added to the prompt, and `-` waits for it. In a pipe the answer goes to stdout and all else
-    to stderr. Exit status: 0 completed, 1 failed, 2 usage, 130 cancelled.
+    to stderr. Exit status: 0 completed, 1 failed, 2 usage, 3 denied under --strict, 124 timed out, 130 cancelled.
     """
     options = turns.Options(**shared)
+    options.check()
     is_new = thread_id is None and not newest
     if thread_id is not None and newest:
         raise click.UsageError("Give --thread or --continue, not both.")
@@ -32,6 +34,7 @@ def run(words: tuple[str, ...], agent: str | None, thread_id: str | None, newest
     text, stdin_was_read = read_prompt(words)
     if not text:
         raise click.UsageError("The prompt is empty.")
+    prompt = [{"type": "text", "text": text}, *map(attachment, options.attachments)]
     keyboard = None if options.detach else Keyboard.find(stdin_was_read)
     client = Client(attended=keyboard is not None)
     if is_new:
@@ -44,5 +47,4 @@ def run(words: tuple[str, ...], agent: str | None, thread_id: str | None, newest
             raise click.UsageError("A thread keeps its agent. To hand it over: threadhost fork THREAD --agent NAME")
     settings.configure(client, thread, options.mode, options.model, options.settings)
     turns.note_worktree(thread)
-    prompt = [{"type": "text", "text": text}]
     sys.exit(turns.send(client, keyboard, thread, prompt, options, is_new))

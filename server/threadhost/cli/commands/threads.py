@@ -1,11 +1,13 @@
-"""Finding, cancelling, exporting and deleting threads."""
+"""Finding, cancelling, renaming, exporting and deleting threads."""
 
 import json
 import os
+import sys
 from collections.abc import Callable
 
 import click
 
+from threadhost.cli import summaries
 from threadhost.cli.client import Client
 from threadhost.cli.lookup import NO_THREADS_HERE, find_thread, json_option, thread_argument
 from threadhost.cli.output import (
@@ -39,8 +41,11 @@ def _limit_option(default: int) -> Callable[[Callable[..., None]], Callable[...,
 @_limit_option(50)
 @json_option
 def list_threads(everywhere: bool, limit: int, as_json: bool) -> None:
-    """List this folder's threads, newest first."""
-    found = _find(not everywhere, None, limit)
+    """List this folder's threads, and which of them need you.
+
+    On a terminal those come first. In a pipe and in JSON, the newest does.
+    """
+    found = _find(not everywhere, None, limit, attention_first=sys.stdout.isatty() and not as_json)
     if as_json:
         say_json({"threads": found["threads"], "hasMore": found["hasMore"]})
     elif found["threads"]:
@@ -90,8 +95,44 @@ def cancel(thread_id: str | None, as_json: bool) -> None:
         say_json({"threadId": thread["id"], "cancelled": cancelled})
     elif cancelled:
         say(f"Cancelled {count(len(cancelled), 'turn')} of thread {short(thread['id'])}.")
+    elif thread.get("hold"):
+        say(f"Thread {short(thread['id'])} no longer waits for its usage limit.")
     else:
-        say(f"Nothing is running in thread {short(thread['id'])}.")
+        say(f"{'No turn' if thread.get('background') else 'Nothing'} is running in thread {short(thread['id'])}.")
+    if thread.get("background") and not as_json:
+        note("\n".join(summaries.jobs(thread)))
+
+
+@click.command()
+@click.argument("thread_id", metavar="THREAD")
+@click.argument("words", metavar="TITLE", nargs=-1, required=True)
+@json_option
+def rename(thread_id: str, words: tuple[str, ...], as_json: bool) -> None:
+    """Give a thread a title, which its agent then leaves alone."""
+    if not (title := " ".join(" ".join(words).split())):
+        raise click.UsageError("The title is empty.")
+    client = Client()
+    thread = client.call("thread/configure", threadId=find_thread(client, thread_id)["id"], title=title)["thread"]
+    if as_json:
+        say_json({"thread": thread})
+    else:
+        say(f"Renamed {short(thread['id'])} to {one_line(thread['title'])}")
+
+
+@click.command()
+@click.argument("thread_ids", metavar="[THREAD]...", nargs=-1)
+@json_option
+def seen(thread_ids: tuple[str, ...], as_json: bool) -> None:
+    """Clear the mark on threads that have failed or finished. By default, on all in this folder."""
+    client = Client()
+    threads = [find_thread(client, prefix) for prefix in thread_ids] or _find(True, None, sys.maxsize)["threads"]
+    unseen = [thread["id"] for thread in threads if thread.get("attention") in ("failed", "completed")]
+    for thread_id in unseen:
+        client.call("thread/seen", threadId=thread_id)
+    if as_json:
+        say_json({"seen": unseen})
+    else:
+        say(f"Marked {count(len(unseen), 'thread')} as seen.")
 
 
 @click.command()
@@ -129,14 +170,15 @@ def delete(thread_ids: tuple[str, ...], remove_worktree: bool, as_json: bool) ->
         say_json({"deleted": deleted})
 
 
-def _find(here: bool, query: str | None, limit: int) -> Json:
+def _find(here: bool, query: str | None, limit: int, attention_first: bool = False) -> Json:
     client = Client()
     threads: list[Json] = []
     matches: list[Json] = []
+    wanted = {"cwd": os.getcwd() if here else None, "query": query, "attentionFirst": attention_first or None}
     cursor = None
     while True:
         size = min(limit - len(threads), LARGEST_PAGE)
-        page = client.call("thread/list", cwd=os.getcwd() if here else None, query=query, cursor=cursor, limit=size)
+        page = client.call("thread/list", **wanted, cursor=cursor, limit=size)
         threads += page["threads"]
         matches += page.get("matches", ())
         cursor = page.get("nextCursor")
@@ -145,17 +187,22 @@ def _find(here: bool, query: str | None, limit: int) -> Json:
 
 
 def _thread_table(threads: list[Json], with_folders: bool) -> list[str]:
+    """Scripts read the first four columns, so in a pipe the attention has a column of its own after them."""
+    for_person = sys.stdout.isatty()
     columns = {
         "THREAD": [short(thread["id"]) for thread in threads],
-        "STATUS": [thread["status"] for thread in threads],
+        "STATUS": [summaries.state(thread) if for_person else thread["status"] for thread in threads],
         "AGENT": [thread["agent"] for thread in threads],
         "UPDATED": [ago(thread["updatedAt"]) for thread in threads],
         "FOLDER": [_folder(thread) if with_folders else "" for thread in threads],
         "BRANCH": [thread.get("worktree", {}).get("branch", "") for thread in threads],
+        "ATTENTION": ["" if for_person else thread.get("attention", "") for thread in threads],
+        "FILES": [str(thread.get("changedFiles") or "") for thread in threads],
+        "COST": [summaries.thread_cost(thread) for thread in threads],
         "TITLE": [thread["title"] or "Untitled" for thread in threads],
     }
     columns = {name: cells for name, cells in columns.items() if any(cells)}
-    return table(list(columns), list(zip(*columns.values(), strict=True)))
+    return table(list(columns), list(zip(*columns.values(), strict=True)), summaries.COLOURS)
 
 
 def _folder(thread: Json) -> str:

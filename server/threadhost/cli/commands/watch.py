@@ -6,6 +6,7 @@ import sys
 
 import click
 
+from threadhost.cli import summaries, wording
 from threadhost.cli.client import Client
 from threadhost.cli.live.keyboard import Keyboard
 from threadhost.cli.live.loop import Left, TerminalLoop
@@ -20,16 +21,17 @@ from threadhost.cli.lookup import (
     subscribe,
     thread_argument,
 )
-from threadhost.cli.output import INTERRUPTED, Json, bold, dim, note, one_line, say, say_json, short, tidy_path
+from threadhost.cli.output import INTERRUPTED, bold, dim, note, one_line, say, say_json, short, tidy_path
 from threadhost.cli.turns import exit_status
-from threadhost.cli.view import ended, in_order
+from threadhost.cli.view import View, ended, in_order
 
 
 @click.command()
 @thread_argument
 @click.option("--turn", "number", type=TURN_NUMBER, metavar="N", help="Only this turn.")
+@click.option("--details", is_flag=True, help="Also print the raw output behind a failure.")
 @json_option
-def show(thread_id: str | None, number: int | None, as_json: bool) -> None:
+def show(thread_id: str | None, number: int | None, details: bool, as_json: bool) -> None:
     """Print a thread."""
     client = Client()
     view = read_thread(client, find_thread(client, thread_id))
@@ -41,18 +43,25 @@ def show(thread_id: str | None, number: int | None, as_json: bool) -> None:
         say_json({"thread": view.thread, "turns": turns, "entries": entries})
         return
     screen = open_screen(sys.stdout)
-    _introduce(screen, view.thread)
+    _introduce(screen, view)
     printer = ThreadPrinter(view, screen, lambda turn: turn["id"] in wanted, prompts=True)
+    printer.after_turn = wording.detail if details else lambda turn: summaries.folded_detail(view.thread, turn)
     printer.tell()
     printer.tell_unfinished()
+    screen.lines([*summaries.hold(view.thread), *summaries.jobs(view.thread)])
     screen.refresh([])
+    is_unseen = view.thread.get("attention") in ("failed", "completed")
+    # A person is there if either stream is a terminal, as with `show | less`.
+    if is_unseen and (sys.stdout.isatty() or sys.stderr.isatty()) and numbered_turn(view, None)["id"] in wanted:
+        client.call("thread/seen", threadId=view.thread["id"])
 
 
 @click.command()
 @thread_argument
 @click.option("-f", "--follow", is_flag=True, help="Stay for later turns too.")
+@click.option("--wait", is_flag=True, help="Stay until the thread is idle and has no background job.")
 @json_option
-def watch(thread_id: str | None, follow: bool, as_json: bool) -> None:
+def watch(thread_id: str | None, follow: bool, wait: bool, as_json: bool) -> None:
     """Follow a thread live, and answer what its agent asks.
 
     Ends when the thread is idle, with the exit status that `run` would have for its last turn. On a terminal, Ctrl-C
@@ -62,13 +71,15 @@ def watch(thread_id: str | None, follow: bool, as_json: bool) -> None:
     client = Client(attended=keyboard is not None)
     view = subscribe(client, find_thread(client, thread_id))
     turns = in_order(view.turns.values())
-    first = next((turn["index"] for turn in turns if not ended(turn)), turns[-1]["index"] if turns else 0)
+    held = view.thread.get("hold", {}).get("turnId")
+    current = (turn["index"] for turn in turns if not ended(turn) or turn["id"] == held)
+    first = next(current, turns[-1]["index"] if turns else 0)
     if as_json:
         say(json.dumps(view.snapshot()))
         screen = Screen(None, click.open_file(os.devnull, "w"))
     else:
         screen = open_screen(sys.stdout)
-        _introduce(screen, view.thread)
+        _introduce(screen, view)
 
     def cancels() -> str | None:
         running = view.running()
@@ -77,11 +88,13 @@ def watch(thread_id: str | None, follow: bool, as_json: bool) -> None:
     def is_over() -> bool:
         if loop.cancelled in view.turns:
             return ended(view.turns[loop.cancelled])
-        return not follow and all(map(ended, view.turns.values()))
+        if follow or wait:
+            return not follow and loop.is_at_rest()
+        return all(map(ended, view.turns.values())) or ("hold" in view.thread and view.thread["status"] == "idle")
 
-    loop = TerminalLoop(
-        client, ThreadPrinter(view, screen, lambda it: it["index"] >= first, prompts=True), keyboard, cancels
-    )
+    printer = ThreadPrinter(view, screen, lambda it: it["index"] >= first, prompts=True)
+    printer.after_turn = lambda turn: summaries.folded_detail(view.thread, turn)
+    loop = TerminalLoop(client, printer, keyboard, cancels)
     if as_json:
         loop.on_batch = lambda batch: say(json.dumps(batch))
     was_idle = all(map(ended, turns))
@@ -92,17 +105,22 @@ def watch(thread_id: str | None, follow: bool, as_json: bool) -> None:
         return
     if loop.interrupted:
         sys.exit(INTERRUPTED)
-    if was_idle and not as_json:
+    if view.thread.get("background") and not as_json:
+        note("\n".join(summaries.jobs(view.thread)))
+    elif was_idle and not (as_json or wait):
         note(dim("The thread is idle. With --follow, this would wait for its next turn."))
-    sys.exit(exit_status(numbered_turn(view, None)) if view.turns else 0)
+    over = in_order(filter(ended, view.turns.values()))
+    sys.exit(exit_status(over[-1]) if over else 0)
 
 
-def _introduce(screen: Screen, thread: Json) -> None:
+def _introduce(screen: Screen, view: View) -> None:
+    thread = view.thread
     facts = [short(thread["id"]), thread["agent"], thread.get("mode"), tidy_path(thread["cwd"])]
     if worktree := thread.get("worktree"):
         facts.append(f"branch {worktree['branch']}")
     if origin := thread.get("forkedFrom"):
         facts.append(f"forked from {short(origin['threadId'])}")
+    facts += [None if view.has_more else summaries.tokens(view.turns.values()), summaries.thread_cost(thread)]
     about = one_line(" · ".join(filter(None, facts)), 1000)
     screen.lines([bold(one_line(thread["title"]) or "Untitled"), dim(about)])
     screen.gap()

@@ -14,7 +14,7 @@ Check = Callable[[Json], dict[str, str]]
 
 SHORTCUTS = {"allow_once": ("y", "yes"), "reject_once": ("n", "no")}
 SKIP = "/skip"
-_HINTS = {
+HINTS = {
     "text": "Your answer",
     "integer": "A whole number",
     "number": "A number",
@@ -29,17 +29,29 @@ class _Skipped(Exception):
 
 
 def permission(entry: Json, ask: Ask) -> Json:
-    answers: dict[str, str] = {}
+    choices = [({"optionId": it["optionId"]}, str(it.get("name")), it.get("kind", "")) for it in entry["options"]]
+    once = next((response for response, _, kind in choices if kind == "allow_once"), None)
+    if once and entry.get("commandRules"):
+        name = f"Always allow, in every thread: {', '.join(entry['commandRules'])}"
+        choices.append((once | {"saveRules": True}, name, ""))
+    answers: dict[str, tuple[Json, str]] = {}
     menu = ""
-    for number, option in enumerate(entry["options"], 1):
-        shortcuts = [word for word in SHORTCUTS.get(option.get("kind"), ()) if word not in answers]
-        answers |= dict.fromkeys([str(number), *shortcuts], option["optionId"])
+    for number, (response, name, kind) in enumerate(choices, 1):
+        shortcuts = [word for word in SHORTCUTS.get(kind, ()) if word not in answers]
+        answers |= dict.fromkeys([str(number), *shortcuts], (response, kind))
         hint = dim(f" ({shortcuts[0]})") if shortcuts else ""
-        menu += f"  {bold(str(number))} {one_line(str(option.get('name')))}{hint}\n"
+        menu += f"  {bold(str(number))} {one_line(name, 1000)}{hint}\n"
+    if "n" in answers:
+        menu += dim("  A refusal can have a reason: n use the staging database") + "\n"
     typed = ask(f"\n{menu}Your choice: ")
-    while typed.lower() not in answers:
-        typed = ask(f"Type a number from 1 to {len(entry['options'])}: ")
-    return {"optionId": answers[typed.lower()]}
+    while True:
+        word, _, reason = typed.partition(" ")
+        response, kind = answers.get(word.lower().rstrip(",:"), ({}, ""))
+        if response and not reason:
+            return response
+        if kind.startswith("reject"):
+            return response | {"reason": reason.strip()}
+        typed = ask(f"Type a number from 1 to {len(choices)}: ")
 
 
 def question(entry: Json, ask: Ask, check: Check) -> Json:
@@ -75,12 +87,12 @@ def _describe(field: Json, message: str) -> str:
 def _fill(intro: str, field: Json, ask: Ask, check: Check) -> Json:
     """The field's part of the content, which is empty if it was left out."""
     name, default = field["name"], field.get("default")
-    label = _HINTS[field["type"]]
+    label = HINTS[field["type"]]
     if default is not None or not field["required"]:
         label += dim(f" (Enter for {'none' if default is None else one_line(str(default))})")
     while (typed := ask(f"{intro}{label}: ")) != SKIP:
         try:
-            value = _parse(typed, field) if typed else default
+            value = parse_field(typed, field) if typed else default
             content = {} if value is None else {name: value}
             if not (error := check(content).get(name)):
                 return content
@@ -90,7 +102,7 @@ def _fill(intro: str, field: Json, ask: Ask, check: Check) -> Json:
     raise _Skipped
 
 
-def _parse(typed: str, field: Json) -> Any:
+def parse_field(typed: str, field: Json) -> Any:
     """What the typed words stand for. The host reads numbers itself."""
     choices = field.get("choices")
     if field["type"] == "choices":
@@ -113,3 +125,6 @@ def _choose(typed: str, choices: list[Json]) -> Any:
 
 def _yes_or_no(typed: str) -> bool | None:
     return {"y": True, "yes": True, "n": False, "no": False}.get(typed.lower())
+
+
+_HINTS, _parse = HINTS, parse_field

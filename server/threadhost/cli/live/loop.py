@@ -3,18 +3,25 @@
 import contextlib
 import os
 import select
+import shlex
 import signal
 import sys
 import time
 from collections.abc import Callable
 from typing import Self
 
-from threadhost.cli.client import Client, HostGone
+from threadhost import paths
+from threadhost.cli import summaries, wording
+from threadhost.cli.client import Client, HostGone, Refused
 from threadhost.cli.live import dialogs
+from threadhost.cli.live.attention import Attention
 from threadhost.cli.live.keyboard import Keyboard
 from threadhost.cli.live.printer import ThreadPrinter
-from threadhost.cli.output import Failure, Json, dim, note, short, write
+from threadhost.cli.output import Failure, Json, dim, note, one_line, short, tidy_path, write
 from threadhost.platform.connect import ConnectError
+
+# How often to notice that a person has stopped typing, and how long an idle agent may take to wake by itself.
+LOOK_SECONDS, WAKE_SECONDS = 1.0, 2.0
 
 
 class Left(Exception):
@@ -26,7 +33,10 @@ class _Withdrawn(Exception):
 
 
 class TerminalLoop:
-    """While entered, the first Ctrl-C cancels the turn that `cancels` names, if any, and the second one leaves."""
+    """While entered, the first Ctrl-C cancels the turn that `cancels` names, if any, and the second one leaves.
+
+    That turn is also cancelled at the `deadline`, a monotonic time.
+    """
 
     def __init__(
         self, client: Client, printer: ThreadPrinter, keyboard: Keyboard | None, cancels: Callable[[], str | None]
@@ -34,7 +44,12 @@ class TerminalLoop:
         self._client, self._printer, self._keyboard, self._cancels = client, printer, keyboard, cancels
         self._view, self._screen = printer.view, printer.screen
         self._thread_id: str = self._view.thread["id"]
+        self._attention = keyboard and Attention(client, self._view, keyboard)
         self.interrupted = False
+        self.deadline: float | None = None
+        self.timed_out = False
+        self._quiet_since: float | None = None
+        self._hold: Json | None = None
         self.on_batch: Callable[[Json], None] = lambda batch: None
         self.cancelled: str | None = None
         self._answered: set[str] = set()
@@ -51,6 +66,10 @@ class TerminalLoop:
             self._cleanup.callback(signal.signal, number, signal.signal(number, self._signalled))
         if self._keyboard:
             self._cleanup.enter_context(self._keyboard.echo(on=False))
+            self._cleanup.callback(signal.signal, signal.SIGTSTP, signal.signal(signal.SIGTSTP, self._suspend))
+        if self._attention:
+            self._cleanup.callback(self._attention.close)
+            self._attention.update()
         return self
 
     def __exit__(self, *exception: object) -> None:
@@ -60,6 +79,7 @@ class TerminalLoop:
                 with contextlib.suppress(HostGone):
                     self._client.post("turn/cancel", threadId=self._thread_id, turnId=turn_id)
             self._screen.end_text()
+            self._drop_stray_text()
             self._screen.refresh([])
 
     def follow(self, until: Callable[[], object]) -> None:
@@ -67,11 +87,23 @@ class TerminalLoop:
             try:
                 self._client.deliver()
                 self._printer.tell(answering=self._client.attended)
+                self._tell_hold()
+                if self._attention:
+                    self._attention.update()
                 if until():
                     return
                 self._step()
             except HostGone:
                 self.reconnect()
+
+    def is_at_rest(self) -> bool:
+        """Whether the thread has had nothing to do for a moment. An agent whose job has ended wakes a little later."""
+        thread = self._view.thread
+        if thread["status"] != "idle" or thread.get("background") or "continueAt" in thread.get("hold", ()):
+            self._quiet_since = None
+            return False
+        self._quiet_since = self._quiet_since or time.monotonic()
+        return time.monotonic() - self._quiet_since >= WAKE_SECONDS
 
     def reconnect(self) -> None:
         """Go on from the last event seen. A host that was stopped is not started again behind the user's back."""
@@ -91,15 +123,25 @@ class TerminalLoop:
         self._view.catch_up(missed)
         self._reconnected_at = self._view.seq
 
+    def _tell_hold(self) -> None:
+        if (hold := self._view.thread.get("hold")) != self._hold:
+            self._hold = hold
+            self._screen.lines(summaries.hold(self._view.thread))
+
+    def _is_late(self) -> bool:
+        return self.deadline is not None and not self.timed_out and time.monotonic() >= self.deadline
+
     def _step(self) -> None:
-        if self.interrupted and not self.cancelled:
-            if (turn_id := self._cancels()) is None:
+        if (is_late := self._is_late()) or (self.interrupted and not self.cancelled):
+            self.timed_out |= is_late
+            if (turn_id := self._cancels()) is not None:
+                self._client.call("turn/cancel", threadId=self._thread_id, turnId=turn_id)
+                self.cancelled = turn_id
+            elif self.interrupted:
                 raise KeyboardInterrupt
-            self._client.call("turn/cancel", threadId=self._thread_id, turnId=turn_id)
-            self.cancelled = turn_id
             return
         asks = [it for it in self._view.unfinished("permission", "question") if it["id"] not in self._answered]
-        if asks and self._keyboard and not self.interrupted:
+        if asks and self._keyboard and not self.cancelled:
             self._ask(asks[0], self._keyboard)
         else:
             self._wait(self._draw())
@@ -111,11 +153,15 @@ class TerminalLoop:
         began = time.monotonic()
         if began < self._next_frame:
             return self._next_frame - began
+        jobs = [f"Waiting for {one_line(job['description'])}" for job in self._view.thread.get("background", ())]
         if busy := self._printer.busy():
             if self.cancelled:
                 busy[-1] = "Cancelling" + dim(" · Ctrl-C again leaves at once")
             elif self._keyboard:
                 busy[-1] += dim(" · Ctrl-C cancels · Ctrl-D leaves it running")
+        busy = busy or jobs
+        if busy and self._keyboard and self._keyboard.stray_text.strip():
+            busy[-1] = "What you type here is not sent" + dim(" · threadhost chat takes messages during a turn")
         self._screen.refresh(busy)
         # A slow frame puts off the next, so that drawing never keeps the text from being read.
         pause = max(self._screen.frame, 2 * (time.monotonic() - began))
@@ -124,6 +170,10 @@ class TerminalLoop:
 
     def _wait(self, seconds: float | None) -> str | None:
         """Wait for anything to happen. Returns the line that was typed, if that is what did."""
+        limits = [seconds, LOOK_SECONDS if self._keyboard else None, self._quiet_since and WAKE_SECONDS / 8]
+        if self.deadline is not None and not self.timed_out:
+            limits.append(min(max(self.deadline - time.monotonic(), 0), 3600))
+        seconds = min((limit for limit in limits if limit is not None), default=None)
         keyboards = [self._keyboard.fileno()] if self._keyboard else []
         ready, _, _ = select.select([self._client.socket.fileno(), self._woken, *keyboards], [], [], seconds)
         if self._woken in ready:
@@ -131,10 +181,24 @@ class TerminalLoop:
         if self._client.socket.fileno() in ready:
             self._client.receive()
         if self._keyboard and self._keyboard.fileno() in ready:
-            if (line := self._keyboard.read_line()) is None:
+            if self._keyboard.echoing:
+                if (line := self._keyboard.read_line()) is None:
+                    raise Left
+                return line
+            if not self._keyboard.read_keys():
                 raise Left
-            return line
+            if "\n" in self._keyboard.stray_text:
+                self._drop_stray_text()
         return None
+
+    def _drop_stray_text(self) -> None:
+        if self._keyboard:
+            self._keyboard.read_keys()
+            text, self._keyboard.stray_text = one_line(self._keyboard.stray_text, 2000), ""
+            if text:
+                command = "steer" if self._view.running() else "run --thread"
+                advice = f"To send it: threadhost {command} {short(self._thread_id)} {shlex.quote(text)}"
+                self._screen.lines([*wording.notice("What you typed was not sent."), dim(f"  {advice}")])
 
     def _ask(self, entry: Json, keyboard: Keyboard) -> None:
         def ask(text: str) -> str:
@@ -142,7 +206,9 @@ class TerminalLoop:
             try:
                 while (line := self._wait(None)) is None:
                     self._client.deliver()
-                    if self.interrupted or self._view.entries[entry["id"]]["status"] != "pending":
+                    if self._attention:
+                        self._attention.update()
+                    if self.interrupted or self._is_late() or self._view.entries[entry["id"]]["status"] != "pending":
                         raise _Withdrawn
             except (_Withdrawn, Left, Failure):
                 note()
@@ -153,6 +219,7 @@ class TerminalLoop:
             reply = self._client.call("question/check", threadId=self._thread_id, entryId=entry["id"], content=content)
             return dict(reply["errors"])
 
+        self._drop_stray_text()
         self._printer.put_to_person(entry)
         try:
             with keyboard.echo(on=True):
@@ -162,10 +229,15 @@ class TerminalLoop:
                 f"{entry['kind']}/respond", threadId=self._thread_id, entryId=entry["id"], **answer
             )
         except _Withdrawn:
-            reply = {"accepted": self.interrupted}
+            reply, answer = {"accepted": self.interrupted or self._is_late()}, {}
+        except Refused as refusal:  # as when a rule cannot be saved. It is asked again
+            self._screen.lines(wording.notice(refusal.message))
+            return
         self._answered.add(entry["id"])
         if not reply["accepted"]:
             self._screen.lines([dim("That was settled elsewhere.")])
+        elif answer.get("saveRules"):
+            self._screen.lines([dim(f"Saved in {tidy_path(paths.config_file())}")])
         self._screen.gap()
 
     def _notified(self, method: str, params: Json) -> None:
@@ -176,6 +248,14 @@ class TerminalLoop:
             self._view.apply(params)
         elif method == "thread/changed" and params.get("deleted"):
             raise Failure("The thread was deleted.")
+
+    def _suspend(self, number: int, frame: object) -> None:
+        """Ctrl-Z gives the shell a terminal that echoes and reports no focus."""
+        assert self._keyboard
+        with self._keyboard.echo(on=True):
+            signal.signal(number, signal.SIG_DFL)
+            signal.raise_signal(number)
+            signal.signal(number, self._suspend)
 
     def _signalled(self, number: int, frame: object) -> None:
         if number == signal.SIGTERM:

@@ -1,4 +1,4 @@
-"""Where a thread's story is written. This screen is plain, for pipes and files."""
+"""Where a thread is printed. This screen is plain, for pipes and files."""
 
 import sys
 from typing import IO
@@ -44,6 +44,10 @@ class Screen:
             if self._unended_line is self._rest:
                 self._end_line()
             write(self._rest, "".join(line + "\n" for line in lines))
+
+    def document(self, markdown: str) -> None:
+        """A whole text that is no part of the answer, such as a plan."""
+        self.lines(inert(markdown).strip("\n").split("\n"))
 
     def gap(self) -> None:
         self.end_text()

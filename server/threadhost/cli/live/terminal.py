@@ -44,6 +44,11 @@ class TerminalScreen(Screen):
         if self._streaming is None:
             self._release_held()
 
+    def document(self, markdown: str) -> None:
+        self.end_text()
+        self._style = "none"
+        self._settle_prose(inert(markdown))
+
     def gap(self) -> None:
         self.end_text()
         self._settled += [""] * (self._last_written is not None)
