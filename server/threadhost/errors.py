@@ -22,6 +22,7 @@ ErrorCode = Literal[
     "sessionBusy",
     "hostStopped",
     "setupFailed",
+    "folderMissing",
 ]
 ErrorKind = Literal["rateLimit", "usageLimit", "overloaded", "contextFull"]
 

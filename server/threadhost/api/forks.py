@@ -1,5 +1,7 @@
 """Forking a thread, and editing one of its prompts."""
 
+import os
+
 from attrs import frozen
 
 from threadhost.api.drafts import Drafts
@@ -8,7 +10,8 @@ from threadhost.api.turns import TurnsApi
 from threadhost.errors import HostError
 from threadhost.features.forks.feature import Forks
 from threadhost.features.review.feature import Review
-from threadhost.features.review.reverter import Reverted
+from threadhost.features.review.outcome import Reverted
+from threadhost.features.review.selection import Selection
 from threadhost.model.content import ContentBlock, text_block
 from threadhost.model.thread import Thread
 from threadhost.runtime.clients import Client
@@ -20,6 +23,7 @@ class ForkOptions:
     agent: str | None = None
     worktree: bool = False
     draft: bool = False
+    cwd: str | None = None
 
 
 @frozen(kw_only=True)
@@ -37,10 +41,11 @@ class ForksApi:
 
     def __init__(self, threads: ThreadRegistry, drafts: Drafts, turns: TurnsApi, forks: Forks, review: Review) -> None:
         self._threads = threads
+        self.stranded = forks.stranded
         self._drafts = drafts
         self._turns = turns
         self._forks = forks
-        self._review = review
+        self._reverter = review.reverter
 
     async def fork(
         self,
@@ -49,9 +54,16 @@ class ForksApi:
         options: ForkOptions,
         turn_id: str | None = None,
         before_turn_id: str | None = None,
+        client_folder: str | None = None,
     ) -> Thread:
-        """Copy a thread up to and with `turn_id`, up to `before_turn_id`, or whole."""
-        making = self._forks.fork(client, thread_id, turn_id, before_turn_id, options.agent, options.worktree)
+        """Copy a thread up to and with `turn_id`, up to `before_turn_id`, or whole.
+
+        If the thread's folder is gone, the copy works in `client_folder`.
+        """
+        cwd = options.cwd
+        if cwd is None and not os.path.isdir(self._threads.reader.thread(thread_id).cwd):
+            cwd = client_folder
+        making = self._forks.fork(client, thread_id, turn_id, before_turn_id, options.agent, options.worktree, cwd)
         fork = await self._threads.context.tasks.submit(making)
         if options.draft:
             self._drafts.begin(fork, client)
@@ -66,6 +78,7 @@ class ForksApi:
         text: str | None,
         revert: bool,
         send: bool,
+        client_folder: str | None = None,
     ) -> Edited:
         """Fork before a turn, with `text` in place of its prompt's text. `revert` takes the files back there too."""
         prompt = self._threads.reader.existing_turn(thread_id, turn_id).prompt
@@ -76,9 +89,12 @@ class ForksApi:
         if revert and options.worktree:
             raise HostError("invalidParams", "revert would change the old thread's folder, which worktree is to spare")
         if revert:
-            await self._review.require_revertible(thread_id, turn_id)
-        fork = await self.fork(client, thread_id, options, before_turn_id=turn_id)
-        reverted = await self._review.revert(thread_id, turn_id, onward=True) if revert else None
+            await self._reverter.require_revertible(thread_id, turn_id)
+        fork = await self.fork(client, thread_id, options, before_turn_id=turn_id, client_folder=client_folder)
+        reverted = None
+        if revert:
+            reverting = self._reverter.revert(thread_id, turn_id, Selection(), onward=True)
+            reverted = await self._threads.context.tasks.submit(reverting)
         # If the files are not as the user asked for, the agent must not start on them.
         sends = send and not (reverted and reverted.conflicts)
         turn = await self._turns.start(client, fork.id, prompt) if sends else None

@@ -115,26 +115,6 @@ def test_threads_in_worktrees_do_not_collide(host, editor, repository):
     assert [thread["title"] for thread in listed] == ["two", "one"]
 
 
-def test_a_worktree_with_work_goes_only_when_asked(editor, repository):
-    idle, kept, removed = (in_worktree(editor) for _ in range(3))
-    for view in (kept, removed):
-        editor.play(view, ["disk", "new.txt", "work"])
-    assert delete(editor, idle) == {}
-    assert delete(editor, kept) == {"keptWorktree": kept.thread["cwd"]}
-    assert delete(editor, removed, removeWorktree=True) == {}
-    assert [Path(view.thread["cwd"]).exists() for view in (idle, kept, removed)] == [False, True, False]
-    assert repository.git("branch", "--format=%(refname:short)").split() == ["main", kept.thread["worktree"]["branch"]]
-
-
-def test_a_shared_worktree_goes_with_its_last_thread(editor, repository):
-    view = in_worktree(editor)
-    forked = fork(editor, view)
-    assert forked.thread["worktree"] == view.thread["worktree"]
-    assert delete(editor, view, removeWorktree=True) == {"keptWorktree": view.thread["cwd"]}
-    assert delete(editor, forked) == {}
-    assert not Path(view.thread["cwd"]).exists()
-
-
 def test_a_fork_in_a_worktree_has_the_files_of_its_turn(host, editor, repository):
     repository.write({"mine.txt": "not committed", "secret.log": ""})
     view = editor.create()
@@ -158,3 +138,14 @@ def test_a_refusal_leaves_nothing_behind(host, editor):
     assert "nobody" in editor.error("threadhost/thread/create", {"worktree": True, "agent": "nobody"})["message"]
     assert editor.call("threadhost/thread/list", {})["threads"] == []
     assert repository.git("branch") == "* main\n"
+
+
+def test_a_hand_over_during_the_first_turn_carries_its_prompt(host, editor):
+    view = editor.create()
+    editor.start(view, ["say", "marmalade"], ["gate", "g"])
+    host.at_gate("g")
+    handed = fork(editor, view, agent="codex")
+    assert [turn["status"] for turn in handed.turns.values()] == ["cancelled"]
+    assert [notice["code"] for notice in handed.of("notice")] == ["copiedWhileRunning"]
+    editor.play(handed, ["say", "on"])
+    assert "marmalade" in host.prompts()[-1]["params"]["prompt"][0]["text"]

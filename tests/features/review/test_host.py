@@ -59,13 +59,7 @@ def test_by_file_and_by_hunk_and_undone_in_reverse_order(editor, repository):
     view = editor.create()
     turn = work(editor, view, {"a.txt": edited(2, 30), "new.txt": "hi\n"})
     hunk = editor.call("threadhost/turn/changes", turn)["files"][0]["hunks"][1]
-    assert editor.call("threadhost/turn/revert", turn | {"paths": []}) == {
-        "reverted": [],
-        "conflicts": [],
-        "reasons": {},
-        "turnId": turn["turnId"],
-        "turnIndex": 0,
-    }
+    assert editor.call("threadhost/turn/revert", turn | {"paths": []})["summary"] == "There was nothing to take back."
     assert editor.call("threadhost/turn/revert", turn | {"hunks": [hunk["id"]]})["reverted"] == ["a.txt"]
     assert repository.read("a.txt") == edited(2)
     assert editor.call("threadhost/turn/revert", turn | {"paths": ["new.txt"]})["reverted"] == ["new.txt"]

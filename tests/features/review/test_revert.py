@@ -164,7 +164,7 @@ def test_hunks_are_reverted_one_by_one(project):
     (patch,) = patches(project.shadow, project.last.changes)
     first, second, third = patch.hunks
     for hunk, left in ((second, (2, 39)), (third, (2,)), (first, ())):
-        assert project.revert([patch.only(project.shadow, [hunk])]) == {}
+        assert project.revert([patch.only(project.shadow, [e for id, e in patch.edits() if id == hunk])]) == {}
         assert project.read("a.txt") == edited(*left)
 
 
@@ -179,7 +179,7 @@ def test_all_hunks_together_are_the_whole_change(project, old, new, middle):
     with project.turn():
         project.write({"a.txt": middle.join(new)})
     for patch in patches(project.shadow, project.last.changes):
-        assert patch.only(project.shadow, patch.hunks) == patch.change
+        assert patch.only(project.shadow, [edit for _, edit in patch.edits()]) == patch.change
     assert project.revert() == {}
     assert (project.root / "a.txt").read_bytes() == middle.join(old)
 

@@ -2,6 +2,7 @@
 
 import os
 import sys
+from typing import Any
 
 import click
 
@@ -9,6 +10,12 @@ from threadhost.cli import wording
 from threadhost.cli.client import Client
 from threadhost.cli.lookup import TURN_NUMBER, find_thread, json_option, thread_argument, turn_id_of
 from threadhost.cli.output import FAILED, Failure, Json, bold, dim, inert, note, one_line, say, say_json, short, warn
+from threadhost.cli.places import Lines, lines_of_file
+
+_MOST_NAMED = 30
+_REVERTED = {"all": "reverted", "part": "partly reverted"}
+_WOULD = {"restored": "Would restore", "removed": "Would remove", "changed": "Would change"}
+_UNDONE = {"restored": "Restored", "removed": "Removed", "changed": "Restored"}
 
 turn_option = click.option(
     "--turn", "number", type=TURN_NUMBER, metavar="N", help="This turn. Default: the last one that changed files."
@@ -31,21 +38,30 @@ def diff(
         raise click.UsageError("Give --turn or --all, not both.")
     client = Client()
     thread = find_thread(client, thread_id)
-    if every_turn:
-        subject, changes = f"Thread {short(thread['id'])}", client.call("thread/changes", threadId=thread["id"])
-    else:
-        changes = client.call("turn/changes", threadId=thread["id"], turnId=turn_id_of(client, thread, number))
-        subject = _name(thread, changes)
-    files = _select(changes, paths)
+    method = "thread/changes" if every_turn else "turn/changes"
+    scope: Json = {"threadId": thread["id"], "turnId": turn_id_of(client, thread, number)}
+    if paths:
+        listing = client.call(method, **scope, diffs=False)
+        scope |= {"turnId": listing.get("turnId"), "paths": [resolve(listing, path) for path in paths]}
+    changes = client.call(method, **scope)
     if as_json:
-        say_json(changes | {"files": files})
+        say_json(changes)
         return
-    note(dim(f"{subject} changed {'these files' if files else 'no files'}."))
-    for file in files:
+    subject = f"Thread {short(thread['id'])}" if every_turn else _name(thread, changes)
+    note(dim(f"{subject} changed {'these files' if changes['files'] else 'no files'}."))
+    print_changes(changes, stat)
+
+
+def print_changes(changes: Json, stat: bool) -> None:
+    """Print each file's diff, or with `stat` one line for it, and the warnings."""
+    for file in changes["files"]:
         say(_summary(file) if stat else _patch(file))
+        if file.get("reverted") and not stat:
+            note(dim(f"{one_line(file['path'], 1000)} is {_REVERTED[file['reverted']]}."))
     for path in changes["skipped"]:
-        warn(f"{path} was skipped: it is too large, or cannot be read.")
-    for warning in changes["warnings"]:
+        if path not in changes["unrestorable"]:
+            warn(f"{path} was skipped: it is too large, or cannot be read.")
+    for warning in [*_unrestorable(changes), *changes["warnings"]]:
         warn(warning)
 
 
@@ -54,76 +70,107 @@ def diff(
 @turn_option
 @file_option
 @click.option("--hunk", "hunks", metavar="ID", multiple=True, help="Only this hunk, by the id that `diff` shows.")
+@click.option(
+    "--line",
+    "lines",
+    type=lines_of_file,
+    metavar="FILE:LINE",
+    multiple=True,
+    help="Only the change at these lines, as they are now.",
+)
 @click.option("--onward", is_flag=True, help="Every later turn too.")
+@click.option("-n", "--dry-run", is_flag=True, help="Say what would happen, and write nothing.")
+@click.option("--force", is_flag=True, help="Also remove files that may be the only copy of something.")
 @click.option("--undo", is_flag=True, help="Bring back what the last revert took away.")
 @json_option
-def revert(
-    thread_id: str | None,
-    number: int | None,
-    paths: tuple[str, ...],
-    hunks: tuple[str, ...],
-    onward: bool,
-    undo: bool,
-    as_json: bool,
-) -> None:
+def revert(thread_id: str | None, undo: bool, as_json: bool, **choices: Any) -> None:
     """Take back what a turn changed, and keep your own edits.
 
     A file that cannot be merged is left as it is, and the exit status is then 1.
     """
-    if undo and (number or paths or hunks or onward):
+    if undo and any(choices.values()):
         raise click.UsageError("--undo takes back the whole of the last revert, and goes with no other choice.")
     client = Client()
-    thread = find_thread(client, thread_id)
     if undo:
+        last = client.call("revert/last", cwd=os.getcwd()).get("revert") if thread_id is None else None
+        thread = find_thread(client, last["threadId"] if last else thread_id)
         result = client.call("revert/undo", threadId=thread["id"])
     else:
-        scope = {"threadId": thread["id"], "turnId": turn_id_of(client, thread, number), "onward": onward or None}
-        chosen = None
-        if paths:
-            changes = client.call("turn/changes", **scope)
-            scope["turnId"], chosen = changes["turnId"], [file["path"] for file in _select(changes, paths)]
-        result = client.call("turn/revert", **scope, paths=chosen, hunks=list(hunks) or None)
+        thread = find_thread(client, thread_id, ask=True)
+        result = _revert(client, thread, **choices)
         if not as_json:
-            note(dim(_name(thread, result) + (", and every later turn:" if onward else ":")))
+            note(dim(_name(thread, result) + (", and every later turn:" if choices["onward"] else ":")))
     if as_json:
         say_json(result)
     else:
-        for line in report(thread, result, undo):
+        for line in report(thread, result, undo, choices["dry_run"]):
             say(line)
     sys.exit(FAILED if result["conflicts"] else 0)
 
 
-def report(thread: Json, result: Json, undone: bool = False) -> list[str]:
-    verb = click.style("Restored" if undone else "Reverted", fg="green")
-    lines = [f"{verb} {one_line(path, 1000)}" for path in result["reverted"]]
+def _revert(
+    client: Client,
+    thread: Json,
+    number: int | None,
+    paths: tuple[str, ...],
+    hunks: tuple[str, ...],
+    lines: tuple[Lines, ...],
+    onward: bool,
+    dry_run: bool,
+    force: bool,
+) -> Json:
+    scope: Json = {"threadId": thread["id"], "turnId": turn_id_of(client, thread, number), "onward": onward or None}
+    if paths or lines:
+        changes = client.call("turn/changes", **scope, diffs=False)
+        chosen = {name for path in paths for name in _at_or_below(changes, resolve(changes, path))}
+        scope |= {"turnId": changes["turnId"], "paths": sorted(chosen & {file["path"] for file in changes["files"]})}
+        scope["lines"] = [place.params(resolve(changes, place.path)) | {"side": "current"} for place in lines]
+    return client.call("revert/preview" if dry_run else "turn/revert", **scope, hunks=list(hunks) or None, force=force)
+
+
+def report(thread: Json, result: Json, undone: bool = False, preview: bool = False) -> list[str]:
+    """The lines that tell what a revert or an undo did, or would do."""
+    lines = []
+    for file in result["files"]:
+        verb = (_WOULD if preview else _UNDONE if undone else {}).get(file["action"], "Reverted")
+        lines.append(f"{click.style(verb, fg='green')} {one_line(file['path'], 1000)}")
     for path in result["conflicts"]:
         reason = result["reasons"].get(path, "It has changed since.")
-        lines.append(f"{click.style('Left', fg='red')} {one_line(f'{path}: {reason}', 2000)}")
-    if result["reverted"] and not undone:
+        verb = "Would leave" if preview else "Left"
+        lines.append(f"{click.style(verb, fg='red')} {one_line(f'{path}: {reason}', 2000)}")
+    lines = lines or [one_line(result["summary"])]
+    lines += [click.style(one_line(it, 2000), fg="yellow") for it in [*_unrestorable(result), *result["warnings"]]]
+    if result["kept"]:
+        lines.append(dim("To revert a file that may be the only copy: threadhost revert, with --force."))
+    if result["reverted"] and not undone and not preview:
         lines.append(dim(f"To bring that back: threadhost revert {short(thread['id'])} --undo"))
-    return lines or ["There was nothing to take back."]
+    return lines
+
+
+def _unrestorable(result: Json) -> list[str]:
+    lines = [f"Cannot take back {path}: {reason}" for path, reason in result["unrestorable"].items()]
+    return lines[:_MOST_NAMED] + [f"And {len(lines) - _MOST_NAMED} more, which --json lists."] * bool(
+        lines[_MOST_NAMED:]
+    )
 
 
 def _name(thread: Json, result: Json) -> str:
     return f"Turn {result['turnIndex'] + 1} of thread {short(thread['id'])}"
 
 
-def _select(changes: Json, paths: tuple[str, ...]) -> list[Json]:
-    """A path counts from the current folder, or failing that from the root, as `diff` prints it."""
-    files: list[Json] = changes["files"]
-    chosen = set()
-    for path in paths:
-        folder, name = os.path.split(os.path.abspath(path))
-        from_here = os.path.relpath(os.path.join(os.path.realpath(folder), name), os.path.realpath(changes["root"]))
-        found = _at_or_below(files, from_here) or _at_or_below(files, os.path.normpath(path))
-        if not found:
-            raise Failure(f"{path} is not among the changed files. `threadhost diff --stat` lists them.")
-        chosen |= found
-    return [file for file in files if not paths or file["path"] in chosen]
+def resolve(changes: Json, path: str) -> str:
+    """The path as the host knows it. It counts from the current folder, or failing that from the root."""
+    folder, name = os.path.split(os.path.abspath(path))
+    from_here = os.path.relpath(os.path.join(os.path.realpath(folder), name), os.path.realpath(changes["root"]))
+    for candidate in (from_here, os.path.normpath(path)):
+        if _at_or_below(changes, candidate):
+            return candidate
+    raise Failure(f"{path} is not among the changed files. `threadhost diff --stat` lists them.")
 
 
-def _at_or_below(files: list[Json], path: str) -> set[str]:
-    return {file["path"] for file in files if path == "." or f"{file['path']}/".startswith(f"{path}/")}
+def _at_or_below(changes: Json, path: str) -> set[str]:
+    names = [*(file["path"] for file in changes["files"]), *changes["unrestorable"]]
+    return {name for name in names if path == "." or f"{name}/".startswith(f"{path}/")}
 
 
 def _patch(file: Json) -> str:
@@ -145,4 +192,6 @@ def _summary(file: Json) -> str:
     marks = [line[:1] for line in f"\n{file['diff']}".partition("\n@@")[2].split("\n")[1:]]
     added, removed = click.style(f"+{marks.count('+')}", fg="green"), click.style(f"-{marks.count('-')}", fg="red")
     size = dim("binary") if file["binary"] else f"{added} {removed}"
-    return f"{one_line(file['status']):<9}{one_line(file['path'], 1000)}  {size}"
+    size = dim("too long to show") if file.get("tooLong") else size
+    mark = dim(f"  ({_REVERTED[file['reverted']]})") if file.get("reverted") else ""
+    return f"{one_line(file['status']):<9}{one_line(file['path'], 1000)}  {size}{mark}"

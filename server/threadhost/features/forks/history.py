@@ -3,15 +3,18 @@
 from attrs import evolve, frozen
 
 from threadhost.errors import HostError
-from threadhost.model.state import ThreadState
+from threadhost.model.state import ThreadState, now
 from threadhost.model.thread import Entry, Permission, Turn
 from threadhost.store.reading import Reader
 
 
 @frozen
 class ForkHistory:
+    """The turns that a fork keeps, with their entries."""
+
     history: list[tuple[Turn, list[Entry]]]
     total: int  # how many turns the thread had
+    unfinished: str | None = None  # the id of a turn that was kept although it is still running
 
     @property
     def is_all(self) -> bool:
@@ -22,8 +25,10 @@ class ForkHistory:
         return [turn.index for turn, _ in self.history]
 
 
-def read_fork_history(reader: Reader, thread_id: str, turn_id: str | None, before_turn_id: str | None) -> ForkHistory:
-    """A turn that has not ended is never kept."""
+def read_fork_history(
+    reader: Reader, thread_id: str, turn_id: str | None, before_turn_id: str | None, is_hand_over: bool
+) -> ForkHistory:
+    """The ended turns up to the fork's point. A hand-over of the whole thread has the running one too."""
     end = total = reader.turn_count(thread_id)
     if turn_id is not None and before_turn_id is not None:
         raise HostError("invalidParams", "Give turnId or beforeTurnId, not both")
@@ -34,8 +39,15 @@ def read_fork_history(reader: Reader, thread_id: str, turn_id: str | None, befor
         if not last.ended:
             raise HostError("refused", "That turn has not ended. Wait for it, cancel it, or fork before it.")
         end = last.index + 1
-    turns = (reader.turn_at(thread_id, index) for index in range(end))
-    return ForkHistory([(turn, reader.entries(thread_id, turn.id)) for turn in turns if turn and turn.ended], total)
+    turns = [turn for index in range(end) if (turn := reader.turn_at(thread_id, index))]
+    kept = [turn for turn in turns if turn.ended]
+    running = None
+    if turn_id is None and before_turn_id is None and is_hand_over:
+        running = next((turn for turn in turns if turn.status == "running"), None)
+    if running:
+        kept = sorted([*kept, evolve(running, status="cancelled", ended_at=now())], key=lambda turn: turn.index)
+    history = [(turn, reader.entries(thread_id, turn.id)) for turn in kept]
+    return ForkHistory(history, total, running.id if running else None)
 
 
 def copy_into(state: ThreadState, kept: ForkHistory) -> None:

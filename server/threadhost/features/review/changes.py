@@ -1,16 +1,19 @@
 """What a turn, or a whole thread, changed."""
 
 import asyncio
-from collections.abc import Sequence
+import os
+from collections.abc import Callable, Sequence
 
-from attrs import field, frozen
+from attrs import evolve, field, frozen
 
 from threadhost.errors import HostError
-from threadhost.features.review import records
+from threadhost.features.review import records, sentences
 from threadhost.features.review.checkpoints import Checkpoints, Difference
-from threadhost.features.review.diffs import FileDiff, patches
-from threadhost.features.review.records import TurnCheckpoints
-from threadhost.features.review.reported import Edit, reported_diff, reported_edits, too_long
+from threadhost.features.review.diffs import FileDiff, Patch, patches
+from threadhost.features.review.records import Revert, TurnCheckpoints
+from threadhost.features.review.reported import Edit, reported_diff, reported_edits
+from threadhost.features.review.reverted_marks import RevertedMarks
+from threadhost.features.review.selection import below
 from threadhost.features.review.versions import combined, is_binary, shown
 from threadhost.features.review.work_trees import WorkTrees
 from threadhost.model.thread import Thread, Turn
@@ -18,10 +21,18 @@ from threadhost.runtime.actor import ThreadActor
 from threadhost.runtime.registry import ThreadRegistry
 from threadhost.store.reading import Reader
 
-NO_CHECKPOINT = "Undo is not available: there is no checkpoint, as outside a git work tree."
-_REPORTED = f"{NO_CHECKPOINT} These are only the edits that the agent reported."
-_LATE = "A turn was cut short before its last checkpoint, so changes made after it may be included."
-_RUNNING = "A turn is still running, and these are its changes so far."
+
+@frozen(kw_only=True)
+class Wanted:
+    """The part of the changes to show: the files in `paths` or below them, with or without their diffs."""
+
+    paths: list[str] | None = None
+    diffs: bool = True
+
+    def test(self, root: str) -> Callable[[str], bool]:
+        if self.paths is None:
+            return lambda _: True
+        return below("." if path == root else path.removeprefix(f"{root}/") for path in self.paths)
 
 
 @frozen(kw_only=True)
@@ -29,7 +40,9 @@ class Changes:
     root: str
     files: list[FileDiff]
     revertible: bool
+    running: bool | None = None
     skipped: list[str] = field(factory=list)
+    unrestorable: dict[str, str] = field(factory=dict)
     warnings: list[str] = field(factory=list)
     turn_id: str | None = None
     turn_index: int | None = None
@@ -41,21 +54,14 @@ class FileVersions:
     after: str | None = None
 
 
-def overlap_warning(reader: Reader, thread_ids: Sequence[str]) -> str:
-    names = [
-        f'{id[:8]} "{other.title}"' if (other := reader.find(id)) and other.title else id[:8] for id in thread_ids[:3]
-    ]
-    listed = ", ".join(names) + (", …" if thread_ids[3:] else "")
-    return f"Another thread worked in this folder at the same time ({listed}), so some changes may be its own."
-
-
-def difference(checkpoints: Checkpoints, spans: Sequence[TurnCheckpoints]) -> Difference:
-    """The changes of each span in turn; a path may come more than once."""
-    parts = [checkpoints.between(span.before, span.after or span.before) for span in spans]
+def difference(checkpoints: Checkpoints, turns: Sequence[TurnCheckpoints]) -> Difference:
+    """The changes of each turn, one after the other; a path may come more than once."""
+    parts = [checkpoints.between(*turn.ids) for turn in turns]
     return Difference(
         changes=[change for part in parts for change in part.changes],
         skipped=sorted({path for part in parts for path in part.skipped}),
         folders=parts[0].folders,
+        unrestorable=[item for part in parts for item in part.unrestorable],
     )
 
 
@@ -68,59 +74,66 @@ class ChangeViewer:
 
     async def newest_changing_turn(self, thread: ThreadActor) -> Turn | None:
         """The newest turn that changed files. One that is running, or was cut short, has no count yet, and is read."""
-        spans = records.spans_of(thread.state)
+        recorded = records.all_checkpoints(thread.state)
 
         def candidates(reader: Reader) -> list[Turn]:
             found = []
             for index in reversed(range(reader.turn_count(thread.id))):
                 turn = reader.turn_at(thread.id, index)
-                if turn and turn.changed_files is None and index in spans:
+                if turn and turn.changed_files is None and index in recorded:
                     found.append(turn)
                 elif turn and _has_changes(reader, thread.state.thread, turn):
                     return [*found, turn]
             return found
 
         for turn in await self._threads.read(candidates):
-            if turn.changed_files or (await self.changes(thread.id, turn.id)).files:
+            if turn.changed_files or (await self.changes(thread.id, turn.id, wanted=Wanted(diffs=False))).files:
                 return turn
         return None
 
-    async def changes(self, thread_id: str, turn_id: str | None = None, onward: bool = False) -> Changes:
-        thread = self._threads.get(thread_id)
-        spans = await self._spans(thread, turn_id, onward)
-        if not spans:
-            return await self._reported_changes(thread, turn_id, onward)
-
-        def compare(checkpoints: Checkpoints) -> tuple[list[FileDiff], list[str], list[str]]:
-            found = difference(checkpoints, spans)
-            made = patches(checkpoints.shadow, combined(checkpoints.shadow, found.changes))
-            return [patch.shown() for patch in made], found.skipped, [p.change.name for p in made if p.too_long]
-
-        files, skipped, left_out = await self._work_trees[spans[0].root].do(compare)
-        others = sorted({other for span in spans for other in span.others})
+    async def changes(
+        self, thread_id: str, turn_id: str | None = None, onward: bool = False, wanted: Wanted | None = None
+    ) -> Changes:
+        thread, wanted = self._threads.get(thread_id), wanted or Wanted()
+        by_index = await self._checkpoints(thread, turn_id, onward)
         running = thread.runner is not None and (onward or turn_id in (None, thread.runner.turn.id))
-        warnings = [overlap_warning(self._threads.reader, others)] if others else []
-        warnings += [_LATE] * any(span.late for span in spans) + [_RUNNING] * running + _too_long(left_out)
+        if not by_index:
+            return evolve(await self._reported_changes(thread, turn_id, onward, wanted), running=running or None)
+        turns, reverts = list(by_index.values()), _reverts_among(thread, by_index)
+        root = os.path.realpath(turns[0].root)
+        is_wanted = wanted.test(root)
+
+        def compare(checkpoints: Checkpoints) -> tuple[Difference, list[FileDiff]]:
+            shadow, found = checkpoints.shadow, difference(checkpoints, turns)
+            changes = combined(shadow, (change for change in found.changes if is_wanted(change.name)))
+            made = patches(shadow, changes) if wanted.diffs else [Patch(change, {}) for change in changes]
+            files = map(RevertedMarks(shadow, reverts).shown, made)
+            return found, [file if wanted.diffs else evolve(file, diff="") for file in files]
+
+        found, files = await self._work_trees[turns[0].root].do(compare)
+        warnings = sentences.about_authorship(self._threads.reader, turns) + [sentences.RUNNING] * running
         return Changes(
-            root=spans[0].root,
+            root=root,
             files=files,
-            revertible=not running,
-            skipped=list(map(shown, skipped)),
-            warnings=warnings,
+            revertible=not running and os.path.isdir(root),
+            running=running or None,
+            skipped=[name for name in map(shown, found.skipped) if is_wanted(name)],
+            unrestorable=sentences.reasons(item for item in found.unrestorable if is_wanted(shown(item.path))),
+            warnings=warnings + sentences.too_long([file.path for file in files if file.too_long]),
         )
 
     async def file(self, thread_id: str, path: str, turn_id: str | None = None) -> FileVersions:
         thread = self._threads.get(thread_id)
         unchanged = HostError("notFound", f"{path!r} is not among the changes")
-        spans = await self._spans(thread, turn_id)
-        if not spans:
+        turns = list((await self._checkpoints(thread, turn_id)).values())
+        if not turns:
             if not (edits := (await self._reported(thread, turn_id)).get(path)):
                 raise unchanged
             before = "".join(edit.old or "" for edit in edits) if edits[0].old is not None else None
             return FileVersions(before=before, after="".join(edit.new for edit in edits))
 
         def read(checkpoints: Checkpoints) -> FileVersions:
-            own = [change for change in difference(checkpoints, spans).changes if change.name == path]
+            own = [change for change in difference(checkpoints, turns).changes if change.name == path]
             for change in combined(checkpoints.shadow, own):
                 sides = {name: side.id for name, side in (("before", change.before), ("after", change.after)) if side}
                 contents = dict(zip(sides, checkpoints.shadow.read(sides.values()), strict=True))
@@ -129,15 +142,15 @@ class ChangeViewer:
                 return FileVersions(**{name: content.decode(errors="replace") for name, content in contents.items()})
             raise unchanged
 
-        return await self._work_trees[spans[0].root].do(read)
+        return await self._work_trees[turns[0].root].do(read)
 
-    async def _spans(self, thread: ThreadActor, turn_id: str | None, onward: bool = False) -> list[TurnCheckpoints]:
+    async def _checkpoints(
+        self, thread: ThreadActor, turn_id: str | None, onward: bool = False
+    ) -> dict[int, TurnCheckpoints]:
         thread.commit()
         if turn_id is None:
-            return await self._work_trees.spans(thread, 0, onward=True)
-        return await self._work_trees.spans(
-            thread, self._threads.reader.existing_turn(thread.id, turn_id).index, onward
-        )
+            return await self._work_trees.of_turns(thread, 0, onward=True)
+        return await self._work_trees.of_turns(thread, thread.reader.existing_turn(thread.id, turn_id).index, onward)
 
     async def _reported(self, thread: ThreadActor, turn_id: str | None, onward: bool = False) -> dict[str, list[Edit]]:
         cwd = thread.state.thread.cwd
@@ -151,19 +164,28 @@ class ChangeViewer:
 
         return await self._threads.read(read)
 
-    async def _reported_changes(self, thread: ThreadActor, turn_id: str | None, onward: bool) -> Changes:
-        edits = await self._reported(thread, turn_id, onward)
-        files = await asyncio.to_thread(lambda: [reported_diff(path, own) for path, own in edits.items()])
-        warnings = [_REPORTED, *_too_long([path for path, own in edits.items() if too_long(own)])]
-        return Changes(root=thread.state.thread.cwd, files=files, revertible=False, warnings=warnings)
+    async def _reported_changes(
+        self, thread: ThreadActor, turn_id: str | None, onward: bool, wanted: Wanted
+    ) -> Changes:
+        edits, root = await self._reported(thread, turn_id, onward), thread.state.thread.cwd
+        paths = list(filter(wanted.test(root), edits))
+        files = await asyncio.to_thread(lambda: [reported_diff(path, edits[path]) for path in paths])
+        warnings = [sentences.ONLY_REPORTED, *sentences.too_long([file.path for file in files if file.too_long])]
+        files = [file if wanted.diffs else evolve(file, diff="") for file in files]
+        return Changes(root=root, files=files, revertible=False, warnings=warnings)
+
+
+def _reverts_among(thread: ThreadActor, turns: dict[int, TurnCheckpoints]) -> list[Revert]:
+    """The thread's reverts and undos that concern any of these turns."""
+    found = []
+    for revert in records.reverts_of(thread.state):
+        first = thread.reader.existing_turn(thread.id, revert.turn_id).index
+        if any(first <= at <= (revert.last_index or first) and it.root == revert.root for at, it in turns.items()):
+            found.append(revert)
+    return found
 
 
 def _has_changes(reader: Reader, thread: Thread, turn: Turn) -> bool:
     if turn.changed_files is None:
         return bool(reported_edits(reader.entries(thread.id, turn.id), thread.cwd))
     return turn.changed_files > 0
-
-
-def _too_long(names: list[str]) -> list[str]:
-    more = f" and {len(names) - 5} more" if names[5:] else ""
-    return [f"Too long to show as a diff: {', '.join(names[:5])}{more}."] if names else []

@@ -1,31 +1,48 @@
 """Checkpoints of a work tree. Each is a commit in the shadow repository, whose message holds what a git tree cannot."""
 
 import contextlib
+import functools
 import os
 import stat
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 
-from attrs import asdict, define, field, frozen
+from attrs import asdict, define, evolve, field, frozen
 
-from threadhost.features.review.git import GitFailed, joined, split
+from threadhost.features.review.git import GitFailed, is_work_tree, joined, split
+from threadhost.features.review.heads import HeadReader
 from threadhost.features.review.ignores import Ignores, folders_above
 from threadhost.features.review.scan import MAX_FILE_BYTES, Scan
 from threadhost.features.review.shadow_repository import LATEST, ShadowRepository
+from threadhost.features.review.stamps import Stamper
+from threadhost.features.review.uncovered import Unrestorable, unrestorable
 from threadhost.features.review.versions import LINK, Change, Version
 
 _PACK_FROM = 300
+_KEPT_LOADED = 4
 
 
-@define
+@define(slots=False)
 class Checkpoint:
+    """The files of a work tree at one moment. `heads` has each repository's position, by its folder."""
+
     tree: str = ""
     usual: int = 0o644
     permissions: dict[str, int] = field(factory=dict)  # of the files that do not have the usual ones
     ignored: list[str] = field(factory=list)
     skipped: dict[str, str] = field(factory=dict)
     empty: list[str] = field(factory=list)
+    stamps: dict[str, str] = field(factory=dict)  # of what is ignored
+    heads: dict[str, str] = field(factory=dict)
+
+    @functools.cached_property
+    def _passed_over(self) -> set[str]:
+        return {*self.ignored, *self.skipped}
+
+    def covers(self, path: str) -> bool:
+        """False for a file that may have been there, and that was not recorded."""
+        return self._passed_over.isdisjoint([path, *folders_above(path)])
 
     def usual_for(self, mode: int) -> int:
         return self.usual | (self.usual & 0o444) >> 2 if mode & stat.S_IXUSR else self.usual
@@ -38,18 +55,25 @@ class Checkpoint:
 
 @frozen
 class Difference:
+    """What differs between two checkpoints."""
+
     changes: list[Change]
     skipped: list[str]
     folders: list[str]  # were there beforehand, and so stay when a revert empties them
+    unrestorable: list[Unrestorable] = field(factory=list)
 
 
 class Checkpoints:
-    """Every method blocks, and only one may run at a time."""
+    """The checkpoints of one work tree. Every method blocks, and only one may run at a time."""
 
     def __init__(self, home: Path, root: str) -> None:
         self.shadow = ShadowRepository(home, root)
         self._private = os.path.realpath(home)
         self._ignores = Ignores(root)
+        self._stamper = Stamper()
+        self._heads = HeadReader(root)
+        self._holders: set[str] = set()  # the threads known to hold the latest
+        self._loaded: dict[str, Checkpoint] = {}
         self._latest: tuple[str, Checkpoint] | None = None
         self._recent: list[str] = []
         self._trusted = False
@@ -64,6 +88,7 @@ class Checkpoints:
 
     def release(self, thread_id: str) -> None:
         self.shadow.release(thread_id)
+        self._holders, self._loaded = set(), {}
         if not self.shadow.exists():
             self._latest, self._recent, self._ignores = None, [], Ignores(self.shadow.root)
 
@@ -73,26 +98,58 @@ class Checkpoints:
         return self._latest is not None and not set(folders_above(inside)).isdisjoint(self._latest[1].ignored)
 
     def load(self, *ids: str) -> list[Checkpoint]:
-        return [Checkpoint(**note) for note in self.shadow.notes(ids)]
+        unread = [id for id in ids if id not in self._loaded]
+        found = self._loaded | {id: Checkpoint(**it) for id, it in zip(unread, self.shadow.notes(unread), strict=True)}
+        for id in ids:
+            self._remember(id, found[id])
+        return [found[id] for id in ids]
+
+    def _remember(self, id: str, checkpoint: Checkpoint) -> None:
+        self._loaded.pop(id, None)
+        self._loaded = dict([*self._loaded.items(), (id, checkpoint)][-_KEPT_LOADED:])
+
+    def amend(self, thread_id: str, id: str, versions: Mapping[str, Version | None]) -> str:
+        """A copy of a checkpoint in which these files are as given."""
+        (old,) = self.load(id)
+        files = {path: (_git_mode(it.mode), it.id) if it else None for path, it in versions.items()}
+        permissions = {path: bits for path, bits in old.permissions.items() if path not in versions}
+        for path, version in versions.items():
+            if version and version.mode != LINK and stat.S_IMODE(version.mode) != old.usual_for(version.mode):
+                permissions[path] = stat.S_IMODE(version.mode)
+        new = evolve(
+            old,
+            tree=self.shadow.edited_tree(thread_id, old.tree, files),
+            permissions=permissions,
+            ignored=[path for path in old.ignored if path not in versions],
+            stamps={path: stamp for path, stamp in old.stamps.items() if path not in versions},
+        )
+        self.shadow.hold(thread_id, [id := self.shadow.commit(new.tree, asdict(new, recurse=False))])
+        return id
+
+    def versions(self, checkpoint: Checkpoint, paths: set[str]) -> dict[str, Version | None]:
+        """Those of these files that the checkpoint has."""
+        found = self._unchanged(checkpoint, paths) if paths else {}
+        return {path: checkpoint.version(path, int(mode, 8), id) for path, (mode, _, id, _) in found.items()}
 
     def between(self, before_id: str, after_id: str) -> Difference:
         if before_id == after_id:
             return Difference([], [], [])
         before, after = self.load(before_id, after_id)
-        fields = split(self.shadow.git("diff-tree", "-r", "-z", before.tree, after.tree))
+        fields = []
+        if before.tree != after.tree:
+            fields = split(self.shadow.git("diff-tree", "-r", "-z", before.tree, after.tree))
         sides = {path: row[1:].split()[:4] for row, path in zip(fields[::2], fields[1::2], strict=True)}
         if chmodded := {path for path, _ in before.permissions.items() ^ after.permissions.items()} - sides.keys():
             sides |= self._unchanged(after, chmodded)
-        unseen_before, unseen_after = ({*side.ignored, *side.skipped} for side in (before, after))
         changes = []
         for path, (old_mode, new_mode, old_id, new_id) in sorted(sides.items()):
             old, new = before.version(path, int(old_mode, 8), old_id), after.version(path, int(new_mode, 8), new_id)
             # A file that a checkpoint passed over may well have been there: it was neither added nor deleted.
-            unseen = unseen_before if old is None else unseen_after if new is None else set()
-            if old != new and unseen.isdisjoint([path, *folders_above(path)]):
+            if old != new and (old or before.covers(path)) and (new or after.covers(path)):
                 changes.append(Change(path, old, new))
         skipped = {path for path, _ in before.skipped.items() ^ after.skipped.items()}
-        return Difference(changes, sorted(skipped), before.empty)
+        added = [path for path, (old_mode, *_) in sides.items() if not int(old_mode, 8)]
+        return Difference(changes, sorted(skipped), before.empty, unrestorable(before, after, added))
 
     def _unchanged(self, checkpoint: Checkpoint, paths: set[str]) -> dict[str, list[str]]:
         rows = (row.partition("\t") for row in split(self.shadow.git("ls-tree", "-r", "-z", checkpoint.tree)))
@@ -108,17 +165,29 @@ class Checkpoints:
         scan.note_emptied_folders()
         id, last = self._latest or ("", None)
         checkpoint = _described(scan, last)
+        checkpoint.stamps = self._stamper.stamps(self.shadow.root, scan.ignored)
+        checkpoint.heads = self._heads.positions(self._repositories(last))
         if not last or scan.changed or scan.missing or scan.displaced:
             checkpoint.tree = self._record(scan)
         if checkpoint != last:
             id = self.shadow.commit(checkpoint.tree, asdict(checkpoint, recurse=False))
-        self.shadow.hold(thread_id, [id], latest=id)
+            self._holders = set()
+        if thread_id not in self._holders:
+            self.shadow.hold(thread_id, [id], latest=id)
+            self._holders.add(thread_id)
+        self._remember(id, checkpoint)
         self._latest, self._recent, self._trusted = (id, checkpoint), scan.recent, True
         return id
 
+    def _repositories(self, last: Checkpoint | None) -> list[str]:
+        root, known = self.shadow.root, {"", *self._ignores.repositories, *(last.heads if last else ())}
+        if last and not last.heads:  # it is from a version that recorded none
+            known |= {f"{path}/" for path in split(self.shadow.git("ls-tree", "-rdz", "--name-only", last.tree))}
+        return [folder for folder in known if is_work_tree(os.path.join(root, folder))]
+
     def _open(self, afresh: bool) -> None:
         """Go on from the newest checkpoint only if the index is known to equal it."""
-        self._latest, self._recent = None, []
+        self._latest, self._recent, self._holders = None, [], set()
         self.shadow.create()
         self.shadow.clear_locks()
         if not afresh and (id := self.shadow.git.line("rev-parse", "--quiet", "--verify", LATEST, allow=[1])):
@@ -142,8 +211,9 @@ class Checkpoints:
         return git.line("write-tree")
 
     def _contents(self, paths: Iterable[str]) -> Iterator[bytes]:
+        root = self.shadow.root
         for path in paths:
-            with contextlib.suppress(FileNotFoundError), open(os.path.join(self.shadow.root, path), "rb") as file:
+            with contextlib.suppress(FileNotFoundError), open(os.path.join(root, path), "rb") as file:
                 yield file.read(min(os.fstat(file.fileno()).st_size, MAX_FILE_BYTES))
 
 
@@ -160,3 +230,7 @@ def _described(scan: Scan, last: Checkpoint | None) -> Checkpoint:
         if stat.S_ISREG(mode) and stat.S_IMODE(mode) != last.usual_for(mode):
             permissions[path] = stat.S_IMODE(mode)
     return Checkpoint(last.tree, last.usual, permissions, sorted(scan.ignored), scan.skipped, sorted(scan.empty))
+
+
+def _git_mode(mode: int) -> int:
+    return LINK if mode == LINK else stat.S_IFREG | (0o755 if mode & stat.S_IXUSR else 0o644)

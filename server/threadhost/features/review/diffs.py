@@ -1,26 +1,29 @@
 """Changes as unified diffs, in hunks that can be taken back one by one."""
 
 import hashlib
-import io
 import json
+import math
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from typing import Literal
 
 from attrs import field, frozen
 
+from threadhost.features.review.line_edits import LineEdit, lines_of, parse_edits, without_edits
 from threadhost.features.review.shadow_repository import ShadowRepository, blob_id
 from threadhost.features.review.versions import Change, Version
 
 MAX_DIFF_BYTES = 2**20
 MAX_TOTAL_BYTES = 8 * 2**20
 _FILE = re.compile(rb"diff --git a/(\d+) ")
-_RANGE = re.compile(rb"@@ -\S+ \+(\d+)(?:,(\d+))? @@")
+_FIRST_NUMBER = 10**8  # so that all have one length, and git keeps their order
 
 
 @frozen
 class Hunk:
     id: str
     header: str
+    reverted: bool | None = None
 
 
 @frozen(kw_only=True)
@@ -30,10 +33,14 @@ class FileDiff:
     diff: str
     binary: bool = False
     hunks: list[Hunk] = field(factory=list)
+    too_long: bool | None = None
+    reverted: Literal["all", "part"] | None = None
 
 
 @frozen
 class Patch:
+    """One file's change, with its hunks."""
+
     change: Change
     hunks: dict[str, bytes]  # by id
     binary: bool = False
@@ -52,23 +59,21 @@ class Patch:
             status=change.status,
             diff="\n".join([*lines, b"".join(self.hunks.values()).decode(errors="replace")]),
             binary=self.binary,
+            too_long=self.too_long or None,
             hunks=[Hunk(id, hunk[: hunk.index(b"\n")].decode(errors="replace")) for id, hunk in self.hunks.items()],
         )
 
-    def only(self, shadow: ShadowRepository, ids: Iterable[str]) -> Change:
-        """The part of the change that these hunks make."""
-        change, chosen = self.change, set(ids)
+    def edits(self) -> list[tuple[str, LineEdit]]:
+        """Each run of changed lines, in order, with its hunk's id."""
+        return [(id, edit) for id, hunk in self.hunks.items() for edit in parse_edits(lines_of(hunk))]
+
+    def only(self, shadow: ShadowRepository, edits: Sequence[LineEdit]) -> Change:
+        """The part of the change that these edits make."""
+        change = self.change
         if not change.before or not change.after or change.before.mode >> 12 != change.after.mode >> 12:
             return change
         (content,) = shadow.read([change.after.id])
-        lines = io.BytesIO(content).readlines()
-        for hunk in reversed([hunk for id, hunk in self.hunks.items() if id in chosen]):
-            found = _RANGE.match(hunk)
-            assert found
-            count = int(found[2] or 1)
-            start = int(found[1]) - bool(count)
-            lines[start : start + count] = _old_lines(hunk)
-        shadow.write([content := b"".join(lines)])
+        shadow.write([content := without_edits(content, edits)])
         return Change(change.path, Version(change.after.mode, blob_id(content)), change.after)
 
 
@@ -80,24 +85,31 @@ def labels(name: str, status: str = "modified") -> tuple[str, str]:
     return "/dev/null" if status == "added" else old, "/dev/null" if status == "deleted" else new
 
 
-def patches(shadow: ShadowRepository, changes: Sequence[Change]) -> list[Patch]:
-    """Git sees the files under numbers, so neither their names nor their attributes reach it."""
+def patches(
+    shadow: ShadowRepository, changes: Sequence[Change], total_bytes: int | None = MAX_TOTAL_BYTES
+) -> list[Patch]:
+    """A patch for each change. Edited files get their share of `total_bytes` first, ahead of an installed package.
+
+    Git sees the files under numbers, so neither their names nor their attributes reach it.
+    """
     if not changes:
         return []
-    old = shadow.tree((number, change.before.id) for number, change in enumerate(changes) if change.before)
-    new = shadow.tree((number, change.after.id) for number, change in enumerate(changes) if change.after)
+    order = sorted(range(len(changes)), key=lambda at: (changes[at].status != "modified", changes[at].path.count("/")))
+    numbered = [(number, changes[index]) for number, index in enumerate(order, _FIRST_NUMBER)]
+    old = shadow.tree((number, change.before.id) for number, change in numbered if change.before)
+    new = shadow.tree((number, change.after.id) for number, change in numbered if change.after)
     result = [Patch(change, {}) for change in changes]
-    room = MAX_TOTAL_BYTES
+    room = total_bytes or math.inf
     with shadow.git.start("diff-tree", "--patch", "--histogram", old, new) as output:
         for number, text in _by_file(output()):
-            change = changes[number]
+            change = changes[index := order[number - _FIRST_NUMBER]]
             if len(text) > min(room, MAX_DIFF_BYTES):
-                result[number] = Patch(change, {}, too_long=True)
+                result[index] = Patch(change, {}, too_long=True)
                 continue
             room -= len(text)
             heading, *hunks = re.split(rb"(?m)^(?=@@ )", text)
             by_id = {hashlib.sha256(change.name.encode() + hunk).hexdigest()[:10]: hunk for hunk in hunks}
-            result[number] = Patch(change, by_id, binary=b"\nBinary files " in heading)
+            result[index] = Patch(change, by_id, binary=b"\nBinary files " in heading)
     return result
 
 
@@ -113,13 +125,6 @@ def _by_file(lines: Iterable[bytes]) -> Iterator[tuple[int, bytes]]:
             text += line
     if number is not None:
         yield number, bytes(text)
-
-
-def _old_lines(hunk: bytes) -> Iterator[bytes]:
-    _, *lines = io.BytesIO(hunk).readlines()
-    for line, following in zip(lines, [*lines[1:], b""], strict=True):
-        if line.startswith((b" ", b"-")):
-            yield line[1:-1] if following.startswith(b"\\") else line[1:]
 
 
 def _mode_lines(change: Change) -> list[str]:

@@ -1,20 +1,26 @@
-"""Checkpoints around each turn, and the entry point of this package."""
+"""Taking checkpoints around each turn, and noting what others write meanwhile."""
 
 import logging
+import os
+import stat
+import time
+import weakref
 from pathlib import Path
 
 from attrs import evolve
 
 from threadhost.errors import HostError, as_host_error
-from threadhost.features.review import records
-from threadhost.features.review.changes import Changes, ChangeViewer, FileVersions, overlap_warning
-from threadhost.features.review.git import work_tree_of
+from threadhost.features.review import records, sentences
+from threadhost.features.review.attribution import HEAD_START, start_of_unannounced_turn
+from threadhost.features.review.changes import ChangeViewer
+from threadhost.features.review.outside_edits import OutsideEdits
 from threadhost.features.review.records import TurnCheckpoints
 from threadhost.features.review.reported import reported_edits
-from threadhost.features.review.reverter import Reverted, Reverter
-from threadhost.features.review.work_trees import WorkTree, WorkTrees, close_late
-from threadhost.features.workspace.documents import Buffers
-from threadhost.model.thread import Turn
+from threadhost.features.review.reverter import Reverter
+from threadhost.features.review.roots import require_few_repositories, require_present
+from threadhost.features.review.work_trees import WorkTree, WorkTrees
+from threadhost.features.workspace.documents import Buffers, Save
+from threadhost.model.thread import ToolCall, Turn
 from threadhost.runtime.actor import ThreadActor
 from threadhost.runtime.context import TurnObserver
 from threadhost.runtime.registry import ThreadRegistry
@@ -23,89 +29,107 @@ log = logging.getLogger(__name__)
 
 
 class Review(TurnObserver):
-    """Takes a checkpoint before and after each turn, shows the difference, and takes it back."""
+    """Takes a checkpoint before and after each turn. `viewer` shows the difference, and `reverter` takes it back."""
 
     def __init__(self, threads: ThreadRegistry, buffers: Buffers, state_dir: Path) -> None:
         self.work_trees = WorkTrees(state_dir)
+        self.viewer = ChangeViewer(threads, self.work_trees)
+        self.reverter = Reverter(threads, self.work_trees, buffers)
         self._reader = threads.reader
-        self._tasks = threads.context.tasks
-        self._viewer = ChangeViewer(threads, self.work_trees)
-        self._reverter = Reverter(threads, self.work_trees, buffers)
         self._at_work: dict[str, WorkTree] = {}
-
-    async def changes(self, thread_id: str, turn_id: str | None = None, onward: bool = False) -> Changes:
-        """The changes of one turn, with `onward` of the later ones too, or of the whole thread."""
-        return await self._viewer.changes(thread_id, turn_id, onward)
-
-    async def newest_changing_turn(self, thread: ThreadActor) -> Turn | None:
-        return await self._viewer.newest_changing_turn(thread)
-
-    async def require_revertible(self, thread_id: str, turn_id: str) -> None:
-        """Raise whatever would refuse a revert from this turn onward."""
-        await self._reverter.require_revertible(thread_id, turn_id)
-
-    async def file(self, thread_id: str, path: str, turn_id: str | None = None) -> FileVersions:
-        return await self._viewer.file(thread_id, path, turn_id)
-
-    async def revert(
-        self,
-        thread_id: str,
-        turn_id: str,
-        paths: list[str] | None = None,
-        hunks: list[str] | None = None,
-        onward: bool = False,
-    ) -> Reverted:
-        return await self._tasks.submit(self._reverter.revert(thread_id, turn_id, paths, hunks, onward))
-
-    async def undo(self, thread_id: str, revert_id: str | None = None) -> Reverted:
-        return await self._tasks.submit(self._reverter.undo(thread_id, revert_id))
+        self._folder_inodes: weakref.WeakKeyDictionary[ThreadActor, int] = weakref.WeakKeyDictionary()
+        buffers.on_save.append(self._saved)
 
     async def before_turn(self, thread: ThreadActor, turn: Turn) -> None:
-        if not (root := work_tree_of(thread.state.thread.cwd)):
+        began_by_agent = turn.origin == "agent"
+        if not began_by_agent:
+            self._check_folder(thread)
+        if not (root := self.work_trees.root_for(thread)):
             return
         work_tree = self._at_work[thread.id] = self.work_trees[root]
-        work_tree.working[thread.id] = work_tree.note_writer(thread.id)
+        work_tree.working[thread.id] = self.work_trees.note_writer(root, thread.id)
+        if not began_by_agent or thread not in work_tree.outside_edits:
+            work_tree.outside_edits[thread] = OutsideEdits()
         try:
-            before = await work_tree.take(thread)
+            require_few_repositories(root)
+            record = TurnCheckpoints(root=root, started=time.time(), before=await work_tree.take(thread))
+            if work_tree.leaves_out(thread.state.thread.cwd):
+                return
+            previous = await self._close_previous(thread, turn, record)
+            if began_by_agent and previous:
+                record = await self._reach_back(thread, previous, record)
         except Exception as error:
             text = f"No checkpoint was taken, so this turn cannot be reverted: {as_host_error(error).message}"
             thread.state.notice(turn.id, "checkpointFailed", text)
             return
-        if not work_tree.leaves_out(thread.state.thread.cwd):
-            self._close_previous(thread, turn, root, before)
-            records.put_span(thread.state, turn.index, TurnCheckpoints(root=root, before=before))
+        records.put_checkpoints(thread.state, turn.index, record)
 
-    def _close_previous(self, thread: ThreadActor, turn: Turn, root: str, checkpoint: str) -> None:
+    def _check_folder(self, thread: ThreadActor) -> None:
+        """An agent's process follows its folder when that is moved, and would edit files that nobody records."""
+        cwd = thread.state.thread.cwd
+        require_present(thread.state.thread, cwd)
+        inode = os.stat(cwd).st_ino
+        if self._folder_inodes.get(thread, inode) != inode:
+            thread.mark_agent_outdated()
+        self._folder_inodes[thread] = inode
+
+    async def _close_previous(self, thread: ThreadActor, turn: Turn, own: TurnCheckpoints) -> TurnCheckpoints | None:
+        """The record of the turn before, if it is in the same work tree."""
         for index in reversed(range(turn.index)):
-            if span := records.span_of(thread.state, index):
-                if span.root == root:
-                    close_late(thread, index, checkpoint)
-                return
+            if record := records.checkpoints_of(thread.state, index):
+                if record.root != own.root:
+                    return None
+                if record.after:
+                    return record
+                return await self.work_trees[own.root].close_late(thread, index, record, own.before)
+        return None
+
+    async def _reach_back(
+        self, thread: ThreadActor, previous: TurnCheckpoints, own: TurnCheckpoints
+    ) -> TurnCheckpoints:
+        """The checkpoint just taken may hold the first edits of a turn that the agent began by itself."""
+        work_tree, since = self.work_trees[own.root], time.time() - HEAD_START
+        edits = work_tree.outside_edits[thread]
+        earlier = {path: len(changes) for path, changes in edits.by_path.items()}
+        before, recent = await work_tree.do(
+            lambda checkpoints: start_of_unannounced_turn(checkpoints, thread.id, previous.ids[1], own.before, since)
+        )
+        for path in earlier.keys() - recent:
+            del edits.by_path[path][: earlier[path] - 1]  # the newest may have been extended meanwhile
+        started = max(since, previous.ended or 0)
+        return evolve(own, before=before, started=started, early=bool(recent - earlier.keys()))
 
     async def after_turn(self, thread: ThreadActor, turn: Turn) -> None:
         state = thread.state
-        span = records.span_of(state, turn.index)
-        if span is None:
+        record = records.checkpoints_of(state, turn.index)
+        if record is None:
             own = (entry for entry in state.entries.values() if entry.turn_id == turn.id)
             if edits := reported_edits(own, state.thread.cwd):
                 state.update_turn(turn.id, changed_files=len(edits))
             return
-        work_tree = self.work_trees[span.root]
         try:
-            after = await work_tree.take(thread)
-            span = evolve(span, after=after, others=sorted(work_tree.working.pop(thread.id)))
-            records.put_span(state, turn.index, span)
-            found = await work_tree.do(lambda checkpoints: checkpoints.between(span.before, after))
+            record, found = await self.work_trees[record.root].close(thread, record, ending=True)
         except HostError as problem:
             state.notice(turn.id, "checkpointFailed", f"The checkpoint after this turn failed: {problem.message}")
             return
+        records.put_checkpoints(state, turn.index, record)
         state.update_turn(turn.id, changed_files=len(found.changes))
-        if span.others and found.changes:
-            state.notice(turn.id, "sharedFolder", overlap_warning(self._reader, span.others))
+        if record.others and found.changes:
+            state.notice(turn.id, "sharedFolder", sentences.overlap(self._reader, record.others))
+        for moved in record.moved_heads:
+            state.notice(turn.id, "headMoved", sentences.head_moved(moved))
 
     def turn_ended(self, thread: ThreadActor, turn: Turn) -> None:
         if work_tree := self._at_work.pop(thread.id, None):
             work_tree.working.pop(thread.id, None)
+
+    def _saved(self, save: Save) -> None:
+        for work_tree in self.work_trees.values():
+            threads = [thread for thread in work_tree.outside_edits if thread.runner or thread.agent.in_use]
+            if threads and save.path.is_relative_to(root := os.path.realpath(work_tree.root)):
+                path = str(save.path.relative_to(root))
+                for thread in (thread for thread in threads if not _is_editing_through_an_editor(thread)):
+                    work_tree.outside_edits[thread].add_save(path, stat.S_IMODE(save.mode), save.before, save.after)
 
     async def free_checkpoints(self, thread: ThreadActor) -> None:
         """Drop the checkpoints of a thread that has been deleted."""
@@ -114,3 +138,9 @@ class Review(TurnObserver):
                 await self.work_trees[root].do(lambda checkpoints: checkpoints.release(thread.id))
             except HostError as problem:
                 log.warning("Cannot free the checkpoints of thread %s: %s", thread.id, problem)
+
+
+def _is_editing_through_an_editor(thread: ThreadActor) -> bool:
+    """An editor's tool, such as a rename, saves the files that it changes for the agent."""
+    calls = (entry for entry in thread.state.entries.values() if isinstance(entry, ToolCall))
+    return any(call.editor and call.status == "running" and call.tool_kind != "read" for call in calls)

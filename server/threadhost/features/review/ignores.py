@@ -27,9 +27,14 @@ class _Tracked:
 
 
 class Ignores:
-    """Asks the repository nearest to each path, so a submodule has its own rules."""
+    """The ignore rules of a work tree. Asks the repository nearest to each path, so a submodule has its own.
+
+    `repositories` collects those that it has met. A top that is no repository has no rules to say what is safe to
+    record, so there all is ignored but its repositories and the files directly in it that are not hidden.
+    """
 
     def __init__(self, root: str) -> None:
+        self.repositories: set[str] = set()
         self._root = root
         self._indexes: dict[str, str] = {}
         self._tracked: dict[str, _Tracked] = {}
@@ -48,6 +53,9 @@ class Ignores:
             repository = repository_of(path)
             groups[repository].append(path.removeprefix(repository))
         ignored: set[str] = set()
+        self.repositories |= groups.keys()
+        if "" in groups and not is_work_tree(self._root):
+            ignored.update(path for path in groups.pop("") if not self._is_covered_without_rules(path))
         for repository, own in groups.items():
             try:
                 ignored.update(repository + path for path in self._ask(repository, own))
@@ -57,6 +65,9 @@ class Ignores:
                 # The rules of a broken inner repository are unknown, so nothing in it is safe to record.
                 ignored.update(repository + path for path in own)
         return ignored
+
+    def _is_covered_without_rules(self, path: str) -> bool:
+        return path[0] != "." and ("/" not in path or is_work_tree(os.path.join(self._root, path)))
 
     def _ask(self, repository: str, paths: list[str]) -> set[str]:
         git = Git.of_user(os.path.join(self._root, repository))

@@ -10,13 +10,14 @@ from attrs import define
 from threadhost.features.review.diffs import MAX_DIFF_BYTES, FileDiff, labels
 from threadhost.jsonvalues import a_string
 from threadhost.model.thread import Entry, ToolCall
+from threadhost.store.reading import Reader
 
 _MAX_COMPARED_LINES = 10_000  # difflib is quadratic at worst
 
 
 @define
 class Edit:
-    """The texts may be the whole file, or only the part that changed. None is no file."""
+    """One reported edit. The texts may be the whole file, or only the part that changed. None is no file."""
 
     old: str | None
     new: str
@@ -37,6 +38,18 @@ def reported_edits(entries: Iterable[Entry], root: str) -> dict[str, list[Edit]]
     return {path: own for path, own in sorted(edits.items()) if any(edit.old != edit.new for edit in own)}
 
 
+def reported_paths(reader: Reader, thread_id: str, indexes: Iterable[int], cwd: str, root: str) -> set[str]:
+    """The files that the agent's edit tools named in these turns, relative to `root`."""
+    turns = (turn for index in indexes if (turn := reader.turn_at(thread_id, index)))
+    calls = [e for turn in turns for e in reader.entries(thread_id, turn.id) if isinstance(e, ToolCall)]
+    named = {path for path, _ in _edits(calls)}
+    for call in calls:
+        if call.status == "completed" and call.tool_kind in ("edit", "delete"):
+            named |= {path for place in call.locations if (path := a_string(place.get("path")))}
+    top = os.path.realpath(root)
+    return {os.path.relpath(os.path.realpath(os.path.join(cwd, path)), top) for path in named if "\0" not in path}
+
+
 def _edits(entries: Iterable[Entry]) -> Iterator[tuple[str, Edit]]:
     for entry in entries:
         if isinstance(entry, ToolCall) and entry.status == "completed":
@@ -50,7 +63,7 @@ def reported_diff(path: str, edits: list[Edit]) -> FileDiff:
     status = "added" if edits[0].old is None else "modified"
     hunks = "" if too_long(edits) else "".join(line for edit in edits for line in _hunk_lines(edit))
     old, new = labels(path, status)
-    return FileDiff(path=path, status=status, diff=f"--- {old}\n+++ {new}\n{hunks}")
+    return FileDiff(path=path, status=status, diff=f"--- {old}\n+++ {new}\n{hunks}", too_long=too_long(edits) or None)
 
 
 def too_long(edits: list[Edit]) -> bool:

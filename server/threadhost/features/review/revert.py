@@ -7,6 +7,7 @@ import os
 import secrets
 import stat
 from collections.abc import Collection, Iterable, Iterator
+from typing import Any
 
 from attrs import astuple, define, field
 
@@ -19,10 +20,16 @@ from threadhost.features.review.versions import LINK, Change, Conflict, Version,
 
 @define
 class RevertPlan:
-    """Each step goes from the file as it is now to the file as it is wanted."""
+    """The writes of a revert. Each step goes from the file as it is now to the file as it is wanted."""
 
     steps: list[Change] = field(factory=list)
     conflicts: dict[str, str] = field(factory=dict)  # path to sentence
+    kept: set[str] = field(factory=set)  # the conflicts that may be the only copy of something
+
+    def keep(self, path: str, reason: str) -> None:
+        if path not in self.conflicts:
+            self.kept.add(path)
+            self.refuse(path, reason)
 
     def refuse(self, path: str, reason: str) -> None:
         self.conflicts[path] = reason
@@ -42,14 +49,14 @@ class RevertPlan:
 
 def plan_revert(shadow: ShadowRepository, oldest_first: Iterable[Change]) -> RevertPlan:
     """A file that is already as wanted is in neither the steps nor the conflicts."""
-    plan = RevertPlan()
+    plan, root = RevertPlan(), shadow.root
     changes = by_path(oldest_first)
     now: dict[str, Version | None] = {}
 
     def contents() -> Iterator[bytes]:
         for path in changes:
             with plan.attempt(path):
-                now[path], content = _read(shadow.root, path)
+                now[path], content = version_on_disk(root, path)
                 yield content
 
     shadow.write(contents())
@@ -85,34 +92,35 @@ def save_steps(shadow: ShadowRepository, thread_id: str, steps: list[Change]) ->
     return id
 
 
-def load_steps(shadow: ShadowRepository, id: str) -> Difference:
-    (note,) = shadow.notes([id])
-    steps = [Change(path, old and Version(*old), new and Version(*new)) for path, old, new in note["steps"]]
-    return Difference(steps, [], note["folders"])
+def load_steps(shadow: ShadowRepository, ids: Iterable[str]) -> list[Difference]:
+    def step(path: str, old: Any, new: Any) -> Change:
+        return Change(path, old and Version(*old), new and Version(*new))
+
+    return [Difference([step(*row) for row in note["steps"]], [], note["folders"]) for note in shadow.notes(ids)]
 
 
 def carry_out(shadow: ShadowRepository, plan: RevertPlan, keep: Collection[str] = ()) -> None:
     """A file that cannot be written joins the conflicts. Folders left empty are removed, but for those in `keep`."""
-    steps = plan.pending()
+    steps, root = plan.pending(), shadow.root
     # Removals come first, since one may make way for a folder or a file of the same name.
     for step in (step for step in steps if not step.after):
         with plan.attempt(step.path):
-            _check_unchanged(shadow.root, step)
-            os.unlink(os.path.join(shadow.root, step.path))
+            _check_unchanged(root, step)
+            os.unlink(os.path.join(root, step.path))
     writes = [(step, step.after) for step in steps if step.after]
     needed = {*keep, *(folder for step, _ in writes for folder in folders_above(step.path))}
     emptied = {folder for step in steps if not step.after for folder in folders_above(step.path)}
     for folder in sorted(emptied - needed, reverse=True):
         with contextlib.suppress(OSError):
-            if has_real_parents(shadow.root, folder[:-1]):
-                os.rmdir(os.path.join(shadow.root, folder[:-1]))
+            if has_real_parents(root, folder[:-1]):
+                os.rmdir(os.path.join(root, folder[:-1]))
     for (step, version), content in zip(writes, shadow.read(version.id for _, version in writes), strict=True):
         with plan.attempt(step.path):
-            _write(shadow.root, step, version.mode, content)
+            _write(root, step, version.mode, content)
 
 
-def _read(root: str, path: str) -> tuple[Version | None, bytes]:
-    """A folder counts as no file, and so does whatever lies beyond a link."""
+def version_on_disk(root: str, path: str) -> tuple[Version | None, bytes]:
+    """The file and its content. A folder counts as no file, and so does whatever lies beyond a link."""
     whole = os.path.join(root, path)
     try:
         status = os.lstat(whole)
@@ -133,7 +141,7 @@ def _read(root: str, path: str) -> tuple[Version | None, bytes]:
 
 
 def _check_unchanged(root: str, step: Change) -> None:
-    if _read(root, step.path)[0] != step.before:
+    if version_on_disk(root, step.path)[0] != step.before:
         raise Conflict("It changed during the revert.")
 
 

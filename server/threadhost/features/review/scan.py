@@ -8,12 +8,11 @@ from collections.abc import Iterable, Iterator
 from threadhost.errors import HostError
 from threadhost.features.review.git import Git, split, stop_if_asked
 from threadhost.features.review.ignores import Ignores
+from threadhost.features.review.stamps import CLOCK_GRAIN, file_stamp
 
 MAX_FILE_BYTES = 10 * 2**20
 MAX_NEW_FILES = 250_000
 MAX_NEW_BYTES = 4 * 2**30
-# Git compares whole seconds, so it can miss a chmod that follows a write this closely.
-_CLOCK_GRAIN = 2.0
 
 
 def has_real_parents(root: str, path: str) -> bool:
@@ -109,12 +108,12 @@ class Scan:
         status = os.lstat(whole)
         if stat.S_ISREG(status.st_mode):
             if status.st_size > MAX_FILE_BYTES or not os.access(whole, os.R_OK):
-                self.skipped[path] = f"{status.st_size} {status.st_mtime_ns}"
+                self.skipped[path] = file_stamp(status)
                 return
         elif not stat.S_ISLNK(status.st_mode):
             return
         self.changed[path] = status.st_mode
-        if status.st_ctime > self._began - _CLOCK_GRAIN:
+        if status.st_ctime > self._began - CLOCK_GRAIN:
             self.recent.append(path)
         self._bytes += status.st_size
         if len(self.changed) > MAX_NEW_FILES or self._bytes > MAX_NEW_BYTES:

@@ -8,7 +8,7 @@ import hashlib
 import json
 import os
 import shutil
-from collections.abc import Iterable, Iterator
+from collections.abc import Generator, Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -47,11 +47,29 @@ def blob_id(content: bytes) -> str:
     return digest.hexdigest()
 
 
+def read_objects(git: Git, ids: Iterable[str]) -> Generator[bytes, None, None]:
+    """The content of each object, one at a time."""
+    if not (ids := list(ids)):
+        return
+    with git.start("cat-file", "--batch", "--buffer", feed=(os.fsencode(f"{id}\n") for id in ids)) as output:
+        stream = output()
+        for _ in ids:
+            size = stream.readline().split()[-1]
+            if not size.isdigit():
+                raise HostError("notFound", f"A checkpoint is missing from {git.folder}")
+            yield stream.read(int(size))
+            stream.read(1)
+
+
+def _quoted(path: str) -> str:
+    return '"' + "".join(f"\\{byte:03o}" for byte in os.fsencode(path)) + '"'
+
+
 class ShadowRepository:
-    """Every method blocks, and only one may run at a time."""
+    """The repository that holds one work tree's checkpoints. Every method blocks, and only one may run at a time."""
 
     def __init__(self, home: Path, root: str) -> None:
-        self.root = root
+        self._first_root = root
         self.folder = home / "checkpoints" / hashlib.sha256(os.fsencode(root)).hexdigest()[:20]
         self.git = Git(
             str(self.folder),
@@ -63,7 +81,15 @@ class ShadowRepository:
                 "GIT_FLUSH": "0",
             },
         )
-        self.work_git = Git(root, self.git.environment).with_variables(GIT_WORK_TREE=root)
+
+    @property
+    def root(self) -> str:
+        """Where the work tree is now. It may have been moved, with a link left in its place."""
+        return os.path.realpath(self._first_root)
+
+    @property
+    def work_git(self) -> Git:
+        return Git(root := self.root, self.git.environment).with_variables(GIT_WORK_TREE=root)
 
     def exists(self) -> bool:
         return (self.folder / "HEAD").exists()
@@ -84,17 +110,9 @@ class ShadowRepository:
 
     # Contents
 
-    def read(self, ids: Iterable[str]) -> Iterator[bytes]:
+    def read(self, ids: Iterable[str]) -> Generator[bytes, None, None]:
         """The content of each object, one at a time."""
-        ids = list(ids)
-        with self.git.start("cat-file", "--batch", "--buffer", feed=(f"{id}\n".encode() for id in ids)) as output:
-            stream = output()
-            for _ in ids:
-                size = stream.readline().split()[-1]
-                if not size.isdigit():
-                    raise HostError("notFound", f"A checkpoint is missing from {self.folder}")
-                yield stream.read(int(size))
-                stream.read(1)
+        return read_objects(self.git, ids)
 
     def write(self, contents: Iterable[bytes]) -> None:
         """Store each under its `blob_id`. Many go in one pack, where `update-index` would make a file of each."""
@@ -104,6 +122,14 @@ class ShadowRepository:
     def tree(self, blobs: Iterable[tuple[int, str]]) -> str:
         """A tree that names each blob by its number."""
         return self.git.line("mktree", feed=(f"100644 blob {id}\t{number}\n".encode() for number, id in blobs))
+
+    def edited_tree(self, thread_id: str, tree: str, files: Mapping[str, tuple[int, str] | None]) -> str:
+        """The tree with each of these paths given a git mode and a blob, or removed."""
+        script = [f"commit refs/threads/{thread_id}/edited", "committer threadhost <> 0 +0000", "data 0"]
+        script += [f'M 040000 {tree} ""', *(f"D {_quoted(path)}" for path, file in files.items() if not file)]
+        script += [f"M {file[0]:o} {file[1]} {_quoted(path)}" for path, file in files.items() if file]
+        feed = (f"{line}\n".encode() for line in [*script, 'ls ""'])
+        return self.git.line("fast-import", "--quiet", "--force", feed=feed).split()[2]
 
     def commit(self, tree: str, note: object) -> str:
         """A tree together with a JSON value."""

@@ -1,10 +1,12 @@
 """One file at one moment, and the three-way merge that takes a change out of it."""
 
+import contextlib
 import os
 import stat
 import tempfile
 from collections.abc import Iterable
 from pathlib import Path
+from typing import Literal
 
 from attrs import frozen
 
@@ -16,13 +18,15 @@ LINK = stat.S_IFLNK
 
 @frozen
 class Version:
+    """One file at one moment."""
+
     mode: int  # as in st_mode; a link has no permissions
     id: str  # of its content in the shadow repository
 
 
 @frozen
 class Change:
-    """None is no file."""
+    """One file before and after something. None is no file."""
 
     path: str
     before: Version | None
@@ -38,7 +42,7 @@ class Change:
 
 
 class Conflict(Exception):
-    """The message is a sentence about the file."""
+    """A change cannot be taken out of a file. The message is a sentence about the file."""
 
 
 def shown(path: str) -> str:
@@ -71,12 +75,31 @@ def without(shadow: ShadowRepository, current: Version | None, change: Change) -
         return Version(mode, before.id)
     if before.id == after.id:
         return Version(mode, current.id)
-    merged = _merge(shadow, *shadow.read([current.id, after.id, before.id]))
+    ours, base, theirs = shadow.read([current.id, after.id, before.id])
+    merged = _merge(shadow, ours, base, theirs)
     shadow.write([merged])
     return Version(mode, blob_id(merged))
 
 
-def _merge(shadow: ShadowRepository, current: bytes, base: bytes, wanted: bytes) -> bytes:
+def with_change(
+    shadow: ShadowRepository, current: Version | None, change: Change, winner: Literal["ours", "theirs"] | None = None
+) -> Version | None:
+    """`current` with `change` made to it. Raises Conflict, unless a `winner` says whose lines stay where they clash."""
+    try:
+        return without(shadow, current, Change(change.path, change.after, change.before))
+    except Conflict:
+        if not winner:
+            raise
+    if current and change.before and change.after and LINK not in (current.mode, change.before.mode, change.after.mode):
+        with contextlib.suppress(Conflict):
+            ours, base, theirs = shadow.read([current.id, change.before.id, change.after.id])
+            merged = _merge(shadow, ours, base, theirs, f"--{winner}")
+            shadow.write([merged])
+            return Version(current.mode, blob_id(merged))
+    return current if winner == "ours" else change.after
+
+
+def _merge(shadow: ShadowRepository, current: bytes, base: bytes, wanted: bytes, *options: str) -> bytes:
     if any(map(is_binary, (current, base, wanted))):
         raise Conflict("It is binary, and was changed again since.")
     with tempfile.TemporaryDirectory() as folder:
@@ -84,7 +107,7 @@ def _merge(shadow: ShadowRepository, current: bytes, base: bytes, wanted: bytes)
         for file, content in zip(files, (current, base, wanted), strict=True):
             file.write_bytes(content)
         try:
-            return shadow.git("merge-file", "--stdout", "--quiet", *map(str, files))
+            return shadow.git("merge-file", "--stdout", "--quiet", *options, *map(str, files))
         except GitFailed:
             raise Conflict("The same lines, or those next to them, were changed again since.") from None
 

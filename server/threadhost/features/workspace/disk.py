@@ -25,6 +25,9 @@ class Stored:
     text: str
     bom: str = ""
 
+    def as_bytes(self) -> bytes:
+        return (self.bom + self.text).encode(errors="replace")
+
 
 @contextlib.contextmanager
 def _explained(path: Path | str) -> Iterator[None]:

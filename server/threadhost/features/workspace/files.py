@@ -52,10 +52,12 @@ class Files:
             for document in unsaved:
                 self._require_seen(document, content)
             replaces = any(_lines(held.text) - _lines(held.saved_text) - _lines(content) for held in unsaved)
+            typed = [document.taken_over_by_agent(content) for document in documents]
             # The buffer goes first: an editor that had already reloaded the file would make the change twice.
             for document in unsaved or [document for document in documents if document.apply][:1]:
                 await self._edit(document, content.removeprefix(disk.BOM))
             await asyncio.to_thread(disk.replace, path, data)
+            self._buffers.report(next(filter(None, typed), None))
             self._unsaved_seen.pop(path, None)
             for document in documents:
                 if document.holds(content):

@@ -74,7 +74,7 @@ def changed(ls: EditorServer, params: Json) -> None:
 @METHODS.notification(types.TEXT_DOCUMENT_DID_SAVE)
 def saved(ls: EditorServer, params: types.DidSaveTextDocumentParams) -> None:
     if document := ls.part(OpenDocuments).by_uri.get(params.text_document.uri):
-        document.mark_saved()
+        ls.api.buffers.report(document.saved_by_editor())
 
 
 @METHODS.notification(types.TEXT_DOCUMENT_DID_CLOSE)

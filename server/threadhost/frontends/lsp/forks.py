@@ -6,6 +6,7 @@ from threadhost.api.forks import Edited, ForkOptions
 from threadhost.frontends.lsp.methods import Methods
 from threadhost.frontends.lsp.server import EditorServer
 from threadhost.frontends.lsp.threads import ThreadResult
+from threadhost.model.thread import Thread
 
 METHODS = Methods()
 
@@ -26,13 +27,29 @@ class EditParams(ForkOptions):
     send: bool = False
 
 
+@frozen(kw_only=True)
+class StrandedParams:
+    pass
+
+
+@frozen(kw_only=True)
+class Stranded:
+    threads: list[Thread]
+
+
 @METHODS.request("threadhost/thread/fork")
 async def fork(ls: EditorServer, params: ForkParams) -> ThreadResult:
-    thread = await ls.api.forks.fork(ls.client, params.thread_id, params, params.turn_id, params.before_turn_id)
+    point = (params.turn_id, params.before_turn_id)
+    thread = await ls.api.forks.fork(ls.client, params.thread_id, params, *point, ls.folder(None))
     return ThreadResult(thread=thread)
 
 
 @METHODS.request("threadhost/turn/edit")
 async def edit(ls: EditorServer, params: EditParams) -> Edited:
     point = (params.thread_id, params.turn_id)
-    return await ls.api.forks.edit(ls.client, *point, params, params.text, params.revert, params.send)
+    return await ls.api.forks.edit(ls.client, *point, params, params.text, params.revert, params.send, ls.folder(None))
+
+
+@METHODS.request("threadhost/thread/stranded")
+async def stranded(ls: EditorServer, params: StrandedParams) -> Stranded:
+    return Stranded(threads=await ls.api.forks.stranded())
