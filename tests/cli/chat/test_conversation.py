@@ -98,6 +98,15 @@ def test_several_lines_a_paste_and_the_editor_make_one_message(host, chat):
     assert sent(host) == ["ONE\ntwo\nthree\n\tfour\nfive"]
 
 
+def test_a_very_long_line_is_shown_in_part_and_sent_whole(host, chat):
+    window = chat("word " * 700 + "end")
+    window.type("\x1b[A")
+    window.holds("end")
+    window.enter("\x01start ")
+    window.wait(lambda: sent(host)[1:], "the second prompt")
+    assert sent(host)[1] == "start " + sent(host)[0]
+
+
 def test_a_mentioned_file_is_completed_and_attached(host, chat, repository):
     (host.workspace / "docs").mkdir()
     (path := host.workspace / "docs/read me.md").write_text("hello")

@@ -23,7 +23,7 @@ from prompt_toolkit.widgets import SearchToolbar
 from threadhost.cli.chat import status
 from threadhost.cli.chat.chat import Chat
 from threadhost.cli.chat.transcript import MARK
-from threadhost.cli.chat.wrapping import INDENT, WordWrap, clip, wrap
+from threadhost.cli.chat.wrapping import INDENT, NearCursor, WordWrap, clip, wrap
 from threadhost.cli.output import dim
 
 PROMPT_ROWS, COMPLETION_ROWS, MENU_ROWS = 10, 8, 12
@@ -41,7 +41,7 @@ class ChatLayout:
         secret = Condition(lambda: bool(self._prompt.menu and self._prompt.menu.secret))
         message = BufferControl(
             self._prompt.message,
-            [TabsProcessor(char1=" ", char2=" "), WordWrap(), hint],
+            [NearCursor(), TabsProcessor(char1=" ", char2=" "), WordWrap(), hint],
             search_buffer_control=search.control,
             preview_search=True,
         )

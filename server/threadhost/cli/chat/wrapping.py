@@ -12,7 +12,7 @@ from rich.console import Console
 from rich.text import Text
 
 INDENT = "  "
-LONGEST_WRAPPED = 5000  # characters in a line; the prompt is laid out again at every key
+AROUND_CURSOR = 1500  # characters of a line that are laid out, which happens again at every key
 
 
 def clip(text: str, width: int) -> str:
@@ -39,13 +39,26 @@ def wrap(line: str, width: int) -> list[str]:
     return rows
 
 
+class NearCursor(Processor):
+    """Shows only the part of a very long line, as of pasted JSON, that is near the cursor."""
+
+    def apply_transformation(self, transformation_input: TransformationInput) -> Transformation:
+        document, fragments = transformation_input.document, transformation_input.fragments
+        if len(text := fragment_list_to_text(fragments)) <= 2 * AROUND_CURSOR:
+            return Transformation(fragments)
+        cursor = document.cursor_position_col if transformation_input.lineno == document.cursor_position_row else 0
+        start, end = max(cursor - AROUND_CURSOR, 0), cursor + AROUND_CURSOR
+        before, after = "…" * (start > 0), "…" * (end < len(text))
+        return Transformation([("", before + text[start:end] + after)], lambda at: max(at - start, 0) + len(before))
+
+
 class WordWrap(Processor):
     """Pads the prompt's rows, so that prompt_toolkit, which breaks a line anywhere, breaks it between words."""
 
     def apply_transformation(self, transformation_input: TransformationInput) -> Transformation:
         fragments, width = transformation_input.fragments, transformation_input.width - len(INDENT)
         text = fragment_list_to_text(fragments)
-        if len(text) > LONGEST_WRAPPED or width < 10:
+        if width < 10:
             return Transformation(fragments)
         padding, column = {}, 0
         for word in re.finditer(r"\S+|\s", text):
