@@ -19,15 +19,8 @@ def configure(client: Client, thread: Json, mode: str | None, model: str | None,
         raise Failure(wording.problem(refusal.data | {"message": refusal.message})) from None
     agent, offered = thread["agent"], thread["options"]
     chosen: Json = {}
-    if mode:  # Codex and OpenCode have their plan mode among their options, and the host takes that too
-        as_options = [it for it in offered if {it["id"], it.get("category")} & {"mode", "collaboration_mode"}]
-        modes = {it["id"]: it["name"] for it in thread["modes"]}
-        mode = _pick(
-            agent,
-            "mode",
-            mode,
-            modes | {k: v for it in as_options for k, v in option_values(it).items() if k not in modes},
-        )
+    if mode:
+        mode = _pick(agent, "mode", mode, offered_modes(thread))
     if model:
         option: Json = next((it for it in offered if it.get("category") == "model"), {})
         value = _pick(agent, "model", model, option_values(option))
@@ -38,6 +31,16 @@ def configure(client: Client, thread: Json, mode: str | None, model: str | None,
         option = next(it for it in offered if it["id"] == option_id)
         chosen[option_id] = _pick(agent, option_id, typed, option_values(option))
     client.call("thread/configure", threadId=thread["id"], mode=mode, options=chosen or None)
+
+
+def mode_options(thread: Json) -> list[Json]:
+    """Codex and OpenCode have their plan mode among their options, and the host takes that as a mode too."""
+    return [it for it in thread["options"] if {it["id"], it.get("category")} & {"mode", "collaboration_mode"}]
+
+
+def offered_modes(thread: Json) -> dict[str, str]:
+    modes = {it["id"]: it["name"] for it in thread["modes"]}
+    return modes | {k: v for it in mode_options(thread) for k, v in option_values(it).items() if k not in modes}
 
 
 def option_values(option: Json) -> dict[Any, str]:
@@ -56,6 +59,3 @@ def _pick(agent: str, noun: str, typed: str, names: dict[Any, str]) -> Any:
             return value
     choices = f"It has: {', '.join(map(str, names))}." if names else "It offers no such choice."
     raise click.UsageError(one_line(f"{agent} has no {noun} {typed!r}. {choices}", 4000))
-
-
-_values = option_values

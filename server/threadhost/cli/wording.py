@@ -193,6 +193,3 @@ def _last(lines: list[str], most: int) -> list[str]:
 
 def _indented(lines: Iterable[str]) -> list[str]:
     return [f"  {line}" for line in lines]
-
-
-_output = call_output

@@ -28,9 +28,9 @@ def test_the_overview_is_live_and_enter_opens_the_thread_that_needs_me(host, edi
     editor.create()  # a newer one
     window = chat()
     window.type("kept\x14")
-    window.shows("running  Deploy it")
+    window.shows("running    Deploy it")
     host.open_gate("g")
-    window.shows("▸ waiting  Deploy it")
+    window.shows("▸ needs you  Deploy it")
     window.shows("1 needs you")
     assert window.rings == 1
     window.enter("")

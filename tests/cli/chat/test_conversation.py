@@ -115,8 +115,10 @@ def test_a_mentioned_file_is_completed_and_attached(host, chat, repository):
     window.shows("▸ docs/read me.md")
     window.type("\t\r")
     window.shows("Attached: read me.md")
-    text, link = window.wait(host.prompts, "the prompt to arrive")[0]["params"]["prompt"]
-    assert (text["text"], link["uri"]) == ('ask @nobody about @"docs/read me.md"', path.as_uri())
+    window.wait(host.prompts, "the prompt to arrive")
+    text, file = json.loads(host.cli("show", "--json").stdout)["turns"][0]["prompt"]
+    assert text["text"] == 'ask @nobody about @"docs/read me.md"'
+    assert file["resource"] == {"uri": path.as_uri(), "text": "hello"}
 
 
 def test_a_refused_message_returns_to_the_prompt(host, chat):

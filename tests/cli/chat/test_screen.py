@@ -68,7 +68,7 @@ def test_a_turn_that_ends_unseen_rings_and_stays_marked_until_the_person_is_back
     window = chat(script(["gate", "g"], ["fail", -32603, "no credit"]))
     window.type("x" + FOCUS_OUT)
     window.holds("> x")
-    window.wait(lambda: window.terminal.screen.title.startswith("Working: "), "the title")
+    window.wait(lambda: window.terminal.screen.title.startswith("Running: "), "the title")
     host.open_gate("g")
     window.wait(lambda: window.terminal.screen.title.startswith("Failed: "), "the title")
     assert (attention(), window.rings) == ("failed", 1)
@@ -93,7 +93,7 @@ def test_a_person_is_there_only_for_a_while_after_a_sign_of_them():
 
 
 def test_the_status_line_drops_what_matters_least():
-    model = {"category": "model", "currentValue": "o", "options": [{"value": "o", "name": "Opus 大"}]}
+    model = {"id": "m", "category": "model", "currentValue": "o", "options": [{"value": "o", "name": "Opus 大"}]}
     usage = {"used": 50, "size": 200, "cost": {"amount": 1.5, "currency": "USD"}}
     thread = {"agent": "claude", "status": "idle", "mode": "plan", "modes": [], "options": [model], "usage": usage}
     lines = {width: uncoloured(status_line(thread | {"background": [{}]}, 2, width)) for width in range(20, 90)}

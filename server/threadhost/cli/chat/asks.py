@@ -7,8 +7,6 @@ from threadhost.cli.chat.prompt import Prompt
 from threadhost.cli.chat.session import Session
 from threadhost.cli.client import Refused
 from threadhost.cli.live import dialogs
-from threadhost.cli.live.dialogs import _HINTS as HINTS
-from threadhost.cli.live.dialogs import _parse as parse_field
 from threadhost.cli.output import Json, bold, dim, one_line
 
 
@@ -40,7 +38,7 @@ def outcome(entry: Json) -> list[str]:
 
 
 def _always(entry: Json) -> str:
-    return f"Always allow: {', '.join(entry['commandRules'])}"
+    return f"Always allow, in every thread: {', '.join(entry['commandRules'])}"
 
 
 async def _approval(prompt: Prompt, entry: Json) -> Json:
@@ -86,7 +84,7 @@ async def _field(session: Session, prompt: Prompt, entry: Json, field: Json) -> 
     choices = [Choice(str(number), _choice_label(option)) for number, option in enumerate(options, 1)]
     if field["type"] == "boolean":
         choices = [Choice("y", "Yes", ("y", "yes")), Choice("n", "No", ("n", "no"))]
-    hint = HINTS[field["type"]]
+    hint = dialogs.HINTS[field["type"]]
     if default is not None or not field["required"]:
         hint += f" · Enter for {'none' if default is None else one_line(str(default))}"
     hint += f" · {dialogs.SKIP} declines"
@@ -98,7 +96,7 @@ async def _field(session: Session, prompt: Prompt, entry: Json, field: Json) -> 
         if (typed := answer.value or answer.text) == dialogs.SKIP:
             return None
         try:
-            value = parse_field(typed, field) if typed else default
+            value = dialogs.parse_field(typed, field) if typed else default
             content = {} if value is None else {name: value}
             problem = (await session.call("question/check", entryId=entry["id"], content=content))["errors"].get(name)
         except ValueError as wrong:

@@ -2,13 +2,12 @@
 
 import contextlib
 
+from threadhost.cli import summaries
 from threadhost.cli.chat.overview import Overview
 from threadhost.cli.chat.presence import Presence
 from threadhost.cli.chat.session import Session
 from threadhost.cli.chat.terminal import Terminal
 from threadhost.cli.client import HostGone
-
-TITLES = {"waiting": "Needs you", "failed": "Failed", "completed": "Done", "running": "Working"}
 
 
 class Attention:
@@ -26,22 +25,23 @@ class Attention:
 
     def update(self, at_key: bool = False) -> None:
         session, thread = self._session, self._session.thread
-        calls, state = self._calls(), thread.get("attention") or thread["status"]
+        calls, state = self._calls(), summaries.state(thread)
         before, self._shown = self._shown, (session.view, self._overview.is_loaded)
         just_opened = before != self._shown  # what was there already is no news
         if calls - self._rung_for and not (just_opened or self.presence.surely_looking):
             self._terminal.bell()
         self._rung_for = calls
         name = thread["title"] or "threadhost"
-        self._terminal.show_title(f"{TITLES[state]}: {name}" if state in TITLES else name)
+        self._terminal.show_title(name if state == "idle" else f"{state.capitalize()}: {name}")
         if not session.online:
             return
         looking = self.presence.looking and not self._terminal.lent
         if (report := (session.connection, thread["id"], looking)) != self._reported:
             self._reported = report
-            session.connection.tell("view/changed", threadId=thread["id"], focused=looking)
+            with contextlib.suppress(HostGone):
+                session.connection.notify("view/changed", threadId=thread["id"], focused=looking)
         is_seen = looking and (at_key or just_opened or self.presence.surely_looking)
-        if is_seen and state in ("failed", "completed") and self._marked_seen is not thread:
+        if is_seen and thread.get("attention") in ("failed", "completed") and self._marked_seen is not thread:
             self._marked_seen = thread
             with contextlib.suppress(HostGone):
                 session.connection.post("thread/seen", threadId=thread["id"])

@@ -20,8 +20,6 @@ class Connection(Client):
 
     async def request(self, method: str, /, then: Callable[[Json], None] | None = None, **params: Any) -> Json:
         """`then` gets the result before the listener gets anything that followed it on the wire."""
-        if self.closed:
-            raise HostGone
         request_id, reply = next(self._ids), asyncio.get_running_loop().create_future()
         given = {key: value for key, value in params.items() if value is not None}
         self._replies[request_id] = reply, then
@@ -30,14 +28,6 @@ class Connection(Client):
             return dict(await reply)
         finally:
             del self._replies[request_id]
-
-    def tell(self, method: str, /, **params: Any) -> None:
-        """Send a notification, which is of no use to a later host."""
-        if not self.closed:
-            try:
-                self._send(method=f"threadhost/{method}", params=params)
-            except HostGone:
-                return  # `serve` finds that out too
 
     async def serve(self) -> None:
         """Deliver all that the host sends, and return once it has gone."""
@@ -53,6 +43,11 @@ class Connection(Client):
         finally:
             self.closed = True
             self.socket.close()
+
+    def _send(self, **message: Any) -> None:
+        if self.closed:
+            raise HostGone
+        super()._send(**message)
 
     def _dispatch(self, message: Json) -> None:
         if "method" in message or message.get("id") not in self._replies:

@@ -4,8 +4,8 @@ import os
 import re
 import subprocess
 import time
-from pathlib import Path
 
+from threadhost.cli.attachments import attachment
 from threadhost.cli.output import Json
 
 MENTION = re.compile(r'(?<!\S)@(?:"([^"\n]+)"|(\S+))')
@@ -21,8 +21,7 @@ def prompt_blocks(text: str, folder: str) -> list[Json]:
         candidates = (os.path.join(folder, os.path.expanduser(name)) for name in names if name)
         if path := next(filter(os.path.isfile, candidates), None):
             found.append(os.path.normpath(path))
-    links = [{"type": "resource_link", "uri": Path(it).as_uri(), "name": Path(it).name} for it in dict.fromkeys(found)]
-    return [{"type": "text", "text": text.strip()}, *links]
+    return [{"type": "text", "text": text.strip()}, *map(attachment, dict.fromkeys(found))]
 
 
 def mention(path: str) -> str:

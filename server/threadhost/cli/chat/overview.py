@@ -9,16 +9,16 @@ import anyio
 from click import style
 from prompt_toolkit.utils import get_cwidth
 
+from threadhost.cli import summaries
 from threadhost.cli.chat.menu import Choice, Menu
 from threadhost.cli.chat.session import Session, project_folder
-from threadhost.cli.chat.status import cost
 from threadhost.cli.chat.wrapping import clip
 from threadhost.cli.client import HostGone, Refused
 from threadhost.cli.output import Json, bold, count, dim, duration, one_line
 
 MOST_THREADS = 200
 REFRESH_SECONDS = 0.3
-STATES = {"waiting": ("waiting", "yellow"), "failed": ("failed", "red"), "completed": ("done", "green")}
+STATE_WIDTH = 11
 
 
 class Overview:
@@ -52,22 +52,22 @@ class Overview:
         several_folders = len({project_folder(thread) for thread in self._threads}) > 1
         rows = [_facts(thread, several_folders) for thread in self._threads]
         widths = [max(map(get_cwidth, column)) for column in zip(*rows, strict=True)]
-        room = max(width - 9 - sum(size + 2 for size in widths if size), 20)
+        room = max(width - STATE_WIDTH - sum(size + 2 for size in widths if size), 20)
         choices = []
         for thread, row in zip(self._threads, rows, strict=True):
-            state, colour = STATES.get(thread.get("attention", ""), (thread["status"], None))
+            state = summaries.state(thread)
             here = " (this one)" * (thread["id"] == self._session.thread["id"])
             title = clip(one_line(thread["title"]) or "Untitled", room - len(here)) + here
             facts = "".join(f"  {_padded(cell, size)}" for cell, size in zip(row, widths, strict=True) if size)
-            label = style(f"{state:<9}", fg=colour, dim=state == "idle") + _padded(title, room) + dim(facts.rstrip())
-            choices.append(Choice(thread["id"], label))
+            coloured = style(state.ljust(STATE_WIDTH), fg=summaries.COLOURS.get(state), dim=state == "idle")
+            choices.append(Choice(thread["id"], coloured + _padded(title, room) + dim(facts.rstrip())))
         return choices
 
 
 def _facts(thread: Json, with_folder: bool) -> list[str]:
     folder = os.path.basename(project_folder(thread)) if with_folder else ""
     files = count(thread["changedFiles"], "file") if thread.get("changedFiles") else ""
-    cells = [thread["agent"], folder, files, cost(thread), duration(time.time() - thread["updatedAt"])]
+    cells = [thread["agent"], folder, files, summaries.thread_cost(thread), duration(time.time() - thread["updatedAt"])]
     return [clip(one_line(cell), 12) for cell in cells]
 
 

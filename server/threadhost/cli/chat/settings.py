@@ -8,11 +8,11 @@ import anyio
 from threadhost.cli import settings
 from threadhost.cli.chat.chat import Chat
 from threadhost.cli.chat.menu import Choice, Menu
-from threadhost.cli.chat.status import option_of
+from threadhost.cli.chat.status import current_modes, option_of
 from threadhost.cli.chat.wrapping import clip
 from threadhost.cli.client import Client
 from threadhost.cli.output import Failure, Json, bold, dim, one_line
-from threadhost.cli.settings import _values as option_values
+from threadhost.cli.settings import option_values
 
 
 async def mode(chat: Chat, typed: str) -> None:
@@ -20,7 +20,9 @@ async def mode(chat: Chat, typed: str) -> None:
         await _configure(chat, typed, None, ())
         return
     thread = await _prepared(chat)
-    if chosen := await _pick(chat, "mode", {it["id"]: it for it in thread["modes"]}, thread.get("mode")):
+    offered = {value: {"name": name} for value, name in settings.offered_modes(thread).items()}
+    offered |= {it["id"]: it for it in thread["modes"]}
+    if chosen := await _pick(chat, "mode", offered, next(reversed(current_modes(thread)), None)):
         await chat.session.call("thread/configure", mode=chosen[0])
 
 

@@ -8,32 +8,29 @@ from prompt_toolkit.utils import get_cwidth
 from threadhost.cli import wording
 from threadhost.cli.chat.session import Session
 from threadhost.cli.chat.transcript import prompt_text
-from threadhost.cli.chat.wrapping import clip
+from threadhost.cli.chat.wrapping import clip, wrap
 from threadhost.cli.live.terminal import SPINNER
 from threadhost.cli.output import Json, count, dim, one_line
-from threadhost.cli.settings import _values as option_values
+from threadhost.cli.settings import mode_options, option_values
+from threadhost.cli.summaries import clock_time, thread_cost
 
 CALLS_SHOWN, QUEUE_SHOWN = 6, 3
 SEPARATOR = " · "
 
 
-def clock_time(moment: float) -> str:
-    return time.strftime("%H:%M" if abs(moment - time.time()) < 20 * 3600 else "%a %d %b %H:%M", time.localtime(moment))
-
-
 def activity(session: Session, unsent: list[str], width: int) -> list[str]:
-    """The open calls with their newest output, the state of the turn, and the messages that wait."""
+    """The open calls and the output of the newest, the state of the turn, and the messages that wait."""
     thread, lines = session.thread, []
     if not session.online:
         lines += wording.notice("The host has stopped. Enter starts it again.")
     elif thread["status"] != "waiting" and (busy := session.printer.busy()):
         spinner = style(SPINNER[int(time.monotonic() * 10) % len(SPINNER)], fg="cyan")
-        for call in session.view.unfinished("toolCall")[-CALLS_SHOWN:]:
-            indent, output = "  " * ("parentId" in call), wording.tool_call(call, thread["cwd"], with_diffs=False)[1:]
-            lines += [f"{indent}{spinner} {clip(wording.title(call), width - 5)}", *(indent + it for it in output)]
-        lines.append(f"{spinner} {busy[-1]}")
+        lines += [f"{spinner} {clip(title, width - 3)}" for title in busy[:-1][-CALLS_SHOWN:]]
+        if calls := session.view.unfinished("toolCall"):
+            lines += wording.tool_call(calls[-1], thread["cwd"], with_diffs=False)[1:]
+        lines += wrap(f"{spinner} {busy[-1]}", width)
     if hold := thread.get("hold"):
-        lines += wording.notice(_hold(hold))
+        lines += wrap(wording.notice(_hold(hold))[0], width)
     waiting = [f"Queued: {prompt_text(turn['prompt'])}" for turn in session.queued()]
     waiting += [f"Waiting for the host: {text}" for text in unsent]
     lines += [dim("  " + clip(one_line(text), width - 3)) for text in waiting[:QUEUE_SHOWN]]
@@ -51,17 +48,20 @@ def option_of(thread: Json, category: str) -> Json | None:
     return next((it for it in thread["options"] if it.get("category") == category), None)
 
 
-def cost(thread: Json) -> str:
-    if not (spent := thread.get("usage", {}).get("cost")):
-        return ""
-    amount = f"{spent['amount']:.2f}"
-    return f"${amount}" if spent["currency"] == "USD" else f"{amount} {one_line(spent['currency'])}"
+def current_modes(thread: Json) -> dict[str, str]:
+    """By id. Codex has two at once: what it may do, and whether it plans."""
+    names = {it["id"]: it["name"] for it in thread["modes"]}
+    current: Json = {thread["mode"]: names.get(thread["mode"], thread["mode"])} if "mode" in thread else {}
+    for option in mode_options(thread):
+        if (value := option["currentValue"]) not in names and (value != "default" or not current):
+            current[value] = option_values(option).get(value, value)
+    return current
 
 
 def status_line(thread: Json, need_you: int, width: int) -> str:
     """On a narrow screen, the facts that matter least go first."""
     usage, model, jobs = thread.get("usage", {}), option_of(thread, "model"), len(thread.get("background", ()))
-    mode = next((it["name"] for it in thread["modes"] if it["id"] == thread.get("mode")), thread.get("mode", ""))
+    mode = " + ".join(current_modes(thread).values())
     model_name = option_values(model).get(model["currentValue"], model["currentValue"]) if model else ""
     used = round(100 * usage["used"] / usage["size"]) if usage.get("size") else None
     starting = thread.get("activity") if thread["status"] == "idle" else None
@@ -71,7 +71,7 @@ def status_line(thread: Json, need_you: int, width: int) -> str:
         (3, clip(str(model_name), 22), None),
         (0, clip(thread.get("worktree", {}).get("branch", ""), 30), None),
         (2, "" if used is None else f"{used}% context", "yellow" if (used or 0) >= 80 else None),
-        (1, cost(thread), None),
+        (1, thread_cost(thread), None),
         (4, count(jobs, "job") if jobs else "", "cyan"),
         (7, f"{need_you} need{'s' * (need_you == 1)} you: Ctrl-T" if need_you else "", "yellow"),
     ]

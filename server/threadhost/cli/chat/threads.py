@@ -5,13 +5,12 @@ from threadhost.cli.chat.chat import Chat
 from threadhost.cli.chat.menu import Answer, Choice, Menu
 from threadhost.cli.chat.outbox import Action
 from threadhost.cli.chat.session import project_folder
-from threadhost.cli.chat.status import clock_time
 from threadhost.cli.chat.transcript import prompt_text
 from threadhost.cli.chat.wrapping import clip
 from threadhost.cli.commands.review import report
-from threadhost.cli.output import Failure, bold, dim, one_line, uncoloured
+from threadhost.cli.output import Failure, bold, dim, one_line
+from threadhost.cli.summaries import clock_time
 from threadhost.cli.view import in_order
-from threadhost.cli.wording import _output as call_output
 
 HINT = "↑↓ or a number, then Enter · Esc closes"
 
@@ -74,13 +73,13 @@ async def details(chat: Chat, typed: str) -> None:
     """Print what was folded away last: a failure's detail, or a call's whole output."""
     view = chat.session.view
     for turn in reversed(in_order(view.turns.values())):
-        if detail := turn.get("error", {}).get("detail"):
-            chat.session.say(bold(f"Why turn {turn['index'] + 1} failed"), *_indented(uncoloured(detail).splitlines()))
+        if detail := wording.detail(turn):
+            chat.session.say(bold(f"Why turn {turn['index'] + 1} failed"), *detail)
             return
         calls = in_order(it for it in view.entries.values() if it["turnId"] == turn["id"] and it["kind"] == "toolCall")
         for call in reversed(calls):
-            if lines := [*wording.diffs(call, view.thread["cwd"]), *call_output(call)]:
-                chat.session.say(bold(wording.title(call)), *_indented(lines))
+            if lines := [*wording.diffs(call, view.thread["cwd"]), *wording.call_output(call)]:
+                chat.session.say(bold(wording.title(call)), *(f"  {line}" for line in lines))
                 return
     chat.session.say(dim("There is nothing to unfold."))
 
@@ -119,10 +118,6 @@ async def go_on(chat: Chat, typed: str) -> None:
 
 async def _choose(chat: Chat, title: str, choices: list[Choice]) -> Answer | None:
     return await chat.prompt.ask(Menu([bold(title)], lambda: choices, HINT))
-
-
-def _indented(lines: list[str]) -> list[str]:
-    return [f"  {line}" for line in lines]
 
 
 def _agent_and_worktree(typed: str) -> tuple[str | None, bool]:

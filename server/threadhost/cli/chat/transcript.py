@@ -1,6 +1,8 @@
 """The thread as the chat prints it: the lines of `watch`, handed to the prompt in place of being written."""
 
+import re
 import sys
+from urllib.parse import unquote
 
 from click import style, unstyle
 
@@ -9,9 +11,10 @@ from threadhost.cli.chat.wrapping import wrap
 from threadhost.cli.live.printer import ThreadPrinter
 from threadhost.cli.live.terminal import TerminalScreen
 from threadhost.cli.output import Json, bold, count, dim, inert, one_line
-from threadhost.cli.view import View, ended
+from threadhost.cli.view import View
 
 MARK = "> "
+NESTING = re.compile(f"^(?:{re.escape(wording.nested([''], 1)[0])})+")  # what stands before a subagent's lines
 
 
 class ChatScreen(TerminalScreen):
@@ -31,9 +34,11 @@ class ChatScreen(TerminalScreen):
         width, rows = self._console.width, []
         for line in lines:
             first, *more = line.split("\n")
-            plain = unstyle(first)
-            is_prose = not plain.startswith(" ") and all(len(word) < width - 2 for word in plain.split())
-            rows += [*(wrap(first, width) if is_prose else [first]), *more]
+            words = NESTING.sub("", first)
+            plain, bars = unstyle(words), first.removesuffix(words)
+            room = width - len(unstyle(bars))
+            is_prose = not plain.startswith(" ") and all(len(word) < room - 2 for word in plain.split())
+            rows += [*(bars + row for row in (wrap(words, room) if is_prose else [words])), *more]
         super().lines(rows)
 
     def take(self) -> tuple[list[str], list[str]]:
@@ -60,22 +65,29 @@ class ChatPrinter(ThreadPrinter):
             return turn["index"] >= first and not was_withdrawn
 
         super().__init__(view, screen, wanted, prompts=True)
-        self._unended: set[str] = set()
-
-    def tell(self, answering: bool = False) -> None:
-        super().tell(answering)
-        for turn_id in [it for it in self._unended if self.view.has_ended(it)]:
-            self._unended.remove(turn_id)
-            if changed := self.view.turns[turn_id].get("changedFiles"):
-                self.screen.lines([dim(f"{count(changed, 'file')} changed · /diff · /revert")])
+        self.after_turn = _hints
 
     def _begin(self, turn: Json) -> None:
         if turn["id"] not in self._begun:
             self._begun.add(turn["id"])
             self.screen.gap()
-            self._unended.update([] if ended(turn) else [turn["id"]])
             self.screen.lines(typed_lines(turn["prompt"]) if turn["origin"] == "cli" else wording.prompt(turn))
             self.screen.gap()
+
+    def _once(self, entry: Json, lines: list[str]) -> None:
+        if entry["kind"] == "steer":
+            self.screen.gap()
+            super()._once(entry, typed_lines(entry["prompt"]))
+            self.screen.gap()
+        else:
+            super()._once(entry, lines)
+
+
+def _hints(turn: Json) -> list[str]:
+    hints = ["Ctrl-O shows the details."] * bool(turn.get("error", {}).get("detail"))
+    if changed := turn.get("changedFiles"):
+        hints.append(f"{count(changed, 'file')} changed · /diff · /revert")
+    return list(map(dim, hints))
 
 
 def prompt_text(prompt: list[Json]) -> str:
@@ -88,5 +100,9 @@ def typed_lines(prompt: list[Json]) -> list[str]:
     lines = [style(MARK, fg="cyan", bold=True) + bold(first), *(f"  {bold(line)}" for line in more)]
     if len(lines) > wording.PROMPT_LINES + 1:
         lines[wording.PROMPT_LINES :] = [dim(f"  … {len(lines) - wording.PROMPT_LINES} more lines")]
-    attached = [block.get("name") or wording.block_text(block) for block in prompt if block["type"] != "text"]
-    return [*lines, *(dim(f"  Attached: {one_line(name)}") for name in attached)]
+    return lines + [dim(f"  Attached: {one_line(_name(block))}") for block in prompt if block["type"] != "text"]
+
+
+def _name(attachment: Json) -> str:
+    uri = attachment.get("uri") or attachment.get("resource", {}).get("uri")
+    return unquote(uri.rpartition("/")[2]) if uri else str(attachment.get("mimeType", attachment["type"]))

@@ -125,6 +125,3 @@ def _choose(typed: str, choices: list[Json]) -> Any:
 
 def _yes_or_no(typed: str) -> bool | None:
     return {"y": True, "yes": True, "n": False, "no": False}.get(typed.lower())
-
-
-_HINTS, _parse = HINTS, parse_field
