@@ -21,6 +21,7 @@ def saved(path):
         "# only a comment, with no line end",
         f"\ufeff# mine\n{RULE}\n[timeouts]\nidle   = 5\n".replace("\n", "\r\n"),
         'permissions.default = "ask"\n',
+        RULE.replace("\n", "\r"),
     ],
 )
 def test_what_was_there_stays_byte_for_byte(tmp_path, text):
@@ -30,7 +31,7 @@ def test_what_was_there_stays_byte_for_byte(tmp_path, text):
     assert saved(file) == GLOBS
     after = file.read_bytes().decode()
     assert after.startswith(text)
-    assert after.count("\r\n") == (after.count("\n") if "\r" in text else 0)
+    assert after.count("\r\n") == (after.count("\n") if "\r\n" in text else 0)
 
 
 @pytest.mark.parametrize(

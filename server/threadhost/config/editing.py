@@ -1,6 +1,8 @@
 """Adding rules to config.toml, and leaving the rest of the file as its owner wrote it."""
 
+import contextlib
 import os
+import re
 import shutil
 import tempfile
 import tomllib
@@ -11,6 +13,7 @@ from threadhost.errors import HostError
 from threadhost.model.approvals import Rule
 
 _BOM = "\ufeff"
+_LINE_END = re.compile(r"\r\n?|\n")
 
 
 def allow_commands(path: str, globs: list[str]) -> None:
@@ -33,19 +36,20 @@ def allow_commands(path: str, globs: list[str]) -> None:
 def _with_rules(text: str, rules: list[dict[str, str]]) -> str:
     import tomlkit  # only here, to spare every host that saves no rule
 
-    newline = "\r\n" if "\r\n" in text else "\n"
+    newline = found[0] if (found := _LINE_END.search(text)) else "\n"
     tables = "".join(f"\n[[permissions.rules]]\n{tomlkit.dumps(rule)}" for rule in rules).replace("\n", newline)
-    appended = text + newline * (not text.endswith("\n")) + tables if text else tables.lstrip()
-    try:
-        tomllib.loads(appended)
-    except tomllib.TOMLDecodeError:  # `rules = [...]` or `permissions = {...}`, which no later table can extend
-        document = tomlkit.parse(text)
-        inline = document["permissions"].setdefault("rules", [])
-        for rule in rules:
-            inline.append(table := tomlkit.inline_table())
-            table.update(rule)
-        tomllib.loads(appended := tomlkit.dumps(document))
-    return appended
+    appended = text + newline * (not text.endswith(newline)) + tables if text else tables.lstrip()
+    with contextlib.suppress(tomllib.TOMLDecodeError):
+        tomllib.loads(_LINE_END.sub("\n", appended))
+        return appended
+    # The file has `rules = [...]` or `permissions = {...}`, which no later table can extend.
+    document = tomlkit.parse(_LINE_END.sub("\n", text))
+    inline = document["permissions"].setdefault("rules", [])
+    for rule in rules:
+        inline.append(table := tomlkit.inline_table())
+        table.update(rule)
+    tomllib.loads(edited := tomlkit.dumps(document))
+    return edited.replace("\n", newline)
 
 
 def _replace(file: Path, content: bytes) -> None:
