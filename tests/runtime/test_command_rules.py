@@ -59,7 +59,7 @@ def test_a_line_is_allowed_when_all_of_it_is(line):
         *("tail <<E\n`touch x`\nE", "$x status", "./git status", "'git status'", "maker", "date -s 1", ""),
         *("bash -c 'git status'", "git status 'unclosed", "date 2>/dev/null -s 1"),
         # The grammar reads each of these as one command, with no error.
-        *("echo \\ #; touch x", "echo\n\\touch x", "echo\n\\\ntouch x", "echo \r#; touch x"),
+        *("echo \\ #; touch x", "echo\n\\touch x", "echo\n\\\ntouch x", "echo \r#; touch x", "date -2>/dev/null"),
         pytest.param("echo " + "a" * shell.MAX_LINE, id="too long"),
         pytest.param("(" * 2000 + "date" + ")" * 2000, id="too deep"),
     ],
@@ -90,6 +90,9 @@ def test_one_command_is_enough_to_deny(line):
         ("git commit -m \"$(cat <<'EOF'\nFix it (again)\nEOF\n)\"", "allow"),
         ("grep -E \"a$\" f; [ -f x ] && printf $'a b\\n'", "allow"),
         ("$git push", "ask"),
+        ("`echo git` push", "ask"),
+        ("! ! git push", "ask"),
+        ("cat <<E\n\\\nE\ngit push\nE\n", "ask"),
         ("git pu\\\nsh", "ask"),
         ("echo \\ #; git push", "ask"),
     ],

@@ -3,7 +3,6 @@
 import base64
 import contextlib
 import os
-from pathlib import Path
 
 from threadhost.cli.output import Failure, Json
 
@@ -13,6 +12,8 @@ _IMAGE_TYPES = {b"\x89PNG": "image/png", b"\xff\xd8\xff": "image/jpeg", b"GIF8":
 
 def attachment(path: str) -> Json:
     """An image or a text is sent whole, so the agent needs no permission to read it. Any other file is a link."""
+    from pathlib import Path  # not at the top, since every `run` imports this module
+
     file = Path(os.path.abspath(path))
     try:
         with file.open("rb") as stream:

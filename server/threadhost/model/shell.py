@@ -43,6 +43,7 @@ _PIECE = re.compile(
 )
 _SPACE_IN_COMMAND = re.compile(rb"(?:[ \t]+(?:\\\n)*)*+")
 _SPACE = re.compile(rb"(?:\n|[ \t]+(?:\\\n)*)*+")
+_CONTINUATION = re.compile(rb"[ \t]\\\n")
 _HARMLESS_REDIRECTION = re.compile(r"\d*[<>]& ?(\d+|-)|(\d*|&)(<|>>?) ?/dev/null")
 _CONTROL_CHARACTER = re.compile(r"[\x00-\x08\x0b-\x1f\x7f\ufeff\ud800-\udfff]")
 
@@ -157,10 +158,16 @@ class _TreeReader:
             else:
                 self.parts.append(Part(written=self._text(node), plain=False))
                 self.complete &= "`" not in opener or "\\" not in self._text(node)
+                self.complete &= not re.match(r"\[(?!\[?[ \t])", self._text(node))  # a program such as `[x`
+                gaps = [_CONTINUATION.sub(b"", self._source[start:end]) for start, end in _gaps(node)]
+                self.complete &= not children or b"\\" not in b"".join(gaps)
             for child in children:
                 self.read(child, depth + 1)
 
     def _check_spaces(self, node: "Node") -> None:
+        gaps = _gaps(node)
+        self.check_space(*gaps[0])
+        self.check_space(*gaps[-1])
         for before, after in itertools.pairwise(node.children):
             end, start = before.end_byte, after.start_byte
             same_command = node.type in _SIMPLE or node.type == "file_redirect" or "redirect" in after.type
@@ -179,7 +186,7 @@ class _TreeReader:
             value = self._word(child, depth + 1)
             plain &= value is not None
             if child.type == "command_name":
-                self.complete &= value is not None and not re.search(r"[$*?\[{]|[<>]\(|^=", value)
+                self.complete &= value is not None and not re.search(r"[$`*?\[{]|[<>]\(|^[=!]", value)
             is_prefix = child.type == "variable_assignment" and not words
             (assignments if is_prefix else words).append(self._text(child) if value is None else value)
         part = Part(written=self._text(node), words=tuple(words), assignments=tuple(assignments), plain=plain)
@@ -192,6 +199,7 @@ class _TreeReader:
     def _redirection(self, node: "Node", depth: int) -> None:
         self._check_spaces(node)
         targets = [self._word(child, depth + 1) for child in node.children_by_field_name("destination")]
+        self.complete &= bool(re.match(r"\d*[<>]|&>", self._text(node)))  # the grammar takes `-2` for a descriptor
         self.complete &= len(targets) <= 1  # the grammar takes the command's later arguments for more targets
         if _HARMLESS_REDIRECTION.fullmatch(written := self._text(node)):
             return
@@ -204,7 +212,7 @@ class _TreeReader:
         start = next((it for it in body.parent.children if it.type == "heredoc_start"), body) if body.parent else body
         if not re.search(r"['\"\\]", self._text(start)):
             # The grammar misses some of the substitutions in one.
-            self.complete &= not re.search(r"`|\$\(", self._text(body))
+            self.complete &= not re.search(r"`|\$\(|\\\n", self._text(body.parent or body))
         for child in body.children:
             self.read(child, depth + 1)
 
@@ -227,6 +235,12 @@ class _TreeReader:
 
     def _text(self, node: "Node") -> str:
         return self._source[node.start_byte : node.end_byte].decode(errors="replace")
+
+
+def _gaps(node: "Node") -> list[tuple[int, int]]:
+    """What no child covers: before the first, between them, and after the last."""
+    edges = [node.start_byte, *(at for child in node.children for at in child.byte_range), node.end_byte]
+    return list(zip(edges[::2], edges[1::2], strict=True))
 
 
 def _substitutions_in(word: "Node") -> list["Node"]:
