@@ -5,8 +5,8 @@ use zed_extension_api::settings::{CommandSettings, LspSettings};
 use zed_extension_api::{self as zed, Command, EnvVars, LanguageServerId, Result, Worktree};
 
 const PROGRAM: &str = "threadhost";
-const MISSING: &str = "threadhost is not on PATH. Install it with `pipx install /path/to/checkout`, \
-    or set `lsp.threadhost.binary.path` in Zed's settings. `threadhost setup zed` prints the settings.";
+const MISSING: &str = "threadhost is not on PATH. Run `threadhost setup zed --install` in a terminal, \
+    or set `lsp.threadhost.binary.path` in Zed's settings.";
 
 struct Threadhost;
 

@@ -35,7 +35,7 @@ SECTIONS = {
     "Set-up": {
         "demo": "commands.demo",
         "doctor": "commands.doctor",
-        "setup": "setup",
+        "setup": "setup.command",
         "status": "commands.host",
         "stop": "commands.host",
         "serve": "serve",

@@ -28,7 +28,7 @@ def allow_commands(path: str, globs: list[str]) -> None:
         new = (_BOM * old.startswith(_BOM) + _with_rules(old.removeprefix(_BOM), rules)).encode()
         if len(new) > MAX_BYTES:
             raise ValueError("the file would be larger than the limit of 1 MiB")
-        _replace(file, new)
+        replace_file(file, new)
     except (OSError, ValueError) as error:
         raise HostError("badConfig", f"{path}: the rule was not saved: {error}") from None
 
@@ -52,7 +52,8 @@ def _with_rules(text: str, rules: list[dict[str, str]]) -> str:
     return edited.replace("\n", newline)
 
 
-def _replace(file: Path, content: bytes) -> None:
+def replace_file(file: Path, content: bytes) -> None:
+    """Write the whole file or none of it, and keep its mode. A new one is private."""
     if file.exists() and not os.access(file, os.W_OK):
         raise PermissionError("the file is read-only")
     file.parent.mkdir(parents=True, exist_ok=True)

@@ -1,0 +1,1 @@
+"""Putting threadhost's clients into editors and dev containers."""
