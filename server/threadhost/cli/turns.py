@@ -13,7 +13,20 @@ from threadhost.cli import summaries
 from threadhost.cli.client import Client
 from threadhost.cli.live.keyboard import Keyboard
 from threadhost.cli.lookup import json_option, subscribe
-from threadhost.cli.output import FAILED, INTERRUPTED, Json, count, dim, note, say, say_json, short, tidy_path, warn
+from threadhost.cli.output import (
+    FAILED,
+    INTERRUPTED,
+    Json,
+    count,
+    dim,
+    inert,
+    note,
+    say,
+    say_json,
+    short,
+    tidy_path,
+    warn,
+)
 from threadhost.cli.view import View, ended, in_order
 
 DENIED, TIMED_OUT = 3, 124
@@ -79,9 +92,11 @@ def turn_options(command: Callable[..., None]) -> Callable[..., None]:
     return command
 
 
-def note_worktree(thread: Json) -> None:
+def note_worktree(thread: Json, is_new: bool = True) -> None:
     if worktree := thread.get("worktree"):
         note(dim(f"Working in {tidy_path(worktree['path'])}, on the branch {tidy_path(worktree['branch'])}"))
+        for text in worktree.get("notes", ()) if is_new else ():
+            note(dim(inert(text)))
 
 
 def exit_status(turn: Json) -> int:
@@ -119,19 +134,23 @@ def _follow_turn(
     from threadhost.cli.live.screen import Screen, open_screen
 
     def is_followed(turn: Json) -> bool:
-        if options.wait and turn["origin"] == "agent" and turn_id in view.turns:
-            return bool(turn["index"] > view.turns[turn_id]["index"])
-        return bool(turn["id"] == turn_id)
+        """Its own turn, one that carries its reason for a refusal, and with --wait those of the agent's own."""
+        if (own := view.turns.get(turn_id)) is None or turn["index"] < own["index"]:
+            return False
+        return bool(options.wait if turn["origin"] == "agent" else turn.get("clientId") == own.get("clientId"))
+
+    def followed() -> list[Json]:
+        return in_order(filter(is_followed, view.turns.values()))
 
     def cancels() -> str | None:
-        if not view.has_ended(turn_id):
-            return turn_id
-        return running["id"] if (running := view.running()) and is_followed(running) else None
+        return next((turn["id"] for turn in followed() if not ended(turn)), None) if followed() else turn_id
 
     def is_over() -> bool:
         if loop.cancelled:
             return view.has_ended(loop.cancelled)
-        return view.has_ended(turn_id) and (not options.wait or loop.timed_out or loop.is_at_rest())
+        if options.wait and not loop.timed_out:
+            return loop.is_at_rest() and cancels() is None
+        return cancels() is None and not loop.expects_turn()
 
     name = short(view.thread["id"])
     screen = Screen(None, sys.stderr) if options.as_json else open_screen(sys.stderr)
@@ -151,9 +170,9 @@ def _follow_turn(
         if isinstance(reason, Left):
             return 0
         raise
-    turns = [turn for turn in in_order(view.turns.values()) if is_followed(turn) and ended(turn)]
+    turns = list(filter(ended, followed()))
     entries = in_order(entry for entry in view.entries.values() if entry["turnId"] in {it["id"] for it in turns})
-    status = next(filter(None, map(exit_status, turns)), 0)
+    status = exit_status(turns[-1])
     if loop.timed_out and (status or view.thread.get("background") or view.thread["status"] != "idle"):
         warn(f"The time limit of {options.timeout:g} s has passed.")
         status = TIMED_OUT

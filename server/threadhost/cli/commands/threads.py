@@ -55,6 +55,10 @@ def list_threads(everywhere: bool, limit: int, as_json: bool) -> None:
         note('There are no threads yet. Start one: threadhost run "explain this project"')
     else:
         note(NO_THREADS_HERE)
+        if stranded := Client().call("thread/stranded")["threads"]:
+            newest = stranded[0]
+            note(f"The folder of {count(len(stranded), 'thread')} is gone, such as {tidy_path(newest['cwd'])}.")
+            note(f"If it has moved here, go on with: threadhost fork {short(newest['id'])}")
 
 
 @click.command()
@@ -89,7 +93,7 @@ def search(words: tuple[str, ...], here: bool, limit: int, as_json: bool) -> Non
 def cancel(thread_id: str | None, as_json: bool) -> None:
     """Cancel a thread's running turn, and those that wait behind it."""
     client = Client()
-    thread = find_thread(client, thread_id)
+    thread = find_thread(client, thread_id, ask="busy")
     cancelled = client.call("thread/cancel", threadId=thread["id"])["cancelled"]
     if as_json:
         say_json({"threadId": thread["id"], "cancelled": cancelled})
@@ -164,8 +168,8 @@ def delete(thread_ids: tuple[str, ...], remove_worktree: bool, as_json: bool) ->
         deleted.append({"threadId": thread["id"], **result})
         if not as_json:
             say(f"Deleted {short(thread['id'])} {one_line(thread['title'])}".rstrip())
-            if kept := result.get("keptWorktree"):
-                warn(f"Its worktree has work in it, and is left in {kept}")
+            if reason := result.get("keptReason"):
+                warn(reason)
     if as_json:
         say_json({"deleted": deleted})
 

@@ -90,7 +90,8 @@ def watch(thread_id: str | None, follow: bool, wait: bool, as_json: bool) -> Non
             return ended(view.turns[loop.cancelled])
         if follow or wait:
             return not follow and loop.is_at_rest()
-        return all(map(ended, view.turns.values())) or ("hold" in view.thread and view.thread["status"] == "idle")
+        is_held = "hold" in view.thread and view.thread["status"] == "idle"
+        return is_held or (all(map(ended, view.turns.values())) and not loop.expects_turn())
 
     printer = ThreadPrinter(view, screen, lambda it: it["index"] >= first, prompts=True)
     printer.after_turn = lambda turn: summaries.folded_detail(view.thread, turn)

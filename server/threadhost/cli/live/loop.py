@@ -1,6 +1,7 @@
 """The loop behind `run`, `watch` and `demo`: it waits for the host, the keyboard and Ctrl-C at once."""
 
 import contextlib
+import math
 import os
 import select
 import shlex
@@ -49,6 +50,7 @@ class TerminalLoop:
         self.deadline: float | None = None
         self.timed_out = False
         self._quiet_since: float | None = None
+        self._gave_reason_at = -math.inf
         self._hold: Json | None = None
         self.on_batch: Callable[[Json], None] = lambda batch: None
         self.cancelled: str | None = None
@@ -104,6 +106,10 @@ class TerminalLoop:
             return False
         self._quiet_since = self._quiet_since or time.monotonic()
         return time.monotonic() - self._quiet_since >= WAKE_SECONDS
+
+    def expects_turn(self) -> bool:
+        """An agent that cannot take a refusal's reason during its turn gets it in a new one, a moment later."""
+        return time.monotonic() - self._gave_reason_at < WAKE_SECONDS
 
     def reconnect(self) -> None:
         """Go on from the last event seen. A host that was stopped is not started again behind the user's back."""
@@ -234,6 +240,8 @@ class TerminalLoop:
             self._screen.lines(wording.notice(refusal.message))
             return
         self._answered.add(entry["id"])
+        if "reason" in answer:
+            self._gave_reason_at = time.monotonic()
         if not reply["accepted"]:
             self._screen.lines([dim("That was settled elsewhere.")])
         elif answer.get("saveRules"):
