@@ -62,7 +62,7 @@ def test_a_failed_recovery_reports_its_own_error_with_the_first_as_context(host,
 @pytest.mark.parametrize(
     "steps",
     [
-        [["fail", -32603, "rate limited"]],
+        [["fail", -32603, "no such model"]],
         [["fail", -32603, "[ede_diagnostic] result_type=assistant stop_reason=null"]],
         [["say", "began"], ["fail", -32603, "[ede_diagnostic] result_type=user stop_reason=null"]],
     ],

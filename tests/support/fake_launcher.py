@@ -101,9 +101,12 @@ class FakeProcess:
     def divert_output(self, to: Callable[[bytes], None]) -> None:
         self.stream.reader.on_data = to
 
-    def describe_exit(self) -> str:
-        """A test of the wording needs a real process."""
-        return f"ended with exit status {self.status}. {self.redacted(self._system.stderr)[-2000:]}".strip()
+    @property
+    def last_output(self) -> str:
+        return self.redacted(self._system.stderr)[-2000:].strip()
+
+    def kill_descendants(self, is_wanted) -> bool:
+        return False  # it has none
 
     async def end(self, gently: bool) -> None:
         with anyio.CancelScope(shield=True):

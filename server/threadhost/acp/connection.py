@@ -12,7 +12,9 @@ import anyio.lowlevel
 from threadhost import __version__
 from threadhost.acp import failures
 from threadhost.acp.catalog import Agent
+from threadhost.acp.explanations import MAX_DETAIL, MAX_SENTENCE, explain, sentence
 from threadhost.acp.profiles import Profile, profile_for
+from threadhost.acp.profiles.base import vendor_meta
 from threadhost.errors import HostError
 from threadhost.jsonvalues import Json, a_string, an_object, objects
 from threadhost.platform.process import SECRET_NAME, Process
@@ -26,11 +28,12 @@ log = logging.getLogger(__name__)
 Take = Callable[[Json], None]
 
 PROTOCOL_VERSION = 1
-MAX_ERROR = 4000
+_RESUMES = "Send a prompt to go on: it starts again with its history."
 CAPABILITIES = {
     "auth": {"terminal": True},
     "elicitation": {"form": {}, "url": {}},
-    "session": {"notices": {}, "configOptions": {"boolean": {}}},
+    "subagents": {},
+    "session": {"notices": {}, "compaction": {}, "configOptions": {"boolean": {}}},
 }
 
 
@@ -56,6 +59,7 @@ class AgentConnection(Peer):
         self.process = process
         self.profile = Profile()
         self.info: Json = {}
+        self.steerable = False
         self.capabilities: Json = {}
         self._command = command
         self._env = env
@@ -82,6 +86,7 @@ class AgentConnection(Peer):
             raise HostError("agentError", f"{self.agent.name} speaks ACP version {version}; threadhost speaks 1.")
         self.info = an_object(reply.get("agentInfo"))
         self.capabilities = an_object(reply.get("agentCapabilities"))
+        self.steerable = vendor_meta(reply, "steering").get("supported") is True
         self.profile = profile_for(a_string(self.info.get("name")) or "")
         self._auth_methods = objects(reply.get("authMethods"), "id")
 
@@ -97,8 +102,17 @@ class AgentConnection(Peer):
         try:
             return an_object(await reply)
         except PeerGone:
-            await self.ended.wait()
-            raise self._fault or HostError("agentExited", f"{self.agent.name} {self.process.describe_exit()}") from None
+            raise await self.exit_error() from None
+
+    async def exit_error(self) -> HostError:
+        """Why the process has gone, once it has. Its log is mostly start-up noise, unless it chose to exit."""
+        await self.ended.wait()
+        status, output = self.process.status or 0, self.process.last_output
+        how = f"ended with exit status {status}" if status >= 0 else f"was killed by signal {-status}"
+        last_words = f" Its last line: {output.splitlines()[-1][:MAX_SENTENCE]}" if output and status > 0 else ""
+        advice = _RESUMES if self.info else "Run `threadhost doctor`."
+        message = f"{self.agent.name} {how}. {advice}{last_words}"
+        return self._fault or HostError("agentExited", message, detail=output or None)
 
     async def call_logged_in(self, method: str, params: Json, take: Take = lambda _: None) -> Json:
         try:
@@ -109,15 +123,21 @@ class AgentConnection(Peer):
         await self.call("authenticate", {"methodId": way})
         return await self.call(method, params, take)
 
-    def problem(self, error: RpcError) -> HostError:
-        name, said = self.agent.name, self.process.redacted(failures.describe(error))[:MAX_ERROR]
+    def problem(self, error: RpcError, resets_at: float | None = None) -> HostError:
+        """The agent's refusal as the user is told it. `resets_at` is that of a usage limit which it has reported."""
+        name, said = self.agent.name, self.process.redacted(failures.describe(error))
         if failures.has_other_writer(error):
             return HostError("sessionBusy", f"Another {name} process has this session open. Close it, and try again.")
+        if failures.engine_has_died(error):
+            return HostError(
+                "agentError", f"{name}'s process exited unexpectedly. {_RESUMES}", detail=said[:MAX_DETAIL]
+            )
         if not failures.needs_login(error):
-            return HostError("agentError", said)
+            return explain(name, said, f"{error.code} {error.data}", resets_at)
         login = self.login_command()
         advice = f"Run `{shlex.join(login)}` in a terminal" if login else "Log in with the agent's own program"
-        return HostError("authRequired", f"{name} needs a login ({said}). {advice}, and try again.", login)
+        message = f"{name} needs a login ({sentence(said)}). {advice}, and try again."
+        return HostError("authRequired", message, login, detail=None if sentence(said) == said else said[:MAX_DETAIL])
 
     def login_command(self) -> list[str] | None:
         if any(word.startswith("-") and SECRET_NAME.search(word) for word in self._command):

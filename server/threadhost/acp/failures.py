@@ -12,6 +12,7 @@ _SESSION_GONE = re.compile(
     "|opencode service failure|no conversation found|(session|thread) not found|unknown session",
     re.IGNORECASE,
 )
+_REFUSED_KEY = re.compile("API key not valid|API_KEY_INVALID|API key expired", re.IGNORECASE)
 _PASSING = re.compile(
     r"authenticat|unauthori[sz]ed|log ?in\b|rate.?limit|quota|overloaded|network|\bECONN|ENOTFOUND|timed? ?out",
     re.IGNORECASE,
@@ -21,13 +22,17 @@ _PASSING = re.compile(
 def describe(error: RpcError) -> str:
     """The message, with the detail that agents leave in `data` behind a bare "Internal error"."""
     data = an_object(error.data)
-    detail = data.get("details") or data.get("message") or error.data
+    detail = data.get("details") or data.get("message") or (None if "errorKind" in data else error.data)
     text = "" if detail in (None, {}) else detail if isinstance(detail, str) else jsontext.dumps(detail).decode()
     return error.message if text in error.message else f"{error.message}: {text}"
 
 
 def needs_login(error: RpcError) -> bool:
-    return error.code == AUTH_REQUIRED
+    """Gemini passes on the HTTP status as the code, and Google refuses a wrong key with 400."""
+    refused_key = an_object(error.data).get("errorKind") == "authentication_failed" or _REFUSED_KEY.search(
+        error.message
+    )
+    return error.code in (AUTH_REQUIRED, 401) or bool(refused_key)
 
 
 def is_stuck_session(error: RpcError) -> bool:
@@ -40,7 +45,11 @@ def has_other_writer(error: RpcError) -> bool:
 
 def engine_is_gone(error: RpcError) -> bool:
     """Of a prompt: the adapter lives, and the session behind it does not."""
-    return error.code == RESOURCE_NOT_FOUND or "process exited unexpectedly" in describe(error)
+    return error.code == RESOURCE_NOT_FOUND or engine_has_died(error)
+
+
+def engine_has_died(error: RpcError) -> bool:
+    return "process exited unexpectedly" in describe(error)
 
 
 def reports_unknown_session(error: RpcError, session_id: str) -> bool:

@@ -9,7 +9,7 @@ from attrs import field, frozen
 from threadhost.acp.connection import AgentConnection
 from threadhost.errors import HostError
 from threadhost.jsonvalues import Json, a_string, an_object, objects
-from threadhost.model.content import ConfigOption, Mode
+from threadhost.model.content import ConfigOption, Mode, OptionGroup, OptionValue
 from threadhost.model.private import PrivateKey
 from threadhost.model.state import ThreadState
 from threadhost.model.thread import Thread
@@ -26,12 +26,14 @@ class Choices:
     options: dict[str, Any] = field(factory=dict)
 
 
+_MODEL = "model"
 _CHOICES = PrivateKey("choices", Choices)
 
 
 def choose(state: ThreadState, mode: str | None, options: Mapping[str, Value]) -> None:
     """Record a choice, checked as far as the agent's lists are known. `Settings.apply` passes it on."""
     thread = state.thread
+    mode, options = _mode_as_option(thread.modes, thread.options, mode, options)
     _check(thread.modes, thread.options, mode, options, known=bool(thread.modes or thread.options))
     earlier = state.recall(_CHOICES) or Choices()
     state.remember(_CHOICES, Choices(mode or earlier.mode, {**earlier.options, **options}))
@@ -62,11 +64,38 @@ def _check(
             raise HostError("invalidParams", f"The agent has no {noun} {value!r}. There are: {there_are}")
 
     if mode:
-        require("mode", mode, [one["id"] for one in modes])
+        values = [value for option in _mode_options(offered) for value in _values(option)]
+        require("mode", mode, list(dict.fromkeys([*(one["id"] for one in modes), *values])))
     by_id = {option["id"]: option for option in offered}
     for option_id, value in options.items():
         require("option", option_id, list(by_id))
         require(option_id, value, _values(by_id.get(option_id, {})))
+
+
+def _mode_as_option(
+    modes: list[Mode], offered: list[ConfigOption], mode: str | None, options: Mapping[str, Value]
+) -> tuple[str | None, Mapping[str, Value]]:
+    """Codex has `plan` only as the value of an option, and OpenCode has all its modes so."""
+    if mode and all(one["id"] != mode for one in modes):
+        for option in _mode_options(offered):
+            if mode in _values(option):
+                return None, {**options, option["id"]: mode}
+    return mode, options
+
+
+def _mode_options(offered: list[ConfigOption]) -> list[ConfigOption]:
+    return [option for option in offered if option.get("category") in ("mode", "collaboration_mode")]
+
+
+def _models_as_option(models: Json) -> ConfigOption:
+    """Gemini lists its models in a field of their own."""
+    listed = objects(models.get("availableModels"), "modelId", "name")
+    values: list[OptionValue | OptionGroup] = [{"value": it["modelId"], "name": it["name"]} for it in listed]
+    current = str(models.get("currentModelId"))
+    if all(it["modelId"] != current for it in listed):
+        values.append({"value": current, "name": current})
+    option: ConfigOption = {"id": _MODEL, "name": "Model", "category": "model", "type": "select", "options": values}
+    return {**option, "currentValue": current}
 
 
 def _with_values(offered: list[ConfigOption], values: Mapping[str, Value]) -> list[ConfigOption]:
@@ -82,6 +111,7 @@ class Settings:
         self._modes: list[Mode] = []
         self._options: list[ConfigOption] = []
         self._shown = False
+        self._sets_model_apart = False
 
     def take(self, message: Json) -> None:
         """From a session's reply, or from an update."""
@@ -89,6 +119,11 @@ class Settings:
         self._modes = objects(state.get("availableModes"), "id", "name") or self._modes
         if "configOptions" in message:
             self._options = objects(message["configOptions"], "id", "name")
+        if "models" in message and all(option.get("category") != "model" for option in self._options):
+            self._options, self._sets_model_apart = (
+                [*self._options, _models_as_option(an_object(message["models"]))],
+                True,
+            )
         # Some agents list the mode as an option too, and report a change of only one of the two.
         twin = next((option for option in self._options if self._is_mode(option)), None)
         reported = a_string(state.get("currentModeId")) or (a_string(twin.get("currentValue")) if twin else None)
@@ -136,14 +171,20 @@ class Settings:
         if refusal:
             raise refusal
 
-    async def _set(self, connection: AgentConnection, session_id: str, mode: str | None, options: Json) -> None:
+    async def _set(
+        self, connection: AgentConnection, session_id: str, mode: str | None, options: Mapping[str, Any]
+    ) -> None:
+        mode, options = _mode_as_option(self._modes, self._options, mode, options)
         for option_id, value in options.items():
             if not any(one["id"] == option_id and one.get("currentValue") == value for one in self._options):
                 _check(self._modes, self._options, None, {option_id: value}, known=True)
                 params = {"sessionId": session_id, "configId": option_id, "value": value}
                 kind = {"type": "boolean"} if isinstance(value, bool) else {}
                 take = partial(self._take_accepted, {option_id: value})
-                await connection.call("session/set_config_option", params | kind, take)
+                if self._sets_model_apart and option_id == _MODEL:
+                    await connection.call("session/set_model", {"sessionId": session_id, "modelId": value}, take)
+                else:
+                    await connection.call("session/set_config_option", params | kind, take)
         if mode and mode != self._mode:
             _check(self._modes, self._options, mode, {}, known=True)
             params = {"sessionId": session_id, "modeId": mode}

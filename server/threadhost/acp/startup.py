@@ -68,7 +68,7 @@ async def starting(launcher: Launcher, start: Start, connection: AgentConnection
     except HostError as error:
         died = error.code == "agentExited" and not connection.info
         if died and agent.package and (fault := await launcher.node_fault(agent.package, agent.environment(start.env))):
-            raise HostError("agentUnavailable", f"{fault} {error}") from None
+            raise HostError("agentUnavailable", f"{fault} {error}", detail=error.detail) from None
         raise
 
 

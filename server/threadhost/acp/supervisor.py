@@ -8,7 +8,7 @@
 
 import asyncio
 import contextlib
-from collections.abc import AsyncIterator, Callable, Mapping
+from collections.abc import AsyncIterator, Callable, Iterator, Mapping
 from typing import Any, Literal, Protocol
 
 import anyio
@@ -20,8 +20,9 @@ from threadhost.acp.catalog import agent_named
 from threadhost.acp.connection import AgentConnection
 from threadhost.acp.launcher import Launcher
 from threadhost.acp.session import AgentSession, PromptReply
+from threadhost.acp.session_opener import open_session
 from threadhost.acp.session_record import SessionRecord
-from threadhost.acp.settings import Settings, has_choices
+from threadhost.acp.settings import has_choices
 from threadhost.acp.startup import Start, running_agent, starting
 from threadhost.acp.translator import UpdateTranslator
 from threadhost.config import ConfigFile
@@ -45,10 +46,11 @@ _RECOVERY_NOTICES = {
 
 @frozen
 class Launch:
-    """What an agent is started with. Both parts may hold keys, so neither is stored."""
+    """What an agent is started with. It may hold keys, so it is never stored."""
 
     env: Mapping[str, str] = field(repr=False)
     mcp_servers: list[Json] = field(factory=list, repr=False)
+    other_folders: list[str] = field(factory=list)
 
 
 class AgentHandler(Protocol):
@@ -134,15 +136,20 @@ class AgentSupervisor:
             self._waiters.append(waiter)
         return waiter
 
-    def release(self, kill: bool = False) -> None:
-        """Let the agent go. From this moment nothing reaches its session, and nothing from it is heard."""
+    def release(self, why: str = "it was stopped", kill: bool = False) -> None:
+        """Let the agent go. From this moment nothing reaches its session, and nothing from it is heard.
+
+        `why` goes into the notice of any jobs that end with it.
+        """
         current, session = self._current, self.session
         self._current = self.session = self.launch = None
         if current:
             current.cancel()
-            self._state.update_thread(activity=None)
+            self._state.update_thread(activity=None, retry=None)
         if session:
-            session.detached, self._translator.turn = True, None
+            session.detached = True
+            self._state.drop_jobs(why)
+            self._translator.detach()
             if kill:
                 session.connection.end()
             self._handler.on_agent_gone()
@@ -157,8 +164,11 @@ class AgentSupervisor:
         if self.session and not self.session.connection.alive:
             self._recover("agentRestarted")
         if self.processes and not self.in_use:
-            async with self._one_process:
-                pass
+            await self.current_process_ended()
+
+    async def current_process_ended(self) -> None:
+        async with self._one_process:
+            pass
 
     # Prompts
 
@@ -180,7 +190,7 @@ class AgentSupervisor:
             except HostError as failed_step:
                 raise _in_context(failed_step, first) from None
             except RpcError as error:
-                problem = session.connection.problem(error)
+                problem = session.connection.problem(error, session.take_failure().resets_at)
                 may_resend = not (self._translator.spoke or session.cancelled)
                 step = self._recovery_step(session, error, may_retry=may_resend and "retry" not in tried)
                 if step is None or step in tried or not may_resend:
@@ -199,17 +209,32 @@ class AgentSupervisor:
         if self._replaced:
             self._record.set_needs_history(True)
         # Only now, since most agents cannot load a session that has had no prompt.
-        self._record.adopt(session.id)
+        self._record.adopt(session.saved_id)
         for code, text in self._notices.items():
             self._state.notice(turn.id, code, text)
         self._notices, self._replaced = {}, False
         blocks = build()
         self._translator.begin(turn)
+        with self._killed_if_cut_short(session, turn):
+            reply = await session.prompt(blocks)
+            await session.until_at_rest(own_turn=False)
+        return reply
+
+    async def follow(self, turn: Turn) -> None:
+        """Wait for the end of work that the agent began by itself. Raises HostError."""
+        if session := self.session:
+            session.cancelled = False
+            with self._killed_if_cut_short(session, turn):
+                await session.until_at_rest(own_turn=True)
+
+    @contextlib.contextmanager
+    def _killed_if_cut_short(self, session: AgentSession, turn: Turn) -> Iterator[None]:
+        """A wait for the agent is cancelled only when its time to answer a cancel has run out."""
         try:
-            return await session.prompt(blocks)
+            yield
         except asyncio.CancelledError:
             if session is self.session:
-                self.release(kill=True)
+                self.release("it ignored a cancel", kill=True)
                 text = "The agent ignored the cancel and was stopped. It resumes at the next prompt."
                 self._state.notice(turn.id, "agentKilled", text)
             raise
@@ -234,7 +259,7 @@ class AgentSupervisor:
         return None
 
     def _recover(self, code: str) -> None:
-        self.release()
+        self.release("it had stopped working")
         self._notices = {code: _RECOVERY_NOTICES[code]}
 
     # One process
@@ -262,7 +287,7 @@ class AgentSupervisor:
         agent = agent_named(state.thread.agent, config)
         crashes.refuse_loop(state.thread.id, agent)
         state.update_thread(activity="starting")
-        session = AgentSession(Settings(state), self._translator, handler.on_notification)
+        session = AgentSession(state, self._record, self._translator, handler.on_notification)
         start = Start(
             agent=agent,
             cwd=state.thread.cwd,
@@ -273,7 +298,11 @@ class AgentSupervisor:
             on_notification=session.on_notification,
             on_activity=lambda activity: state.update_thread(activity=activity) if scope is self._current else None,
         )
-        async with self._one_process, running_agent(self._launcher, start) as session.connection:
+        async with (
+            self._one_process,
+            self._noting_lifetime(),
+            running_agent(self._launcher, start) as session.connection,
+        ):
             try:
                 async with starting(self._launcher, start, session.connection):
                     await self._open(session, launch)
@@ -291,45 +320,29 @@ class AgentSupervisor:
             finally:
                 await session.close(self._config.latest().timeouts.cancel)
 
+    @contextlib.asynccontextmanager
+    async def _noting_lifetime(self) -> AsyncIterator[None]:
+        self._record.note_process(running=True)
+        try:
+            yield
+        finally:
+            self._record.note_process(running=False)
+
     def _started(self, session: AgentSession) -> None:
-        self.session = session
-        self._state.update_thread(activity=None)
+        self.session, session.ready = session, True
+        self._state.update_thread(activity=None, steerable=session.connection.steerable or None)
+        if session.at_work:  # Codex takes up its goal as soon as it has the session
+            self._translator.note_work()
         waiters, self._waiters = self._waiters, []
         for waiter in waiters:
             if not waiter.done():
                 waiter.set_result(session)
 
     async def _open(self, session: AgentSession, launch: Launch) -> None:
-        connection = session.connection
-        setup = {"cwd": self._state.thread.cwd} | self._handler.session_setup(connection, launch)
-        self._replaced = False
-        if earlier := self._record.id:
-            resumes = connection.offers("sessionCapabilities", "resume")
-            try:
-                if earlier != self._lost and (resumes or connection.capabilities.get("loadSession")):
-                    method = "session/resume" if resumes else "session/load"
-                    return await session.open(method, setup | {"sessionId": earlier})
-            except RpcError as error:
-                if not failures.session_is_lost(error):
-                    raise
-            self._replaced = True
+        setup = {"cwd": self._state.thread.cwd} | self._handler.session_setup(session.connection, launch)
+        self._replaced = await open_session(session, self._record, setup, self._lost)
+        if self._replaced:
             self._notices = {"sessionReplaced": "The agent had lost its session. A new one was given the conversation."}
-        elif await self._fork(session, setup):
-            return None
-        return await session.open("session/new", setup)
-
-    async def _fork(self, session: AgentSession, setup: Json) -> bool:
-        """Fork the parent's session, once, since the parent moves on. The fallback is a hand-over."""
-        parent, self._record.fork_of = self._record.fork_of, None
-        if not parent or not session.connection.offers("sessionCapabilities", "fork"):
-            return False
-        try:
-            await session.open("session/fork", setup | {"sessionId": parent})
-        except RpcError:
-            return False
-        self._record.adopt(session.id)
-        self._record.set_needs_history(False)
-        return True
 
 
 def _detached() -> None:
@@ -337,6 +350,6 @@ def _detached() -> None:
 
 
 def _in_context(problem: HostError, first: HostError | None) -> HostError:
-    if first is None:
-        return problem
-    return HostError(problem.code, f"{problem.message} (while recovering from: {first.message})", problem.login)
+    if first:
+        problem.message = f"{problem.message} (while recovering from: {first.message})"
+    return problem

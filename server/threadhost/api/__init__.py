@@ -9,10 +9,13 @@ from attrs import define, field
 from threadhost.api.agents import AgentsApi
 from threadhost.api.clients import Client, ClientsApi
 from threadhost.api.forks import ForksApi
+from threadhost.api.jobs import JobsApi
+from threadhost.api.limits import LimitsApi
 from threadhost.api.overview import OverviewApi
 from threadhost.api.review import ReviewApi
 from threadhost.api.rules import RulesApi
 from threadhost.api.sessions import SessionsApi
+from threadhost.api.steering import SteeringApi
 from threadhost.api.threads import ThreadsApi
 from threadhost.api.tools import ToolsApi
 from threadhost.api.turns import TurnsApi
@@ -38,6 +41,9 @@ class Api:
     clients: ClientsApi
     threads: ThreadsApi
     turns: TurnsApi
+    steering: SteeringApi
+    jobs: JobsApi
+    limits: LimitsApi
     forks: ForksApi
     review: ReviewApi
     worktrees: WorktreesApi

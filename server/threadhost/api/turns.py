@@ -51,7 +51,7 @@ class TurnsApi:
             if turn_id and (known := thread.reader.turn(thread_id, turn_id)):
                 thread.resume(client)
                 return known
-            self._check(thread, prompt, turn_id)
+            self.check(thread, prompt, turn_id)
             turn = Turn(
                 id=turn_id or str(uuid.uuid4()),
                 index=0,
@@ -70,7 +70,8 @@ class TurnsApi:
         # Turns that were made in the agent's own program come before this one.
         return self._in_order(thread, accept, self._transcripts.catch_up_for_prompt(thread))
 
-    def _check(self, thread: ThreadActor, prompt: list[ContentBlock], turn_id: str | None) -> None:
+    def check(self, thread: ThreadActor, prompt: list[ContentBlock], turn_id: str | None) -> None:
+        """Raise whatever would refuse this prompt."""
         if turn_id and len(turn_id) > MAX_TURN_ID:
             raise HostError("invalidParams", f"turnId is longer than {MAX_TURN_ID} characters")
         check_prompt(prompt)
@@ -97,10 +98,10 @@ class TurnsApi:
         turns = self._threads.reader.unfinished_turns(thread_id)
         return next((turn for turn in turns if turn.status == "running" and turn.origin != "transcript"), None)
 
-    def respond(self, thread_id: str, entry_id: str, option_id: str) -> bool:
+    def respond(self, thread_id: str, entry_id: str, option_id: str, reason: str | None = None) -> bool:
         """Answer an approval. False unless this is the first answer."""
         thread = self._threads.get(thread_id)
-        return self._answered(thread, entry_id, thread.pending.respond(entry_id, option_id))
+        return self._answered(thread, entry_id, thread.pending.respond(entry_id, option_id, reason))
 
     def answer(self, thread_id: str, entry_id: str, action: QuestionAction, content: Json | None) -> bool:
         """Answer a question. False unless this is the first answer."""

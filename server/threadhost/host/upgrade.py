@@ -19,7 +19,7 @@ def _release(version: str) -> list[int]:
 
 
 class Upgrade:
-    """Sets `stopping` once a newer client has been seen and no turn runs. A host in the foreground only says so."""
+    """Sets `stopping` once a newer client has been seen and nothing runs. A host in the foreground only says so."""
 
     def __init__(self, api: Api, foreground: bool, stopping: asyncio.Event) -> None:
         self._api = api
@@ -41,7 +41,7 @@ class Upgrade:
         if hello.face not in ("status", "stop", "mcp"):
             self._retiring = True
             self._retire_if_idle()
-        return f"{older} It will be replaced once no turn is running."
+        return f"{older} It will be replaced once no turn is running, and no background job."
 
     def thread_changed(self, _: object) -> None:
         if self._retiring:
@@ -54,6 +54,6 @@ class Upgrade:
         return hello.build.folder == self._build.folder or hello.version == __version__
 
     def _retire_if_idle(self) -> None:
-        if not self._api.threads.busy:
+        if not self._api.threads.busy and not self._api.jobs.any_running:
             log.info("Making way for a newer build")
             self._stopping.set()

@@ -12,10 +12,13 @@ from threadhost.api.clients import ClientsApi
 from threadhost.api.deletion import Deletion
 from threadhost.api.drafts import Drafts
 from threadhost.api.forks import ForksApi
+from threadhost.api.jobs import JobsApi
+from threadhost.api.limits import LimitsApi
 from threadhost.api.overview import OverviewApi
 from threadhost.api.review import ReviewApi
 from threadhost.api.rules import RulesApi
 from threadhost.api.sessions import SessionsApi
+from threadhost.api.steering import SteeringApi
 from threadhost.api.threads import ThreadsApi
 from threadhost.api.tools import ToolsApi
 from threadhost.api.turns import TurnsApi
@@ -71,6 +74,9 @@ async def open_host(database: Database, config_path: str, launcher: Launcher | N
             clients=ClientsApi(threads, drafts, transcripts),
             threads=ThreadsApi(threads, drafts, deletion, search, worktrees),
             turns=turns,
+            steering=SteeringApi(threads, turns),
+            jobs=JobsApi(threads),
+            limits=LimitsApi(threads, turns),
             forks=ForksApi(threads, drafts, turns, Forks(threads, review.work_trees, worktrees), review),
             review=ReviewApi(threads, review),
             overview=OverviewApi(threads, notifier),
@@ -84,6 +90,7 @@ async def open_host(database: Database, config_path: str, launcher: Launcher | N
             api.warnings.append(f"The store was damaged. It is kept as {database.set_aside}, and a new one was begun.")
         threads.recover()
         drafts.recover()
+        api.limits.recover()
         try:
             yield api
         finally:

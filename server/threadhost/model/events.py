@@ -95,6 +95,7 @@ class StoredState:
     entries: list[Entry] = field(factory=list)
     next_turn: int = 0
     next_entry: int = 0
+    last_turn_id: str | None = None
     memo: Json = field(factory=dict)
 
 

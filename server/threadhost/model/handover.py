@@ -2,8 +2,9 @@
 
 from collections.abc import Iterable, Sequence
 
-from threadhost.model.prompts import prompt_text
-from threadhost.model.thread import Entry, Text, ToolCall, Turn
+from threadhost.jsonvalues import a_string, an_object
+from threadhost.model.prompts import OWN_TURN, prompt_text
+from threadhost.model.thread import Entry, Notice, Permission, Steer, Text, ToolCall, Turn
 
 MAX_CHARACTERS = 60_000
 MAX_PER_MESSAGE = 12_000
@@ -19,20 +20,43 @@ def echoes_hand_over(title: str) -> bool:
 
 
 def hand_over(newest_first: Iterable[tuple[Turn, Sequence[Entry]]]) -> str | None:
-    """Keeps the newest turns that fit. Reads no further than it needs."""
+    """The newest turns that fit, and the newest approved plan whole, however long or old it is."""
     kept: list[str] = []
-    room = MAX_CHARACTERS
+    room, plan = MAX_CHARACTERS, None
     for turn, entries in newest_first:
         if turn.status in ("queued", "running") or (turn.started_at is None and not entries):
             continue
-        record = _record(turn, entries)
-        if (room := room - len(record)) < 0:
-            kept.append("(Earlier turns are left out.)")
+        plan = plan or _approved_plan(entries)
+        if room >= 0:
+            record = _record(turn, entries)
+            room -= len(record)
+            kept.append(record if room >= 0 else "(Earlier turns are left out.)")
+        if room < 0 and plan:
             break
-        kept.append(record)
     if not kept:
         return None
-    return "\n\n".join([_OPENING, "<conversation>", *reversed(kept), "</conversation>"])
+    approved = ["The user approved this plan:", "<plan>", plan, "</plan>"] if plan else []
+    return "\n\n".join([_OPENING, "<conversation>", *reversed(kept), "</conversation>", *approved])
+
+
+def cut_off_note(turn: Turn, entries: Sequence[Entry]) -> str | None:
+    """The part of an answer that the user saw before the agent was killed, and that the agent did not save."""
+    killed = any(isinstance(entry, Notice) and entry.code == "agentKilled" for entry in entries)
+    output = [entry for entry in entries if isinstance(entry, Text | ToolCall) and not entry.parent_id]
+    if (killed or turn.status in ("failed", "interrupted")) and output and isinstance(last := output[-1], Text):
+        text = _clipped(last.text, MAX_PER_MESSAGE)
+        return (
+            f"(Your last answer was cut off. The user saw this much of it:\n{text}\n)"
+            if last.kind == "message"
+            else None
+        )
+    return None
+
+
+def _approved_plan(entries: Sequence[Entry]) -> str | None:
+    allowed = {it.tool_call_id for it in entries if isinstance(it, Permission) and it.chosen_kind.startswith("allow")}
+    calls = (entry for entry in reversed(entries) if isinstance(entry, ToolCall) and entry.id in allowed)
+    return next(filter(None, (a_string(an_object(call.input).get("plan")) for call in calls)), None)
 
 
 def _record(turn: Turn, entries: Sequence[Entry]) -> str:
@@ -40,12 +64,17 @@ def _record(turn: Turn, entries: Sequence[Entry]) -> str:
     for entry in entries:
         if isinstance(entry, Text) and entry.kind == "message":
             answer.append(entry.text)
-        elif isinstance(entry, ToolCall):
+        elif isinstance(entry, ToolCall) and not entry.parent_id:
             answer.append(f"(tool call, {entry.status}: {_clipped(entry.title, 200)})")
+        elif isinstance(entry, Steer):
+            answer.append(f"(The user added: {prompt_text(entry.prompt)})")
+        elif isinstance(entry, Permission) and entry.reason:
+            answer.append(f"(The user answered: {entry.reason})")
     if turn.status != "completed":
         answer.append(f"(This turn did not finish: {turn.status}.)")
+    asked = f"User: {_clipped(prompt_text(turn.prompt), MAX_PER_MESSAGE)}" if turn.prompt else f"({OWN_TURN})"
     said = "\n".join(answer)
-    return f"User: {_clipped(prompt_text(turn.prompt), MAX_PER_MESSAGE)}\n\nAgent: {_clipped(said, MAX_PER_MESSAGE)}"
+    return f"{asked}\n\nAgent: {_clipped(said, MAX_PER_MESSAGE)}"
 
 
 def _clipped(text: str, limit: int) -> str:

@@ -1,7 +1,7 @@
 """Every transition of a thread. Each one is handed to `emit`, and nothing here waits or does I/O."""
 
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from typing import Any, Literal, TypeVar
 
 from attrs import evolve
@@ -15,11 +15,13 @@ from threadhost.model.thread import (
     Ask,
     Attention,
     Entry,
+    Hold,
     Media,
     Notice,
     Permission,
     Plan,
     Question,
+    Retry,
     Steer,
     Text,
     TextKind,
@@ -37,6 +39,7 @@ T = TypeVar("T")
 _TITLED_BY_USER = PrivateKey("titledByUser", bool)
 _UNSEEN = PrivateKey("unseen", Attention)  # type: ignore[arg-type, var-annotated]
 ACTIVITY_RESOLUTION = 1.0
+COMPACTED = Notice(code="compacted", text="The agent replaced its earlier history with a summary.")
 HOST_STOPPED = TurnError(code="hostStopped", message="The host ended during this turn. Send a prompt to go on.")
 
 
@@ -60,7 +63,10 @@ class ThreadState:
         self.turn_count = stored.next_turn
         self._entry_count = stored.next_entry
         self._asking = {entry.id for entry in stored.entries if isinstance(entry, Ask) and entry.open}
-        self._growing: tuple[tuple[str, str, str | None], str] | None = None
+        self._last_turn_id = stored.last_turn_id
+        self.outliving: set[str] = set()
+        """The open entries that their turn's end leaves open: jobs, and questions that the agent does not wait for."""
+        self._growing: dict[str | None, tuple[tuple[str, str, str | None], str]] = {}  # for the agent and each subagent
 
     # The thread
 
@@ -102,6 +108,32 @@ class ThreadState:
         if time.time() - self.thread.last_activity_at >= ACTIVITY_RESOLUTION:
             self.update_thread(last_activity_at=now())
 
+    def set_retry(self, retry: Retry | None) -> None:
+        if retry and not self.thread.retry:  # so that the history says why the turn took so long
+            self.notice_on_last_turn("retrying", f"The agent is trying its model again: {retry.reason}")
+        if retry or self.thread.retry:
+            self.update_thread(activity="retrying" if retry else None, retry=retry)
+
+    def drop_jobs(self, why: str) -> None:
+        """The agent is ending, for that reason, and its background jobs with it."""
+        if jobs := self.thread.background:
+            names = "; ".join(job.description for job in jobs)
+            self.notice_on_last_turn("jobsKilled", f"The agent's background jobs ended with it, because {why}: {names}")
+            self.update_thread(background=None)
+
+    def set_hold(self, hold: Hold | None) -> None:
+        self.update_thread(hold=hold)
+        self._refresh()
+
+    @property
+    def waits_for_person(self) -> bool:
+        """Whether the agent is waiting for an answer."""
+        return bool(self._asking - self.outliving)
+
+    @property
+    def has_open_calls(self) -> bool:
+        return any(isinstance(it, ToolCall) and it.open and it.id not in self.outliving for it in self.entries.values())
+
     def mark_seen(self) -> None:
         self._show(self.thread.status, None)
 
@@ -125,7 +157,7 @@ class ThreadState:
     def add_turn(self, turn: Turn) -> Turn:
         """Gives the turn its index. One that has ended already is history, as from a fork or a transcript."""
         turn = self.put_turn(evolve(turn, index=self.turn_count))
-        self.turn_count += 1
+        self.turn_count, self._last_turn_id = self.turn_count + 1, turn.id
         self._refresh(updated_at=now(), title=self.thread.title or title_from(turn.prompt))
         return turn
 
@@ -143,7 +175,8 @@ class ThreadState:
             self.put_turn(evolve(turn, **changes))
 
     def next_queued(self) -> Turn | None:
-        return next((turn for turn in self.turns.values() if turn.status == "queued"), None)
+        """The oldest prompt that waits."""
+        return next((it for it in self.turns.values() if it.status == "queued" and it.origin != "agent"), None)
 
     def start_turn(self, turn_id: str) -> Turn:
         moment = now()
@@ -157,7 +190,7 @@ class ThreadState:
         """Returns None, and does nothing, for a turn that has ended already."""
         if turn_id not in self.turns:
             return None
-        self.close_entries(turn_id)
+        self.close_entries(turn_id, but=self.outliving)
         moment = now()
         details.setdefault("ended_at", moment)
         turn = self.put_turn(evolve(self.turns[turn_id], status=status, **details))
@@ -174,8 +207,9 @@ class ThreadState:
     def interrupt(self) -> None:
         """The host is ending, or did. Queued turns stay, and wait for the thread to be opened."""
         for turn in list(self.turns.values()):
-            if turn.status == "running":
+            if turn.status == "running" or turn.origin == "agent":
                 self.end_turn(turn.id, "interrupted", error=HOST_STOPPED)
+        self.drop_jobs("the host ended")
         self.close_entries()
         self._show("idle", self._unseen(), activity=None, retry=None)
 
@@ -185,7 +219,7 @@ class ThreadState:
         """Gives the entry its id and index."""
         index = self._entry_count
         self._entry_count += 1
-        self._growing = None
+        self._growing.pop(entry.parent_id, None)
         entry = evolve(entry, id=entry_id(index), turn_id=turn_id, index=index)
         self.put(entry)
         return entry
@@ -199,25 +233,40 @@ class ThreadState:
             (self._asking.add if entry.open else self._asking.discard)(entry.id)
             self._refresh()
 
-    def say(self, turn_id: str, kind: TextKind, text: str, message_id: str | None = None) -> None:
+    def say(
+        self, turn_id: str, kind: TextKind, text: str, message_id: str | None = None, parent_id: str | None = None
+    ) -> None:
         """Extend the newest entry if it is the same message, and otherwise begin one."""
         message = (turn_id, kind, message_id)
-        if self._growing and self._growing[0] == message:
-            self._emit(Append(self._growing[1], text))
+        if (growing := self._growing.get(parent_id)) and growing[0] == message:
+            self._emit(Append(growing[1], text))
         else:
-            self._growing = message, self.add(turn_id, Text(kind=kind, text=text)).id
+            self._growing[parent_id] = message, self.add(turn_id, Text(kind=kind, text=text, parent_id=parent_id)).id
             if message_id:
                 self.mark([message_id])
 
     def notice(self, turn_id: str, code: str, text: str) -> None:
         self.add(turn_id, Notice(code=code, text=text))
 
-    def close_entries(self, turn_id: str | None = None) -> None:
+    def notice_on_last_turn(self, code: str, text: str) -> None:
+        """A notice about the thread. It goes with the running turn, or else with the newest."""
+        running = (turn.id for turn in self.turns.values() if turn.status == "running")
+        if turn_id := next(running, self._last_turn_id):
+            self.notice(turn_id, code, text)
+
+    def close_entries(self, turn_id: str | None = None, but: Collection[str] = ()) -> None:
         """Cancel the open calls and asks of one turn, or of all."""
         for entry in list(self.entries.values()):
-            if isinstance(entry, ToolCall | Ask) and entry.open and turn_id in (None, entry.turn_id):
+            if (
+                isinstance(entry, ToolCall | Ask)
+                and entry.open
+                and turn_id in (None, entry.turn_id)
+                and entry.id not in but
+            ):
                 self.put(evolve(entry, status="cancelled"))
 
     def forget_settled_entries(self) -> None:
         """Free the memory of entries that nothing will change again."""
         self.entries = {key: e for key, e in self.entries.items() if isinstance(e, ToolCall | Ask) and e.open}
+        self.outliving &= self.entries.keys()
+        self._growing.clear()

@@ -3,7 +3,7 @@
 import contextlib
 import os
 import signal
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 
 import psutil
 
@@ -31,6 +31,34 @@ def kill_marked(marks: Collection[str]) -> None:
                 if process.pid != os.getpid():
                     process.kill()
         spared |= {process.pid for process in victims}
+
+
+class Descendant:
+    """What can be seen of a process that an agent started. It may end at any moment."""
+
+    def __init__(self, process: psutil.Process) -> None:
+        self._process = process
+
+    def command_line(self) -> list[str]:
+        return self._process.cmdline()
+
+    def written_files(self) -> list[str]:
+        """The files that are its standard output and error."""
+        return [file.path for file in self._process.open_files() if file.fd in (1, 2)]
+
+
+def kill_descendants(pid: int, is_wanted: Callable[[Descendant], bool]) -> bool:
+    """Kill the wanted ones among a process's descendants, with their own. False if there were none. Blocks."""
+    victims = []
+    with contextlib.suppress(psutil.Error):
+        for process in psutil.Process(pid).children(recursive=True):
+            with contextlib.suppress(psutil.Error, OSError):
+                if is_wanted(Descendant(process)):
+                    victims += [process, *process.children(recursive=True)]
+    for process in victims:
+        with contextlib.suppress(psutil.Error):
+            process.kill()
+    return bool(victims)
 
 
 def identity_of(pid: int) -> str:

@@ -15,7 +15,7 @@ from pathlib import Path
 import anyio
 
 from threadhost.errors import HostError
-from threadhost.platform.descendants import MARK, identity_of, kill_marked, signal_group
+from threadhost.platform.descendants import MARK, Descendant, identity_of, kill_descendants, kill_marked, signal_group
 from threadhost.platform.pipes import duplicate_for_loop
 from threadhost.rpc.stream import BufferedStream
 
@@ -134,11 +134,18 @@ class Process:
             text = text.replace(secret, "[redacted]")
         return text
 
+    @property
+    def last_output(self) -> str:
+        """The end of stderr."""
+        return self.redacted(self._child.stderr_tail.decode(errors="replace"))[-STDERR_KEPT:].strip()
+
     def describe_exit(self) -> str:
         status = self.status or 0
         how = f"ended with exit status {status}" if status >= 0 else f"was killed by signal {-status}"
-        said = self.redacted(self._child.stderr_tail.decode(errors="replace"))[-STDERR_KEPT:].strip()
-        return f"{how}. Its last output:\n{said}" if said else f"{how}."
+        return f"{how}. Its last output:\n{self.last_output}" if self.last_output else f"{how}."
+
+    def kill_descendants(self, is_wanted: Callable[[Descendant], bool]) -> bool:
+        return kill_descendants(self.pid, is_wanted)
 
     async def end(self, gently: bool) -> None:
         """End the process and all its descendants, even when cancelled. `gently` gives it time to save first."""

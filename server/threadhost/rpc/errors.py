@@ -36,7 +36,8 @@ class RpcError(Exception):
         if isinstance(error, RpcError):
             return error
         problem = as_host_error(error)
-        return cls(_ACP_CODES.get(problem.code, INTERNAL_ERROR), problem.message, {"code": problem.code})
+        data = {"code": problem.code} | ({"detail": problem.detail} if problem.detail else {})
+        return cls(_ACP_CODES.get(problem.code, INTERNAL_ERROR), problem.message, data)
 
     @classmethod
     def unknown_method(cls, method: str) -> "RpcError":

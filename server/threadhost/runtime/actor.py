@@ -5,6 +5,7 @@ import contextlib
 import math
 import os
 from collections.abc import AsyncIterator, Callable
+from pathlib import PurePath
 
 import anyio
 from attrs import evolve
@@ -14,6 +15,7 @@ from threadhost.acp.supervisor import AgentSupervisor, Launch
 from threadhost.acp.translator import UpdateTranslator
 from threadhost.errors import HostError, host_stopping
 from threadhost.jsonvalues import Json
+from threadhost.model.content import ContentBlock
 from threadhost.model.events import Batch, StoredState
 from threadhost.model.state import ThreadState
 from threadhost.model.thread import Turn
@@ -22,6 +24,7 @@ from threadhost.runtime.agent_requests import AgentRequestHandler
 from threadhost.runtime.clients import Client
 from threadhost.runtime.committer import WriteBuffer
 from threadhost.runtime.context import Context
+from threadhost.runtime.own_work import place_own_work
 from threadhost.runtime.pending_input import PendingInput
 from threadhost.runtime.prompt_builder import PromptBuilder
 from threadhost.runtime.subscription import Subscription
@@ -51,16 +54,19 @@ class ThreadActor:
             state,
             claim=lambda update: context.tools.claim_call(self, update),
             on_call=lambda update, call: context.tools.call_updated(self, update, call),
+            on_work=lambda: place_own_work(self),
         )
         self.agent = AgentSupervisor(
             state, record, self.translator, AgentRequestHandler(self), context.config, context.launcher, self._wake
         )
         self.runner: TurnRunner | None = None
+        self.turn_began = asyncio.Event()
+        self._own_turn: str | None = None  # the agent's own, while it waits to be started
         self._launches: dict[str, Launch] = {}  # of the queued turns
         self._opener: Client | None = None  # None while a queue that outlived its host waits to be opened
         self._start_for: Client | None = None
         self._waiting_client: Client | None = None
-        self._agent_outdated = False
+        self._release_because: str | None = None
         self._stopped_turn: str | None = None
         self._holds = 0
         self._one_holder = asyncio.Lock()
@@ -82,7 +88,8 @@ class ThreadActor:
             raise HostError(
                 "refused", f"{MAX_QUEUED_TURNS} turns are queued already, which is the limit. Wait, or cancel."
             )
-        idle = not (self.runner or self._holds or self.state.next_queued())
+        self.lift_hold(client)
+        idle = not (self.runner or self._holds or self._own_turn or self.state.next_queued())
         if turn.attended:  # a person who sends a prompt has seen what came before it
             self.state.mark_seen()
         turn = self.state.add_turn(turn)
@@ -98,6 +105,28 @@ class ThreadActor:
                 self._interrupt_for(turn)
         self.resume(client)
         return turn
+
+    def lift_hold(self, client: Client) -> None:
+        """Let the queue go on after a usage limit."""
+        if self.state.thread.hold:
+            self.state.set_hold(None)
+            self.resume(client)
+
+    def upcoming_turn(self) -> Turn | None:
+        """The turn that has begun and has yet to reach the agent, or else the one that is next."""
+        if self.runner and not self.runner.finishing:
+            return self.runner.turn
+        return self.state.turns.get(self._own_turn or "") or self._next_prompt()
+
+    def add_own_turn(self, turn: Turn) -> Turn:
+        """Add a turn for work that the agent is doing already. It runs next, whatever else waits."""
+        self._own_turn = (turn := self.state.add_turn(turn)).id
+        self._wake()
+        return turn
+
+    async def steer(self, turn_id: str, prompt: list[ContentBlock], on_joined: Callable[[], None]) -> bool:
+        """Offer a message to a running turn. False if it does not join."""
+        return bool(self.runner and self.runner.turn.id == turn_id and await self.runner.steer(prompt, on_joined))
 
     def _interrupt_for(self, turn: Turn) -> None:
         if self.runner:
@@ -133,12 +162,22 @@ class ThreadActor:
         queued = [turn.id for turn in self.state.turns.values() if turn.status == "queued"]
         for turn_id in queued:
             self._withdraw(turn_id)
+        if not self.runner and self.agent.session:
+            self.agent.session.cancel(for_good=True)  # it may be between two rounds of a loop
+            self.pending.withdraw()
+        if self.state.thread.hold:
+            self.state.set_hold(None)
         self.commit()
         running = [self.runner.turn.id] if self.runner else [] if queued else list(self.state.turns)
         return [*filter(self.cancel, running), *queued]
 
     def _withdraw(self, turn_id: str) -> None:
         self._launches.pop(turn_id, None)
+        self._own_turn = None if self._own_turn == turn_id else self._own_turn
+        if self.agent.session and self.translator.turn and self.translator.turn.id == turn_id:  # it is at work in it
+            self.agent.session.cancel(for_good=True)
+            self.pending.withdraw(turn_id)
+            self.translator.listening, self._stopped_turn = False, turn_id
         status = self.state.thread.status
         self.state.end_turn(turn_id, "cancelled")
         if status == "idle":  # the rest of a queue that outlived its host still waits to be opened
@@ -180,18 +219,24 @@ class ThreadActor:
         await session
         self.commit()
 
-    def mark_agent_outdated(self) -> None:
+    def mark_agent_outdated(self, why: str = "it had to be started anew") -> None:
         """The agent lacks something that a new process would have. It is released before the next prompt."""
-        self._agent_outdated = self.agent.in_use
+        self._release_because = why if self.agent.in_use else None
         self._wake()
+
+    async def agent_released(self, why: str) -> None:
+        """Have an agent that has no turn released, and wait until it has gone."""
+        self._start_for = None
+        self.mark_agent_outdated(why)
+        await self.agent.current_process_ended()
 
     def release_if_outdated(self, launch: Launch | None = None) -> None:
         """For the actor's own task. An agent takes its MCP servers only as its session starts."""
-        if self._agent_outdated or (
-            launch and self.agent.launch and launch.mcp_servers != self.agent.launch.mcp_servers
-        ):
-            self.agent.release()
-        self._agent_outdated = False
+        why, self._release_because = self._release_because, None
+        if launch and self.agent.launch and launch.mcp_servers != self.agent.launch.mcp_servers:
+            why = "this prompt needs other MCP servers"
+        if why:
+            self.agent.release(why)
 
     def _with_shared_servers(self, launch: Launch) -> Launch:
         """A client with no MCP servers of its own uses those of one that has the thread open at this moment."""
@@ -203,7 +248,9 @@ class ThreadActor:
         env, worktree = client.env or os.environ, self.state.thread.worktree
         if worktree and worktree.port:
             env = {**env, "THREADHOST_PORT": str(worktree.port)}
-        return Launch(env, client.mcp_servers.get(self.id, []))
+        cwd = PurePath(self.state.thread.cwd)
+        others = [folder for folder in client.folders if not cwd.is_relative_to(folder)]
+        return Launch(env, client.mcp_servers.get(self.id, []), others if others != client.folders else [])
 
     # Subscribers
 
@@ -245,7 +292,10 @@ class ThreadActor:
         return self._start_for or (self._waiting_client if self.agent.is_awaited else None)
 
     def _next_turn(self) -> Turn | None:
-        return self.state.next_queued() if self._opener and not self._holds else None
+        return None if self._holds else self.state.turns.get(self._own_turn or "") or self._next_prompt()
+
+    def _next_prompt(self) -> Turn | None:
+        return self.state.next_queued() if self._opener and not self.state.thread.hold else None
 
     async def _run(self) -> None:
         try:
@@ -258,9 +308,13 @@ class ThreadActor:
         self._wake()  # for what came while the task was ending
 
     async def _step(self) -> None:
-        if not self.runner and self._opener and (queued := self._next_turn()):
-            launch = self._launches.pop(queued.id, None) or self._launch_for(self._opener)
+        if not self.runner and (queued := self._next_turn()):
+            own = self._launches.pop(queued.id, None)
+            launch = (
+                own or (self._launch_for(self._opener) if self._opener else self.agent.launch) or Launch(os.environ)
+            )
             self.runner = TurnRunner(self, self.state.start_turn(queued.id), self._with_shared_servers(launch))
+            self._own_turn = None
         if not self.runner:
             self.release_if_outdated()
         if client := self._needs_agent():
@@ -269,6 +323,8 @@ class ThreadActor:
         await (self._run_turn(self.runner) if self.runner else self._rest())
 
     async def _run_turn(self, runner: TurnRunner) -> None:
+        self.turn_began.set()
+        self.turn_began.clear()
         try:
             await runner.run()
         finally:
@@ -277,16 +333,19 @@ class ThreadActor:
             runner.ended.set()
 
     async def _rest(self) -> None:
-        """Wait to be woken, and release an agent that stays quiet for `timeouts.idle`."""
+        """Wait to be woken, and release an agent that stays quiet for `timeouts.idle`, or with jobs for longer."""
         self._woken.clear()
-        since, seconds = loop_time(), self.context.config.latest().timeouts.idle
+        since = rested_at = loop_time()
+        seconds = self.context.config.latest().timeouts.idle
         while self._has_work() and not self._woken.is_set():
             with anyio.move_on_after(seconds if self.agent.in_use else math.inf):
                 await self._woken.wait()
                 return
             session = self.agent.session
             if session and session.heard_at <= since and self.state.thread.status == "idle":
-                self.agent.release()
+                limit = self.context.config.latest().timeouts.background if self.state.thread.background else 0
+                if loop_time() - max(rested_at, session.heard_at) >= limit:
+                    self.agent.release(f"they had run for {limit:g} s with no turn, the limit of timeouts.background")
             since, seconds = loop_time(), max(1.0, seconds)
 
     def _on_write_failure(self, error: HostError) -> None:
@@ -298,9 +357,9 @@ class ThreadActor:
         self._stop_agent(error, kill=True)
 
     def _stop_agent(self, reason: HostError, kill: bool) -> None:
-        self._start_for = None
+        self._start_for = self._own_turn = None
         self.agent.fail_waiters(reason)
-        self.agent.release(kill)
+        self.agent.release("the store could not be written" if reason.code == "storeFailed" else "the host ended", kill)
 
     async def close(self, deleting: bool = False) -> None:
         """End the running turn and the agent. Nothing changes the thread afterwards."""
@@ -309,6 +368,7 @@ class ThreadActor:
         for turn_id in list(self.state.turns) if deleting else ():
             self.state.end_turn(turn_id, "cancelled")
         self.state.interrupt()
+        self.session_record.note_process(running=False)
         with contextlib.suppress(HostError):
             self.commit()
         self.buffer.closed = True

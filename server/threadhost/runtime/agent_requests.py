@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 from threadhost.acp.catalog import find_program
 from threadhost.acp.connection import AgentConnection
-from threadhost.acp.profiles.base import TOOL_SERVER
+from threadhost.acp.profiles.base import TOOL_SERVER, vendor_meta
 from threadhost.acp.supervisor import Launch
 from threadhost.config.schema import McpServer
 from threadhost.errors import HostError
@@ -37,7 +37,9 @@ class AgentRequestHandler:
         servers = {name: _server(name, server, launch) for name, server in configured.items()}
         servers |= {server["name"]: server for server in launch.mcp_servers if server["name"] != TOOL_SERVER}
         usable = [s for s in servers.values() if "command" in s or connection.offers("mcpCapabilities", s["type"])]
-        setup = {"mcpServers": usable}
+        setup: Json = {"mcpServers": usable}
+        if launch.other_folders and connection.offers("sessionCapabilities", "additionalDirectories"):
+            setup["additionalDirectories"] = launch.other_folders
         self._tools.extend_session(self._thread, connection, setup)
         return setup
 
@@ -54,7 +56,10 @@ class AgentRequestHandler:
         raise RpcError.unknown_method(request.method)
 
     def on_notification(self, method: str, params: Json) -> None:
-        self._tools.agent_notified(self._thread, method, params)
+        if method == "elicitation/complete":
+            self._thread.pending.complete_link(str(params.get("elicitationId")))
+        else:
+            self._tools.agent_notified(self._thread, method, params)
 
     def on_agent_gone(self) -> None:
         self._thread.pending.withdraw()
@@ -62,15 +67,19 @@ class AgentRequestHandler:
         self._tools.agent_gone(self._thread)
 
     def _asking_turn(self) -> Turn | None:
-        """The turn that a request belongs to. None once that was stopped, even if the agent has gone on."""
-        turn = self._thread.translator.turn
+        """The turn that a request belongs to, which may be a new one. None while that is being stopped."""
+        translator = self._thread.translator
+        if translator.turn:
+            translator.note_work()
+        turn = translator.turn
         return None if turn is None or self._thread.was_stopped(turn.id) else turn
 
     def _permission(self, params: Json) -> Any:
         thread, update = self._thread, an_object(params.get("toolCall"))
         if not (options := objects(params.get("options"), "optionId", "name")):
             raise HostError("invalidParams", "options must list at least one {optionId, name, kind}")
-        if not (turn := self._asking_turn()) or not (call := thread.translator.call(update)):
+        parent_id = thread.translator.subagents.entry_id(a_string(params.get("sessionId")))
+        if not (turn := self._asking_turn()) or not (call := thread.translator.call(update, parent_id)):
             return _CANCELLED
         thread.translator.spoke = True
         tool = self._tools.permission_asked(thread, update, call)
@@ -89,8 +98,6 @@ class AgentRequestHandler:
         mode, url = params.get("mode", "form"), a_string(params.get("url"))
         if mode not in ("form", "url") or (mode == "url" and not (url or "").startswith(("https://", "http://"))):
             raise HostError("invalidParams", "mode must be form, or url with an http or https address")
-        if not (turn := self._asking_turn()):
-            return {"action": "cancel"}
         schema = an_object(params.get("requestedSchema")) if mode == "form" else None
         question = Question(
             message=a_string(params.get("message")) or "",
@@ -99,7 +106,19 @@ class AgentRequestHandler:
             fields=None if schema is None else fields_of(schema),
             url=url,
         )
-        return _or_cancelled(self._thread.pending.question(turn, question))
+        thread, link_id = self._thread, a_string(params.get("elicitationId"))
+        if thread.translator.turn is None:
+            return self._ask_in_next_turn(question, link_id)
+        unawaited = vendor_meta(params, "codex").get("delivery") == "async"
+        if not (turn := thread.translator.turn if unawaited else self._asking_turn()):
+            return {"action": "cancel"}
+        return _or_cancelled(thread.pending.question(turn, question, unawaited, link_id))
+
+    async def _ask_in_next_turn(self, question: Question, link_id: str | None) -> Json:
+        """For a question that comes before any prompt, as an MCP server's login does. The turn does not wait for it."""
+        while not (runner := self._thread.runner):
+            await self._thread.turn_began.wait()
+        return await _or_cancelled(self._thread.pending.question(runner.turn, question, True, link_id))
 
 
 def _server(name: str, server: McpServer, launch: Launch) -> Json:

@@ -14,7 +14,7 @@ from threadhost.model.content import CallContent, PermissionOption, text_content
 from threadhost.model.forms import check_answer
 from threadhost.model.state import ThreadState
 from threadhost.model.thread import Approve, Ask, Permission, Question, QuestionAction, ToolCall, Turn
-from threadhost.runtime.call_rules import action_of
+from threadhost.runtime.call_rules import action_of, offered_rules
 from threadhost.tasks import finished
 
 NOBODY = "nobody was attached to answer"
@@ -31,6 +31,9 @@ class PendingInput:
         self._config = config
         self._person_attached = person_attached
         self._waiting: dict[str, tuple[Turn, asyncio.Future[Any]]] = {}
+        self.denied: tuple[str, str] | None = None
+        """The turn and the notice of the newest request that was denied with no person asked."""
+        self._links: dict[str, str] = {}
         self._abandoned: asyncio.TimerHandle | None = None
 
     def decision(self, turn: Turn, call: ToolCall, client_tool: tuple[str, bool] | None = None) -> Decision:
@@ -47,22 +50,43 @@ class PendingInput:
         if decision == "deny" or not self._can_ask(turn):
             self._refused(turn.id, call.title, "the permission settings forbid it" if decision == "deny" else NOBODY)
             return finished(option_for("deny", options))
-        permission = Permission(title=call.title, tool_call_id=call.id, options=options, content=_new_content(call))
+        permission = Permission(
+            title=call.title,
+            tool_call_id=call.id,
+            options=options,
+            content=_new_content(call),
+            command_rules=offered_rules(self._state.thread, call, client_tool, self._config.latest()),
+        )
         return self._wait(turn, permission)
 
-    def question(self, turn: Turn, question: Question) -> asyncio.Future[Json | None]:
+    def question(
+        self, turn: Turn, question: Question, outlives_turn: bool = False, link_id: str | None = None
+    ) -> asyncio.Future[Json | None]:
+        """Ask a question. `link_id` is how the agent will name a link once it has been followed."""
         if self._can_ask(turn):
-            return self._wait(turn, question)
+            answer = self._wait(turn, question)
+            entry_id = next(reversed(self._waiting))
+            self._state.outliving |= {entry_id} if outlives_turn else set()
+            self._links |= {link_id: entry_id} if link_id else {}
+            return answer
         self._refused(turn.id, question.message, NOBODY)
         return finished({"action": "decline"})
 
-    def respond(self, entry_id: str, option_id: str) -> bool:
+    def complete_link(self, link_id: str) -> None:
+        """The agent has what a link asked for, so nobody needs to say so."""
+        entry_id = self._links.pop(link_id, "")
+        if isinstance(entry := self._pending(entry_id), Question):
+            self._settle(evolve(entry, status="answered", action="accept", completed=True), {"action": "accept"})
+        elif isinstance(answered := self._state.entries.get(entry_id), Question):
+            self._state.put(evolve(answered, completed=True))
+
+    def respond(self, entry_id: str, option_id: str, reason: str | None) -> bool:
         entry = self._pending(entry_id)
         if not isinstance(entry, Permission):
             return False
         if option_id not in (ids := [option["optionId"] for option in entry.options]):
             raise HostError("invalidParams", f"optionId {option_id!r} is not one of {', '.join(ids)}")
-        self._settle(evolve(entry, status="answered", option_id=option_id), option_id)
+        self._settle(evolve(entry, status="answered", option_id=option_id, reason=reason), option_id)
         return True
 
     def answer(self, entry_id: str, action: QuestionAction, content: Json | None) -> bool:
@@ -78,9 +102,9 @@ class PendingInput:
         return True
 
     def withdraw(self, turn_id: str | None = None) -> None:
-        """Withdraw what one turn asks, or what all do."""
+        """Withdraw what one turn waits for, or all that is open."""
         for entry_id, (turn, _) in list(self._waiting.items()):
-            if turn_id in (None, turn.id):
+            if turn_id is None or (turn_id == turn.id and entry_id not in self._state.outliving):
                 self._withdraw(entry_id)
 
     def attendance_changed(self) -> None:
@@ -108,7 +132,8 @@ class PendingInput:
         return turn.attended or turn.approve == "ask" or self._person_attached()
 
     def _refused(self, turn_id: str, what: str, why: str) -> None:
-        self._state.notice(turn_id, "permissionDenied", f"Denied, because {why}: {what}")
+        self.denied = turn_id, f"Denied, because {why}: {what}"
+        self._state.notice(turn_id, "permissionDenied", self.denied[1])
 
     def _pending(self, entry_id: str) -> Ask | None:
         entry = self._state.entries.get(entry_id)

@@ -2,7 +2,7 @@
 
 from threadhost.acp.session_record import SessionRecord
 from threadhost.model.content import ContentBlock, text_block
-from threadhost.model.handover import hand_over
+from threadhost.model.handover import cut_off_note, hand_over
 from threadhost.model.private import PrivateKey
 from threadhost.model.state import ThreadState
 from threadhost.model.thread import Turn
@@ -31,13 +31,16 @@ class PromptBuilder:
     def add_note(self, text: str) -> None:
         self.add_prefix([text_block(text)])
 
-    def build(self, turn: Turn) -> list[ContentBlock]:
+    def build(self, turn: Turn, resumed: bool) -> list[ContentBlock]:
+        """`resumed` is whether this is the first prompt since the agent loaded the session."""
         # A slash command counts only at the very start, so the prefix waits for a plain prompt.
         if self._is_command(turn.prompt[0]):
             self._sent = None
             return turn.prompt
         earlier = self._reader.history(self._state.thread.id, newest_first=True)
         history = hand_over(earlier) if self._record.needs_history else None
+        if resumed and not history and (last := next((it for it in earlier if it[0].ended and it[1]), None)):
+            history = cut_off_note(*last)
         self._sent = len(prefix := self.prefix)
         return [*([text_block(history)] if history else []), *prefix, *turn.prompt]
 

@@ -66,6 +66,9 @@ class ThreadRegistry:
         """The thread's actor, if it is in memory."""
         return self._live.get(thread_id)
 
+    def all_loaded(self) -> list[ThreadActor]:
+        return list(self._live.values())
+
     def recover(self) -> None:
         """End the turns that the last host died in."""
         self._left_busy = set(self.reader.busy_thread_ids())

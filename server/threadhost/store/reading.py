@@ -149,12 +149,14 @@ class Reader:
 
     def unfinished(self, thread_id: str) -> StoredState:
         memos = self._query("SELECT key, value FROM memos WHERE thread = ?", (thread_id,))
+        last = self._query("SELECT id FROM turns WHERE thread = ? ORDER BY position DESC LIMIT 1", (thread_id,))
         return StoredState(
             thread=self.thread(thread_id),
             seq=self.seq(thread_id),
             turns=self.unfinished_turns(thread_id),
             entries=self.unfinished_entries(thread_id),
             next_turn=self._next_position("turns", thread_id),
+            last_turn_id=last[0][0] if last else None,
             next_entry=self._next_position("entries", thread_id),
             memo={key: jsontext.loads(value) for key, value in memos},
         )

@@ -54,7 +54,10 @@ def _put_thread(db: Connection, seq: int, thread: Thread) -> None:
     home = thread.cwd
     if thread.worktree:
         home = os.path.normpath(os.path.join(thread.worktree.repository, os.path.relpath(home, thread.worktree.path)))
-    busy = thread.status != "idle" or thread.activity is not None
+    # Those that the next host has to look at, should this one die.
+    busy = bool(
+        thread.status != "idle" or thread.activity or thread.background or (thread.hold and thread.hold.continue_at)
+    )
     db.execute(
         "INSERT INTO threads VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7)"
         " ON CONFLICT (id) DO UPDATE SET seq = ?2, updated_at = ?5, busy = ?6, data = ?7",

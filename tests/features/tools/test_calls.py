@@ -302,7 +302,6 @@ def test_a_call_after_the_turn_is_answered(host, editor):
 
 def test_claude_is_asked_for_whole_blocks_and_told_which_tools_only_read(host, editor):
     editor.play(editor.create("claude"))
-    assert host.log(method="session/new")[0]["params"]["_meta"]["claudeCode"] == {
-        "emitRawSDKMessages": [{"type": "assistant"}],
-        "options": {"allowedTools": ["mcp__editor__peek"]},
-    }
+    meta = host.log(method="session/new")[0]["params"]["_meta"]["claudeCode"]
+    assert {"type": "assistant"} in meta["emitRawSDKMessages"]
+    assert meta["options"] == {"allowedTools": ["mcp__editor__peek"], "promptSuggestions": False}

@@ -16,6 +16,7 @@ AGENT_NAMES = {
     "plain": "scripted",
     "claude": "@agentclientprotocol/claude-agent-acp",
     "codex": "@agentclientprotocol/codex-acp",
+    "gemini": "gemini-cli",
 }
 WEDGED = "Internal error: [ede_diagnostic] result_type=user last_content_type=n/a stop_reason=null"
 MODES = {"currentModeId": "default", "availableModes": [{"id": m, "name": m} for m in ("default", "plan")]}
@@ -23,6 +24,11 @@ MODES = {"currentModeId": "default", "availableModes": [{"id": m, "name": m} for
 
 class Ended(Exception):
     """Unwinds a thread of an agent that has ended, where no process dies and takes its threads along."""
+
+
+def script_in(prompt: list[Json], default: list[Any]) -> list[Any]:
+    _, found, script = "\n".join(block.get("text", "") for block in prompt).rpartition("@script ")
+    return json.JSONDecoder().raw_decode(script)[0] if found else default
 
 
 class Agent:
@@ -119,14 +125,12 @@ class Agent:
         if session.wedged or session.stuck_for or self.fault("wedged"):
             session.stuck_for = max(0, session.stuck_for - 1)
             raise RpcError(-32603, WEDGED)
-        text = "\n".join(block.get("text", "") for block in params["prompt"])
-        _, found, script = text.rpartition("@script ")
-        steps = json.JSONDecoder().raw_decode(script)[0] if found else [["stream", 240, 0.025]]
+        steps = script_in(params["prompt"], [["stream", 240, 0.025]])
         self.saved(session.id).touch()
         turn = Turn(session)
         try:
-            turn.play(steps)
-            reason = "end_turn"
+            turn.play_prompt(steps)
+            reason = turn.stop_reason
         except Cancelled:
             reason = "cancelled"
         except RpcError as error:
@@ -137,9 +141,17 @@ class Agent:
         self.client.send(id=request_id, result={"stopReason": reason})
         turn.play(turn.afterwards)
 
+    def steer(self, session: Session, params: Json) -> Json:
+        """The prompt that is open plays the message's script before its reply."""
+        with session.steering:
+            if not session.prompted or self.fault("steering") == "refuse":
+                return {"outcome": "promptRequired"}
+            session.steers.append(script_in(params["prompt"], []))
+        return {"outcome": "injected"}
+
     def settings(self, model: str | None = None) -> Json:
         if not (models := self.fault("models")):
-            return {"modes": MODES}
+            return self.fault("settings") or {"modes": MODES}
         choices = [{"value": name, "name": name} for name in models]
         option = {"id": "model", "name": "Model", "category": "model", "type": "select", "options": choices}
         return {"modes": MODES, "configOptions": [option | {"currentValue": model or models[0]}]}
@@ -151,6 +163,9 @@ class Agent:
             self.stall()
         session = Session(self, str(uuid.uuid4()), params)
         self.sessions[session.id] = session
+        if self.fault("new") == "login_link":
+            link = {"mode": "url", "url": "https://example.com/login", "message": "Log in", "elicitationId": "l"}
+            Turn(session).do_begin_request("elicitation/create", link)
         if self.fault("new") == "early_update":
             session.update("available_commands_update", availableCommands=[{"name": "early", "description": "early"}])
         return {"sessionId": session.id, **self.settings()}
@@ -185,10 +200,11 @@ class Agent:
             self.start_up()
             return {
                 "protocolVersion": 1,
-                "agentInfo": {"name": AGENT_NAMES[self.dialect], "version": "0"},
+                "agentInfo": {"name": AGENT_NAMES[self.dialect], "version": self.fault("version") or "0"},
                 "agentCapabilities": self.fault("capabilities")
                 or {"loadSession": True, "sessionCapabilities": {"close": {}}},
                 "authMethods": [],
+                "_meta": {"steering": {"supported": bool(self.fault("steering"))}},
             }
         if method == "session/new":
             return self.new_session(params)
@@ -205,8 +221,12 @@ class Agent:
             if self.fault("set_mode") == "gate":
                 Turn(Session(self, "", {})).do_gate("set_mode")
             return {}
+        if method == "_session/steering":
+            return self.steer(self.sessions[params["sessionId"]], params)
+        if method == "session/set_model":
+            return {}
         if method == "session/set_config_option":
-            return {"configOptions": self.settings(params["value"])["configOptions"]}
+            return {"configOptions": self.settings(params["value"])["configOptions"]} if self.fault("models") else {}
         raise RpcError(-32601, "Method not found")
 
     def serve(self, message: Json) -> None:

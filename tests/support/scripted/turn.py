@@ -32,6 +32,9 @@ class Session:
         self.stuck_for = self.cancels = 0
         self.mcp: Connection | None = None
         self.cancel = threading.Event()
+        self.prompted = False
+        self.steers: list[list[Any]] = []
+        self.steering = threading.Lock()
 
     def update(self, kind: str, /, **fields: Any) -> None:
         params = {"sessionId": self.id, "update": {"sessionUpdate": kind, **fields}}
@@ -51,11 +54,24 @@ class Turn:
         self.session = session
         self.agent = session.agent
         self.afterwards: list[Any] = []
+        self.stop_reason = "end_turn"
 
     def play(self, steps: list[Any]) -> None:
         for verb, *arguments in steps:
             self.agent.check_alive()
             getattr(self, f"do_{verb}")(*arguments)
+
+    def play_prompt(self, steps: list[Any]) -> None:
+        """Play a prompt's script, and then that of each message which has joined it."""
+        session = self.session
+        session.prompted, session.steers = True, [steps]
+        try:
+            while session.prompted:
+                self.play(session.steers.pop(0))
+                with session.steering:
+                    session.prompted = bool(session.steers)
+        finally:
+            session.prompted = False
 
     def do_say(self, text: str, repeat: int = 1) -> None:
         self.session.say(text * repeat)
@@ -82,6 +98,14 @@ class Turn:
         while not (self.agent.state / f"gate-{name}").exists():
             self.agent.check_alive()
             self.do_sleep(0.005)
+
+    def do_wait(self, name: str) -> None:
+        """As ``gate``, but a cancel does not end it."""
+        self.agent.log(gate=name)
+        while not (self.agent.state / f"gate-{name}").exists():
+            self.agent.check_alive()
+            time.sleep(0.005)
+        self.session.cancel.clear()
 
     def do_on_cancel(self, steps: list[Any]) -> None:
         """Wait for a cancel, play ``steps``, and only then acknowledge it."""
@@ -110,8 +134,46 @@ class Turn:
     def do_exit(self, code: int) -> None:
         self.agent.system.exit(code)
 
-    def do_fail(self, code: int, message: str) -> None:
-        raise RpcError(code, message)
+    def do_fail(self, code: int, message: str, data: Json | None = None) -> None:
+        raise RpcError(code, message, data)
+
+    def do_stop_reason(self, reason: str) -> None:
+        self.stop_reason = reason
+
+    def do_raw(self, message: Json) -> None:
+        """One of the raw messages of Claude's SDK."""
+        self.do_notify("_claude/sdkMessage", {"message": {"type": "system", "session_id": self.session.id} | message})
+
+    def do_notify(self, method: str, params: Json) -> None:
+        self.agent.client.send(method=method, params={"sessionId": self.session.id} | params)
+
+    def do_working(self, at_work: bool) -> None:
+        """Say in the dialect's way that work has begun or ended. A plain agent cannot."""
+        if self.agent.dialect == "claude":
+            self.do_raw({"subtype": "session_state_changed", "state": "running" if at_work else "idle"})
+        elif self.agent.dialect == "codex":
+            status = {"type": "active" if at_work else "idle"}
+            self.session.update("session_info_update", _meta={"codex": {"threadStatus": status}})
+
+    def do_work(self, steps: list[Any]) -> None:
+        """Play ``steps`` as one round of work, which a cancel ends."""
+        self.do_working(True)
+        try:
+            self.play(steps)
+        finally:
+            self.do_working(False)
+
+    def do_jobs(self, *names: str) -> None:
+        tasks = [{"task_id": name, "task_type": "local_bash", "description": name} for name in names]
+        self.do_raw({"subtype": "background_tasks_changed", "tasks": tasks})
+
+    def do_child_update(self, child: str, kind: str, fields: Json) -> None:
+        self.do_notify("session/update", {"sessionId": child, "update": {"sessionUpdate": kind, **fields}})
+
+    def do_begin_request(self, method: str, params: Json) -> None:
+        """As ``request``, without waiting."""
+        reply = self.agent.client.begin(method, {"sessionId": self.session.id, **params})
+        self.agent.in_background(lambda: self.agent.log(asked=method, reply=reply.get()))
 
     def do_lose_engine(self) -> None:
         """As Claude's adapter does when its engine is killed."""

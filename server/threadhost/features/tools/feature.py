@@ -92,8 +92,10 @@ class ClientTools(TurnObserver):
 
     async def before_turn(self, thread: ThreadActor, turn: Turn) -> None:
         self._tell_watchers()  # An editor's folders may have changed, and with them the threads that it serves.
-        if not await self._listing(thread).catches_up(partial(self.tools, thread)):
-            thread.mark_agent_outdated()  # A new process lists them as it resumes the session.
+        if turn.origin != "agent" and not await self._listing(thread).catches_up(partial(self.tools, thread)):
+            thread.mark_agent_outdated(
+                "it needs a new start to see the editor's new tools"
+            )  # A new process lists them as it resumes the session.
         if not thread.was_stopped(turn.id):
             self._begin(thread, turn)
 

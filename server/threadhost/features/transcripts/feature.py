@@ -59,6 +59,8 @@ class Transcripts(TurnObserver):
             raise HostError("refused", "This session is still being imported. Send the prompt when that has finished.")
 
     async def before_turn(self, thread: ThreadActor, turn: Turn) -> None:
+        if turn.origin == "agent":
+            return
         record = thread.state.thread
         agent = agent_named(record.agent, thread.context.config.latest())
         assert thread.runner

@@ -13,6 +13,8 @@ class BaseItem:
     id: str
     at: float | None
     acp_id: str = field(default="", kw_only=True)
+    via_adapter: bool = field(default=False, kw_only=True)
+    """Whether an ACP adapter, ours or another's, may have written it, and not the agent's terminal program."""
 
 
 @frozen
@@ -41,8 +43,6 @@ class End(BaseItem):
 
 
 Item = Prompt | Output | Result | End
-
-COMPACTED = Notice(code="compacted", text="The agent replaced its earlier history with a summary.")
 
 
 def failure(item_id: str, at: float | None, message: str, acp_id: str = "") -> End:

@@ -1,7 +1,7 @@
 """Adding a transcript's items to a thread, each once, whether it was read before or came over ACP."""
 
 import uuid
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 
 from attrs import evolve
 
@@ -20,9 +20,19 @@ CANCEL_SLACK = 2.0
 
 
 class Recorder:
-    """Good for one pass of the loop: what it adds is not yet in `store`."""
+    """Adds items to a thread. It is good for one pass of the loop, since what it adds is not yet in `store`.
 
-    def __init__(self, state: ThreadState, store: Reader, cursor: TranscriptCursor) -> None:
+    `is_ours` tells an item that the thread's own agent wrote, which has come over ACP whatever turn it seems to begin.
+    """
+
+    def __init__(
+        self,
+        state: ThreadState,
+        store: Reader,
+        cursor: TranscriptCursor,
+        is_ours: Callable[[Item], bool] = lambda _: False,
+    ) -> None:
+        self._is_ours = is_ours
         self._state = state
         self._store = store
         self._cursor = cursor
@@ -66,6 +76,8 @@ class Recorder:
         if own := self._own_turn(prompt):
             self.close()
             self._enter(own)
+        elif self._is_ours(prompt):
+            self.close()
         elif self._cursor.imported or prompt.at is None or prompt.at >= self._cursor.since - CLOCK_SLACK:
             self.close()
             self._begin(prompt.blocks, prompt.at)
@@ -109,6 +121,8 @@ class Recorder:
                     return True
             elif isinstance(item, Output) and isinstance(item.entry, Text) and _during(item, turn):
                 return self._complete_text(turn, item, item.entry)
+        if self._is_ours(item) and not (turn and turn.status in ("failed", "interrupted") and _during(item, turn)):
+            return True
         return bool(item.acp_id) and self._store.is_marked(self._thread_id, item.acp_id)
 
     def _complete_text(self, turn: Turn, item: Output, whole: Text) -> bool:

@@ -12,10 +12,12 @@ from threadhost.features.transcripts.cursor import CURSOR, TranscriptCursor
 from threadhost.features.transcripts.directory import SessionDirectory, Writer, is_plain, modified_at
 from threadhost.features.transcripts.disk import Disk, Postponed
 from threadhost.features.transcripts.formats import FORMATS
+from threadhost.features.transcripts.items import Item
 from threadhost.features.transcripts.lineage import RelatedSessions, SessionRelation, branch_mark
 from threadhost.features.transcripts.lines import Position
 from threadhost.features.transcripts.recorder import Recorder
 from threadhost.features.transcripts.session_files import Source, find_session_files, inherited
+from threadhost.model.thread import Permission, Steer, Turn
 from threadhost.runtime.actor import ThreadActor
 
 # For a version of an agent that does not say who has a session open: how long an unfinished turn may be silent.
@@ -24,6 +26,8 @@ SILENCE_SECONDS = 60
 IDLE_SECONDS = 1
 # The time of a scan is stored only this often, so that a change in a neighbour's file costs no write.
 SURVEY_SECONDS = 60
+# An agent records the start of its own work before it reports it.
+WAKE_SLACK = 1.0
 LOST = "transcriptLost"
 
 OnProgress = Callable[[int], None]
@@ -138,6 +142,28 @@ class TranscriptSync:
             )
         return False
 
+    def _is_ours(self, item: Item) -> bool:
+        """Whether the thread's own agent wrote it: through an adapter while ours ran, or in a turn that it began."""
+        thread = self.thread
+        if item.at is None or not thread.session_record.had_process_at(item.at):
+            return False
+        if item.via_adapter:
+            return True
+        turn = self._turn_at(item.at)
+        return turn is not None and (turn.origin == "agent" or self._was_steered(turn))
+
+    def _turn_at(self, moment: float) -> Turn | None:
+        """The host's turn that was running at that time, or that the agent had just begun."""
+        for index in reversed(range(self._store.turn_count(self.thread.id))):
+            turn = self._store.turn_at(self.thread.id, index)
+            if turn and turn.started_at and turn.origin != "transcript" and turn.started_at - WAKE_SLACK <= moment:
+                return turn if moment <= (turn.ended_at or moment) else None
+        return None
+
+    def _was_steered(self, turn: Turn) -> bool:
+        entries = self._store.entries(self.thread.id, turn.id)
+        return any(isinstance(entry, Steer) or (isinstance(entry, Permission) and entry.reason) for entry in entries)
+
     def is_foreign(self, writer: Writer) -> bool:
         """An agent that does not name the process lets only one have the session, so it is ours if ours runs."""
         return not writer.is_ours if writer.pid else not self.thread.agent.session
@@ -157,10 +183,12 @@ class TranscriptSync:
                         cursor.files[str(path)] = position
                     if cursor.trouble == LOST:
                         cursor.trouble = None
-                    recorder = Recorder(self.thread.state, self._store, cursor)
+                    recorder = Recorder(self.thread.state, self._store, cursor, self._is_ours)
                     recorder.record(piece.items)
                 if recorder.found_outside_work:
-                    self.thread.mark_agent_outdated()  # what it holds in memory is out of date
+                    self.thread.mark_agent_outdated(
+                        "its session went on in another program"
+                    )  # what it holds in memory is out of date
                 on_progress(min(100, 100 * (sum(sizes[:number]) + position.offset) // max(1, sum(sizes))))
 
     def _follow_successor(self, relatives: dict[str, SessionRelation]) -> bool:

@@ -11,7 +11,7 @@ from attrs import frozen
 
 from threadhost.api.forks import ForkOptions
 from threadhost.errors import HostError
-from threadhost.frontends.acp import reviewing
+from threadhost.frontends.acp import reviewing, steering
 from threadhost.frontends.acp.session import ClientSession
 from threadhost.jsonvalues import Json
 from threadhost.model.content import ContentBlock
@@ -32,6 +32,9 @@ class Command:
 
 
 async def stop(session: ClientSession, _: str) -> str:
+    if session.thread.hold:
+        await session.api.turns.cancel_all(session.thread_id)
+        return "The thread is no longer held, and will not go on by itself."
     if not (turn := session.api.turns.running(session.thread_id)):
         return "Nothing is running."
     await session.api.turns.cancel(session.thread_id, turn.id)
@@ -88,6 +91,10 @@ def _name(thread: Thread) -> str:
 
 COMMANDS = {
     "stop": Command(stop, "Stop the running turn, wherever it was started"),
+    "steer": Command(steering.steer, "Add a message to the running turn", "message"),
+    "jobs": Command(steering.jobs, "List or stop the agent's background jobs", "[stop NUMBER]"),
+    "release": Command(steering.release, "End the idle agent and its jobs"),
+    "continue": Command(steering.go_on, "Go on after a usage limit", "[later]"),
     "diff": Command(reviewing.diff, "Show what a turn changed", "[turn number | all]"),
     "revert": Command(reviewing.revert, "Take back what a turn changed", "[turn number] [file or hunk ...]"),
     "undo": Command(reviewing.undo, "Bring back what the last /revert took away"),

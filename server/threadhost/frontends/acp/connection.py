@@ -14,7 +14,7 @@ from threadhost.frontends.acp.client import AcpClient
 from threadhost.frontends.acp.session import ClientSession
 from threadhost.frontends.hello import Hello
 from threadhost.jsonvalues import Json
-from threadhost.model.thread import Turn
+from threadhost.model.thread import Thread, Turn
 from threadhost.rpc.errors import RpcError
 from threadhost.rpc.peer import Reply, Request
 from threadhost.rpc.stream import BufferedStream
@@ -26,7 +26,7 @@ CAPABILITIES = {
     # A thread's agent is not known yet. Whatever it cannot take is converted or left out on the way to it.
     "promptCapabilities": {"image": True, "audio": True, "embeddedContext": True},
     "mcpCapabilities": {"http": True, "sse": True},
-    "sessionCapabilities": {"list": {}, "resume": {}, "close": {}, "delete": {}},
+    "sessionCapabilities": {"list": {}, "resume": {}, "close": {}, "delete": {}, "additionalDirectories": {}},
 }
 
 
@@ -120,7 +120,7 @@ class AcpConnection:
         """Waits for the agent, because clients take the lists of modes and options from this reply alone."""
         identity = self._client.identity
         thread = self._threads.create(identity, self._agent_option, request.cwd, draft=True)
-        identity.mcp_servers[thread.id] = request.mcp_servers
+        self._offer(thread, request)
         try:
             await self._threads.prepared(identity, thread.id)
         except (HostError, asyncio.CancelledError) as error:
@@ -132,10 +132,10 @@ class AcpConnection:
         # Zed makes a thread each time its panel opens. Other clients make one on purpose, and may come back for it.
         if not self._is_zed:
             self._threads.keep(thread.id)
-        return await self._replayed(self._open(thread.id, request.mcp_servers), sessionId=thread.id)
+        return await self._replayed(self._open(thread.id, request), sessionId=thread.id)
 
     def _load(self, request: params.OpenSession) -> Awaitable[Reply]:
-        return self._replayed(self._open(request.session_id, request.mcp_servers))
+        return self._replayed(self._open(request.session_id, request))
 
     async def _replayed(self, session: ClientSession, **fields: str) -> Reply:
         try:
@@ -148,15 +148,20 @@ class AcpConnection:
             raise
 
     def _resume(self, request: params.OpenSession) -> Reply:
-        session = self._open(request.session_id, request.mcp_servers)
+        session = self._open(request.session_id, request)
         session.skip_history()
         return self._opened(session)
 
-    def _open(self, thread_id: str, mcp_servers: list[Json]) -> ClientSession:
-        self._api.reader.thread(thread_id)
+    def _offer(self, thread: Thread, request: params.NewSession | params.OpenSession) -> None:
+        """Note what this client's agents are started with."""
+        self._client.identity.mcp_servers[thread.id] = request.mcp_servers
+        self._client.identity.folders = [thread.cwd, *request.additional_directories]
+
+    def _open(self, thread_id: str, request: params.NewSession | params.OpenSession) -> ClientSession:
+        thread = self._api.reader.thread(thread_id)
         self._drop(thread_id)
         session = self._sessions[thread_id] = ClientSession(self._client, self._api, thread_id, commands.OFFERED)
-        self._client.identity.mcp_servers[thread_id] = mcp_servers
+        self._offer(thread, request)
         self._client.identity.shown_thread = thread_id
         return session
 
@@ -215,7 +220,7 @@ class AcpConnection:
     async def _outcome(self, session: ClientSession, ended: Awaitable[Turn | None]) -> Json:
         turn = await ended
         if turn and (error := turn.error):
-            raise self._login.failure(HostError(error.code, error.message), session.thread.agent)
+            raise self._login.failure(HostError(error.code, error.message, detail=error.detail), session.thread.agent)
         return {"stopReason": shapes.stop_reason(turn) if turn else "cancelled"}
 
     def _set_mode(self, request: params.SetMode) -> Awaitable[Json]:

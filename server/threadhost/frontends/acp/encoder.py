@@ -3,12 +3,18 @@
 ACP can only add to what a client shows, while a catch-up brings whole entries. So this remembers what it has told.
 """
 
+import uuid
 from collections.abc import Iterable, Iterator
 
 from threadhost.frontends.acp import shapes
 from threadhost.jsonvalues import Json
+from threadhost.model.content import text_content
 from threadhost.model.events import Append, EntryEvent, Event, ThreadEvent, TurnEvent
-from threadhost.model.thread import Entry, Media, Notice, Permission, Plan, Text, Thread, ToolCall, Turn
+from threadhost.model.prompts import OWN_TURN
+from threadhost.model.thread import Entry, Media, Notice, Permission, Plan, Steer, Text, Thread, ToolCall, Turn
+
+# Each update repeats all of it.
+MAX_SUBAGENT_TEXT = 16_000
 
 
 class UpdateEncoder:
@@ -26,6 +32,8 @@ class UpdateEncoder:
         self._calls: dict[str, Json] = {}  # an open call's fields; a finished one's are not worth their memory
         self._asked: dict[str, str] = {}  # the call of each pending permission
         self._told: set[str] = set()
+        self._remarks: dict[str, str | None] = {}
+        self._subagent_texts: dict[str, dict[str, str]] = {}  # by call, and then by entry
 
     def tell(self, events: list[Event]) -> Iterator[Json]:
         """The updates, one event at a time, so that an event which fails loses none of those before it."""
@@ -37,7 +45,7 @@ class UpdateEncoder:
 
     def _updates(self, event: Event) -> Iterable[Json]:
         if isinstance(event, Append):
-            return self._append(event.entry_id, event.text)
+            return self._append(event.entry_id, event.text) or self._append_to_subagent(event.entry_id, event.text)
         if isinstance(event, EntryEvent):
             return self._entry(event.entry)
         if isinstance(event, ThreadEvent):
@@ -46,7 +54,15 @@ class UpdateEncoder:
 
     def thread(self, thread: Thread) -> list[Json]:
         before, self._thread = self._thread, shapes.thread_updates(thread, self._own_commands, self._booleans)
-        return [{"sessionUpdate": kind} | fields for kind, fields in self._thread.items() if fields != before.get(kind)]
+        said, self._remarks = self._remarks, shapes.remarks(thread)
+        return [
+            *({"sessionUpdate": kind} | fields for kind, fields in self._thread.items() if fields != before.get(kind)),
+            *(
+                shapes.host_message(str(uuid.uuid4()), it)
+                for key, it in self._remarks.items()
+                if it and it != said.get(key)
+            ),
+        ]
 
     def commands(self) -> Json:
         """The list that `thread` last told, once more."""
@@ -58,6 +74,8 @@ class UpdateEncoder:
         if turn.id in self._begun or turn.id in self.own_turns or turn.status == "queued" or withdrawn:
             return ()
         self._begun.add(turn.id)
+        if turn.origin == "agent":
+            return [shapes.host_message(turn.id, OWN_TURN)]
         return [shapes.chunk("user_message_chunk", turn.id, block) for block in turn.prompt]
 
     def _end(self, turn: Turn) -> Iterable[Json]:
@@ -73,7 +91,26 @@ class UpdateEncoder:
         self._texts[entry_id] = kind, sent + len(text)
         return (shapes.text_chunk(kind, entry_id, text),)
 
+    def _append_to_subagent(self, entry_id: str, text: str) -> Iterable[Json]:
+        for call_id, texts in self._subagent_texts.items():
+            if entry_id in texts:
+                return self._subagent_text(call_id, entry_id, texts[entry_id] + text)
+        return ()
+
+    def _subagent_text(self, call_id: str, entry_id: str, text: str) -> Iterable[Json]:
+        """A subagent's words are the content of its call, where they cannot pass for the agent's own."""
+        (texts := self._subagent_texts.setdefault(call_id, {}))[entry_id] = text
+        whole = "\n\n".join(texts.values())
+        shown = (
+            whole
+            if len(whole) <= MAX_SUBAGENT_TEXT
+            else f"(`threadhost show` has the start.)\n\n…{whole[-MAX_SUBAGENT_TEXT:]}"
+        )
+        return ({"sessionUpdate": "tool_call_update", "toolCallId": call_id, "content": [text_content(shown)]},)
+
     def _entry(self, entry: Entry) -> Iterable[Json]:
+        if isinstance(entry, Text) and entry.parent_id:
+            return () if entry.kind == "thought" else self._subagent_text(entry.parent_id, entry.id, entry.text)
         if isinstance(entry, Text):
             _, sent = self._texts.setdefault(entry.id, (shapes.CHUNK_KINDS[entry.kind], 0))
             return self._append(entry.id, entry.text[sent:])
@@ -83,15 +120,19 @@ class UpdateEncoder:
             return self._permission(entry)
         if isinstance(entry, Plan):
             return (shapes.plan(entry),)
-        if not isinstance(entry, Media | Notice) or entry.id in self._told:
+        if not isinstance(entry, Media | Notice | Steer) or entry.id in self._told:
             return ()
         self._told.add(entry.id)
+        if isinstance(entry, Steer):
+            return [shapes.chunk("user_message_chunk", entry.id, block) for block in entry.prompt]
         if isinstance(entry, Notice):
             return (shapes.host_message(entry.id, entry.text),)
         return (shapes.chunk("agent_message_chunk", entry.id, entry.content),)
 
     def _call(self, call: ToolCall) -> Iterable[Json]:
         fields = shapes.call_fields(call)
+        if call.subagent:
+            del fields["content"]
         before = self._calls.get(call.id)
         if call.open and before and call.id in self._asked.values():
             fields["status"] = before["status"]  # any new status takes Zed's buttons away

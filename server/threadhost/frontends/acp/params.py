@@ -31,6 +31,7 @@ def _servers(_: object, __: object, servers: list[Json]) -> None:
 class NewSession:
     cwd: str
     mcp_servers: list[Json] = field(factory=list, validator=_servers)
+    additional_directories: list[str] = field(factory=list)
 
 
 @frozen(kw_only=True)
@@ -47,6 +48,7 @@ class SessionRef:
 @frozen(kw_only=True)
 class OpenSession(SessionRef):
     mcp_servers: list[Json] = field(factory=list, validator=_servers)
+    additional_directories: list[str] = field(factory=list)
 
 
 @frozen(kw_only=True)

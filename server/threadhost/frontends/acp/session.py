@@ -17,7 +17,7 @@ from threadhost.frontends.dialogs import Dialogs
 from threadhost.jsonvalues import Json
 from threadhost.model.content import ContentBlock
 from threadhost.model.events import Batch, EntryEvent, Event, ThreadEvent, TurnEvent
-from threadhost.model.thread import Ask, Permission, Thread, ToolCall, Turn
+from threadhost.model.thread import Ask, Permission, Question, Thread, ToolCall, Turn
 from threadhost.rpc.errors import PeerGone, RpcError
 
 
@@ -132,6 +132,12 @@ class ClientSession:
         for event in events:
             if isinstance(event, EntryEvent) and isinstance(event.entry, Ask):
                 self.dialogs.update(event.entry)
+                if (
+                    isinstance(event.entry, Question)
+                    and event.entry.completed
+                    and self.client.can("elicitation", "url")
+                ):
+                    self.client.notify("elicitation/complete", {"elicitationId": f"{self.thread_id}/{event.entry.id}"})
             elif isinstance(event, TurnEvent) and event.turn.ended:
                 ended = self._prompts.pop(event.turn.id, None)
                 if ended and not ended.done():

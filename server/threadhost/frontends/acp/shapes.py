@@ -1,5 +1,6 @@
 """What each of our values looks like in ACP v1."""
 
+import time
 from datetime import UTC, datetime
 
 from threadhost.jsonvalues import Json
@@ -11,11 +12,8 @@ STOP_REASONS = {"max_tokens", "max_turn_requests", "refusal"}
 CALL_STATUSES = {"running": "in_progress", "cancelled": "failed"}
 # ACP requires a kind. This one, so that the key for a refusal can never choose an option that allows.
 UNKNOWN_OPTION_KIND = "allow_once"
-CHUNK_KINDS = {
-    "message": "agent_message_chunk",
-    "thought": "agent_thought_chunk",
-    "subagentMessage": "agent_thought_chunk",
-}
+CHUNK_KINDS = {"message": "agent_message_chunk", "thought": "agent_thought_chunk"}
+CHILD_MARK = "↳ "  # ACP v1 cannot nest one call in another
 
 
 def chunk(kind: str, message_id: str, content: ContentBlock) -> Json:
@@ -39,7 +37,7 @@ def showable(content: list[CallContent]) -> list[CallContent]:
 
 def call_fields(call: ToolCall) -> Json:
     fields = {
-        "title": call.title,
+        "title": f"{CHILD_MARK}{call.title}" if call.parent_id else call.title,
         "name": call.name,
         "kind": call.tool_kind if call.tool_kind in TOOL_KINDS else "other",
         "status": CALL_STATUSES.get(call.status, call.status),
@@ -74,6 +72,20 @@ def ending(turn: Turn) -> str | None:
     if turn.error:
         return f"The turn {'failed' if turn.status == 'failed' else 'was interrupted'}: {turn.error.message}"
     return "The turn was stopped." if turn.status == "cancelled" else None
+
+
+def remarks(thread: Thread) -> dict[str, str | None]:
+    """The parts of a thread's state that ACP has no update for, each as a sentence."""
+    retry, hold, jobs = thread.retry, thread.hold, "; ".join(job.description for job in thread.background or ())
+    resets = time.strftime("%a %H:%M", time.localtime(hold.retry_at)) if hold and hold.retry_at else None
+    later = f" `/continue later` goes on when it resets, on {resets}." if resets else ""
+    return {
+        "retry": f"Attempt {retry.attempt} of {retry.max_attempts}" if retry and (retry.attempt or 0) > 1 else None,
+        "jobs": f"In the background: {jobs} (`/jobs`)" if jobs else None,
+        "hold": f"A usage limit holds this thread. `/continue` goes on now.{later} `/fork AGENT` hands it over."
+        if hold
+        else None,
+    }
 
 
 def config_options(thread: Thread, booleans: bool) -> list[ConfigOption]:

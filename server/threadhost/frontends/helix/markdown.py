@@ -6,7 +6,8 @@ from attrs import frozen
 
 from threadhost.model.content import ContentBlock
 from threadhost.model.export import fenced, quoted
-from threadhost.model.thread import Entry, Media, Notice, Permission, Plan, Question, Text, ToolCall
+from threadhost.model.prompts import OWN_TURN
+from threadhost.model.thread import Entry, Media, Notice, Permission, Plan, Question, Steer, Text, ToolCall
 
 _STATUSES = {
     "pending": "Pending",
@@ -35,13 +36,17 @@ def entry(shown: Entry, approval: Permission | None = None) -> Shown | None:
 
 
 def prompt(blocks: list[ContentBlock]) -> str:
-    return "\n\n".join(filter(None, map(_block, blocks))) or "(empty)"
+    return "\n\n".join(filter(None, map(_block, blocks))) or ("(empty)" if blocks else f"({OWN_TURN})")
 
 
 def _prose(shown: Entry) -> str:
     match shown:
         case Text(kind="thought", text=text):
             return text and f"<thinking>\n{text}\n</thinking>"
+        case Text(kind="subagentMessage", text=text):
+            return quoted(f"Subagent: {text}")
+        case Steer(prompt=blocks):
+            return quoted(f"The user added: {prompt(blocks)}")
         case Text(text=text):
             return text
         case Media(content=content):
@@ -64,6 +69,7 @@ def _tool_call(call: ToolCall, approval: Permission | None) -> Shown:
         status = "Rejected"
     # Helix reads the first two lines, so a title of several must not spill into them.
     title = " ".join(call.title.split()) or call.name or "Tool"
+    title = f"↳ {title}" if call.parent_id else title
     parts = list(filter(None, map(_tool_content, call.content)))
     if not parts and isinstance(call.output, str) and call.output:
         parts = [fenced(call.output)]

@@ -13,6 +13,7 @@ from threadhost.frontends.lsp import (
     review,
     sessions,
     standard,
+    steering,
     subscriptions,
     threads,
     tools,
@@ -27,6 +28,7 @@ from threadhost.tasks import open_tasks
 
 METHODS = Methods()
 MODULES = (
+    steering,
     agents,
     subscriptions,
     threads,

@@ -65,7 +65,8 @@ class LspPeer(Peer):
         if isinstance(error, JsonRpcException) and error.code != errors.INTERNAL_ERROR:
             return RpcError(error.code, error.message)
         problem = as_host_error(error)
-        data = {"code": problem.code} | ({"login": problem.login} if problem.login else {})
+        fields = {"code": problem.code, "login": problem.login, "detail": problem.detail}
+        data = {name: value for name, value in fields.items() if value}
         return RpcError(_CODES.get(problem.code, REQUEST_FAILED), problem.message, data)
 
     def on_message(self, message: Json) -> None:

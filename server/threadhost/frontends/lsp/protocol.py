@@ -10,7 +10,7 @@ from pygls.protocol import LanguageServerProtocol, lsp_method
 from threadhost.codec import WIRE
 from threadhost.errors import HostError
 from threadhost.frontends.lsp.peer import LspPeer, lsp_converter
-from threadhost.jsonvalues import Json
+from threadhost.jsonvalues import Json, a_string
 from threadhost.rpc.errors import INVALID_REQUEST, RpcError
 from threadhost.rpc.peer import Request
 
@@ -66,6 +66,8 @@ class EditorProtocol(LanguageServerProtocol):
         return self.fm.builtin_features.get(method) or self.fm.features.get(method)
 
     def _typed(self, method: str, params: Any) -> Any:
+        if wrong := next((key for key in ("cwd", "path") if "\0" in (a_string(params.get(key)) or "")), None):
+            raise HostError("invalidParams", f"Invalid params: {wrong}: a path cannot hold a NUL character")
         kind: Any = self.params_types.get(method) or types.METHOD_TO_TYPES[method][2]
         if kind is None or kind.__module__ != types.__name__:
             loaded = kind and WIRE.load(params, kind)

@@ -42,6 +42,7 @@ class Cancelled:
 class PermissionParams(ThreadRef):
     entry_id: str
     option_id: str
+    reason: str | None = None
     save_rules: bool = False
 
 
@@ -95,7 +96,8 @@ def cancel_thread(ls: EditorServer, params: ThreadRef) -> Awaitable[ThreadCancel
 def respond(ls: EditorServer, params: PermissionParams) -> Accepted:
     if params.save_rules:
         ls.api.rules.save_offered(params.thread_id, params.entry_id, params.option_id)
-    return Accepted(accepted=ls.api.turns.respond(params.thread_id, params.entry_id, params.option_id))
+    answer = (params.thread_id, params.entry_id, params.option_id, params.reason)
+    return Accepted(accepted=ls.api.steering.respond(ls.client, *answer))
 
 
 @METHODS.request("threadhost/question/respond")

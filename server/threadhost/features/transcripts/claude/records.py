@@ -3,7 +3,9 @@
 import re
 from collections.abc import Iterator
 
-from threadhost.features.transcripts.items import COMPACTED, End, Item, Output, Prompt, Result, failure
+from attrs import evolve
+
+from threadhost.features.transcripts.items import End, Item, Output, Prompt, Result, failure
 from threadhost.features.transcripts.values import (
     clipped,
     content_id,
@@ -16,6 +18,7 @@ from threadhost.features.transcripts.values import (
 )
 from threadhost.jsonvalues import Json, an_object, objects
 from threadhost.model.content import CallContent, ContentBlock, text_block
+from threadhost.model.state import COMPACTED
 from threadhost.model.thread import Notice, Plan, Text, ToolCall
 
 # A tool's kind, and the field of its input that says the most about a call.
@@ -40,6 +43,11 @@ _LAST_STOP_REASONS = ("end_turn", "stop_sequence", "refusal")
 
 
 def parse(record: Json) -> Iterator[Item]:
+    items = _items(record)
+    return (evolve(item, via_adapter=True) for item in items) if record.get("entrypoint") == "sdk-ts" else items
+
+
+def _items(record: Json) -> Iterator[Item]:
     if record.get("isSidechain") or record.get("isMeta") or record.get("isCompactSummary"):
         return
     kind, subtype = record.get("type"), record.get("subtype")

@@ -3,9 +3,10 @@
 from collections.abc import Iterator
 
 from threadhost.features.transcripts.codex.records import command_line, plans_and_ends, prompt_block
-from threadhost.features.transcripts.items import COMPACTED, Item, Output, Prompt, Result
+from threadhost.features.transcripts.items import Item, Output, Prompt, Result
 from threadhost.features.transcripts.values import clipped, content_id, moment, parsed, shown, string, strings, text_of
 from threadhost.jsonvalues import Json, an_object
+from threadhost.model.state import COMPACTED
 from threadhost.model.thread import Text, ToolCall
 
 

@@ -8,7 +8,7 @@ import re
 import shlex
 from collections.abc import Iterator
 
-from threadhost.features.transcripts.items import COMPACTED, End, Item, Output, Prompt, failure
+from threadhost.features.transcripts.items import End, Item, Output, Prompt, failure
 from threadhost.features.transcripts.values import (
     clipped,
     content_id,
@@ -23,6 +23,7 @@ from threadhost.features.transcripts.values import (
 )
 from threadhost.jsonvalues import Json, an_object, objects
 from threadhost.model.content import CallContent, ContentBlock, text_block
+from threadhost.model.state import COMPACTED
 from threadhost.model.thread import CallStatus, Notice, Plan, Text, ToolCall
 
 _DATA_URL = re.compile(r"data:(image/[\w.+-]+);base64,")
