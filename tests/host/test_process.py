@@ -3,6 +3,7 @@
 import json
 import socket
 import stat
+import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
 
@@ -10,6 +11,7 @@ import psutil
 import pytest
 
 from support.waiting import PATIENCE, alive, until
+from threadhost import __version__, build
 
 
 def greet(host, line):
@@ -126,3 +128,28 @@ def test_an_unknown_default_agent_is_blamed_on_the_config(host, editor):
     assert (
         "config.toml: default_agent: expected one of claude" in editor.error("threadhost/thread/create", {})["message"]
     )
+
+
+@pytest.mark.parametrize(
+    ("version", "same_folder", "newer", "retires"),
+    [
+        (__version__, True, False, False),
+        (__version__, True, True, True),
+        (__version__, False, True, True),
+        ("0.0.1", True, True, True),
+        ("0.0.1", False, True, False),
+    ],
+)
+def test_builds_are_compared_and_not_only_versions(host, editor, version, same_folder, newer, retires):
+    built = {"folder": build.FOLDER if same_folder else "/other", "writtenAt": build.written_at() + newer}
+    reply = greet(host, json.dumps({"face": "status", "version": version, "cwd": "/", "build": built}).encode())
+    assert ("notice" in reply) == retires
+
+
+def test_the_host_loads_all_of_its_own_modules_at_its_start():
+    code = """import pkgutil, sys, threadhost.host.process
+for name in "acp api features frontends model remote runtime store".split():
+    found = pkgutil.walk_packages(sys.modules[f"threadhost.{name}"].__path__, f"threadhost.{name}.")
+    print(*(module.name for module in found if module.name not in sys.modules))"""
+    unloaded = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout.split()
+    assert set(unloaded) == {f"threadhost.{name}" for name in ("frontends.lsp.schema", "remote.connect")}
