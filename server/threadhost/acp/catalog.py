@@ -7,6 +7,7 @@ from collections.abc import Mapping
 
 from attrs import field, frozen
 
+from threadhost.acp.node import first_on_path, managed_node
 from threadhost.acp.profiles import profile_for
 from threadhost.config import AgentConfig, Config
 from threadhost.errors import HostError
@@ -46,7 +47,7 @@ class Agent:
             return None
         if not self.package:
             return f"{self.command[0]} was not found. Check agents.{self.name}.command in config.toml, and PATH."
-        if find_program("node", env) and find_program("npx", env):
+        if (find_program("node", env) and find_program("npx", env)) or managed_node(self.package.node, env):
             return None
         return (
             f"{self.command[0]} is not on PATH, and Node.js is missing, so it cannot be installed. "
@@ -58,7 +59,10 @@ class Agent:
         if not self.package:
             return None
         through_npx = ["npx", "--yes", self.package.pinned, *self.command[1:]]
-        return profile_for(self.name).login(self.command if self.program(env) else through_npx)
+        login = profile_for(self.name).login(self.command if self.program(env) else through_npx)
+        if login and (node := managed_node(self.package.node, env)):  # the one on PATH may be too old
+            return ["env", f"PATH={first_on_path(node, env)['PATH']}", *login]
+        return login
 
 
 BUILT_IN = {

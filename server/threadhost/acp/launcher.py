@@ -1,6 +1,7 @@
 """From an agent's name to its running process, by way of npx if need be."""
 
 import asyncio
+import contextlib
 import os.path
 import re
 from collections import defaultdict
@@ -11,6 +12,7 @@ import anyio
 
 from threadhost.acp.catalog import Agent, Package, find_program
 from threadhost.acp.crashes import Crashes
+from threadhost.acp.node import first_on_path, managed_node, takes_node_from_path
 from threadhost.errors import HostError
 from threadhost.platform.descendants import kill_group_of, kill_marked
 from threadhost.platform.process import Process
@@ -49,10 +51,12 @@ class Launcher:
         if reason := await self.why_unavailable(agent, env):
             raise HostError("agentUnavailable", reason)
         program = agent.program(env)
+        node = await self._other_node(agent.package, env) if agent.package else None
         if program is None:
             assert agent.package
-            program = await self._install(agent, agent.package, env, on_install)
-        return [program, *agent.command[1:]]
+            program = await self._install(agent, agent.package, first_on_path(node, env) if node else env, on_install)
+        # Named here and not put on PATH, so that the agent's commands still get the project's own Node.
+        return [*([node] if node and takes_node_from_path(program) else []), program, *agent.command[1:]]
 
     async def spawn(self, command: list[str], cwd: str, env: Mapping[str, str]) -> Process:
         if not os.path.isdir(cwd):
@@ -60,7 +64,18 @@ class Launcher:
         return await Process.spawn(command, cwd, env, self._registry)
 
     async def node_fault(self, package: Package, env: Mapping[str, str]) -> str | None:
-        """Why this Node cannot run the package, if it cannot."""
+        """Why no Node at hand can run the package, if none can."""
+        return None if managed_node(package.node, env) else await self._fault_on_path(package, env)
+
+    async def _other_node(self, package: Package, env: Mapping[str, str]) -> str | None:
+        """A version manager's node, if the one on PATH will not do."""
+        if node := managed_node(package.node, env):
+            with contextlib.suppress(HostError):  # a manager's shim fails while no version is chosen
+                if find_program("npx", env) and not await self._fault_on_path(package, env):
+                    return None
+        return node
+
+    async def _fault_on_path(self, package: Package, env: Mapping[str, str]) -> str | None:
         needed = f"{package.name} needs Node.js {package.node} or later"
         node = find_program("node", env)
         if node is None:
