@@ -135,3 +135,18 @@ def test_a_worktree_takes_the_changes_and_is_not_removed_unasked(host, repositor
     assert "b.txt" in host.cli("diff", "--file", "b.txt").stdout
     assert worktree["path"] in host.cli("delete", thread["id"]).stderr
     assert Path(worktree["path"], "b.txt").exists()
+
+
+def test_a_dry_run_and_a_revert_by_line(host, thread):
+    assert host.cli("revert", "-n").stdout.startswith("Would remove c.txt\nThe agent did not report editing c.txt.")
+    assert run(host, "revert", "--turn", "1", "--line", "a.txt:28")["reverted"] == ["a.txt"]
+    assert files(host) == {"a.txt": LINES.replace("line 1\n", "top\n"), "b.txt": "b\n", "c.txt": "c\n"}
+    assert "(partly reverted)" in host.cli("diff", "--turn", "1", "--stat").stdout
+
+
+def test_comment_and_blame(host, thread):
+    assert "│ bottom\n  too low" in host.cli("comment", "a.txt:28", "too", "low").stdout
+    assert run(host, "comment", "--turn", "1", "--old", "a.txt:1", "why?")["comment"]["quote"] == "line 1"
+    assert run(host, "comment", "--send")["turn"]["status"] == "completed"
+    assert "too low" in host.prompts()[-1]["params"]["prompt"][0]["text"]
+    assert f"threadhost show {thread[:8]} --turn 1" in host.cli("blame", "a.txt:28").stdout

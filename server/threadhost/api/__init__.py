@@ -8,6 +8,7 @@ from attrs import define, field
 
 from threadhost.api.agents import AgentsApi
 from threadhost.api.clients import Client, ClientsApi
+from threadhost.api.comments import CommentsApi
 from threadhost.api.forks import ForksApi
 from threadhost.api.jobs import JobsApi
 from threadhost.api.limits import LimitsApi
@@ -46,6 +47,7 @@ class Api:
     limits: LimitsApi
     forks: ForksApi
     review: ReviewApi
+    comments: CommentsApi
     worktrees: WorktreesApi
     overview: OverviewApi
     rules: RulesApi

@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator, Sequence
 from attrs import evolve
 
 from threadhost.errors import HostError
+from threadhost.features.review.blame import BlameSpan
 from threadhost.features.review.changes import Changes, FileVersions, Wanted
 from threadhost.features.review.diffs import FileDiff
 from threadhost.features.review.feature import Review
@@ -15,9 +16,11 @@ from threadhost.features.review.reverter import LastRevert
 from threadhost.features.review.selection import LineRange, Selection, Side
 from threadhost.model.events import Batch, EntryEvent, Event, TurnEvent
 from threadhost.model.thread import Thread, ToolCall, Turn
+from threadhost.runtime.committer import notify_all
 from threadhost.runtime.registry import ThreadRegistry
 
 __all__ = [
+    "BlameSpan",
     "Changes",
     "FileDiff",
     "FileVersions",
@@ -41,6 +44,10 @@ class ReviewApi:
         self._tasks = threads.context.tasks
         self._viewer = review.viewer
         self._reverter = review.reverter
+        self.blame = review.blame.spans
+        self.on_changed: list[Callable[[str], None]] = []
+        review.reverter.on_written.append(lambda thread_id: notify_all(self.on_changed, thread_id))
+        threads.on_batch.append(self._committed)
 
     async def turn_changes(
         self, thread_id: str, turn_id: str | None, onward: bool = False, wanted: Wanted | None = None
@@ -88,18 +95,18 @@ class ReviewApi:
     @contextlib.contextmanager
     def listening(self, on_changed: Callable[[str], None]) -> Iterator[None]:
         """Hear the id of each thread whose changes may differ from what was last shown."""
-
-        def committed(batch: Batch) -> None:
-            if any(map(_may_follow_a_write, batch.events)):
-                on_changed(batch.thread_id)
-
-        self._threads.on_batch.append(committed)
-        self._reverter.on_written.append(on_changed)
+        self.on_changed.append(on_changed)
         try:
             yield
         finally:
-            self._threads.on_batch.remove(committed)
-            self._reverter.on_written.remove(on_changed)
+            self.on_changed.remove(on_changed)
+
+    def offers_hover(self) -> bool:
+        return self._threads.config.latest().blame.hover
+
+    def _committed(self, batch: Batch) -> None:
+        if any(map(_may_follow_a_write, batch.events)):
+            notify_all(self.on_changed, batch.thread_id)
 
     async def _turn(self, thread_id: str, turn_id: str | None) -> Turn:
         (thread := self._threads.get(thread_id)).commit()

@@ -31,7 +31,12 @@ SECTIONS = {
         "export": "commands.threads",
         "delete": "commands.threads",
     },
-    "Changes": {"diff": "commands.review", "revert": "commands.review"},
+    "Changes": {
+        "diff": "commands.review",
+        "revert": "commands.review",
+        "comment": "commands.comment",
+        "blame": "commands.blame",
+    },
     "Set-up": {
         "demo": "commands.demo",
         "doctor": "commands.doctor",

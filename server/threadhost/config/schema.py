@@ -57,6 +57,11 @@ class Tools:
 
 
 @frozen(kw_only=True)
+class BlameConfig:
+    hover: bool = False
+
+
+@frozen(kw_only=True)
 class Config:
     default_agent: str = "claude"
     agents: dict[str, AgentConfig] = field(factory=dict)
@@ -65,6 +70,7 @@ class Config:
     permissions: Permissions = field(factory=Permissions)
     notify: NotifyConfig = field(factory=NotifyConfig)
     tools: Tools = field(factory=Tools)
+    blame: BlameConfig = field(factory=BlameConfig)
     projects: dict[str, Project] = field(factory=dict, validator=absolute_paths)
     sync: SyncConfig = field(factory=SyncConfig)
 

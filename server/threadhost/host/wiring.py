@@ -9,6 +9,7 @@ from threadhost.acp.launcher import Launcher
 from threadhost.api import Api
 from threadhost.api.agents import AgentsApi
 from threadhost.api.clients import ClientsApi
+from threadhost.api.comments import CommentsApi
 from threadhost.api.deletion import Deletion
 from threadhost.api.drafts import Drafts
 from threadhost.api.forks import ForksApi
@@ -25,6 +26,7 @@ from threadhost.api.turns import TurnsApi
 from threadhost.api.worktrees import WorktreesApi
 from threadhost.codec import WIRE
 from threadhost.config import ConfigFile
+from threadhost.features.comments.feature import Comments
 from threadhost.features.costs import TurnCosts
 from threadhost.features.forks.feature import Forks
 from threadhost.features.notify.feature import Notifier
@@ -66,6 +68,7 @@ async def open_host(database: Database, config_path: str, launcher: Launcher | N
         deletion = Deletion(threads, transcripts, review, worktrees)
         drafts = Drafts(threads, deletion.delete)
         turns = TurnsApi(threads, drafts, transcripts)
+        review_api = ReviewApi(threads, review)
         api = Api(
             state_dir=folder,
             reader=threads.reader,
@@ -78,7 +81,8 @@ async def open_host(database: Database, config_path: str, launcher: Launcher | N
             jobs=JobsApi(threads),
             limits=LimitsApi(threads, turns),
             forks=ForksApi(threads, drafts, turns, Forks(threads, review.work_trees, worktrees), review),
-            review=ReviewApi(threads, review),
+            review=review_api,
+            comments=CommentsApi(threads, Comments(threads, review, buffers), turns, review_api),
             overview=OverviewApi(threads, notifier),
             rules=RulesApi(threads),
             worktrees=WorktreesApi(threads, worktrees, turns),

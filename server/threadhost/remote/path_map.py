@@ -12,7 +12,7 @@ from urllib.parse import unquote
 # Fields of LSP, ACP and our own protocol that hold a path or a file URI, or a list of them.
 _PATH_FIELDS = {
     *("uri", "rootUri", "baseUri", "scopeUri", "targetUri", "oldUri", "newUri"),
-    *("path", "paths", "cwd", "root", "rootPath", "repository", "keptWorktree", "additionalDirectories"),
+    *("path", "paths", "file", "cwd", "root", "rootPath", "repository", "keptWorktree", "additionalDirectories"),
 }
 # A tool or a command names its own arguments, so there a path is known by its value.
 _ARGUMENT_FIELDS = {"arguments", "input", "rawInput", "structuredContent"}

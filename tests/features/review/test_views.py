@@ -52,6 +52,16 @@ def test_a_line_with_no_change_is_refused(work, editor, repository):
     assert editor.error("threadhost/thread/revert", params)["message"] == "There is no change to revert at a.txt:12."
 
 
+def test_the_rest_of_a_thread_can_be_reverted_after_some_of_its_lines(work, repository):
+    for text in (BOTH, BOTH.replace("ten", "TEN")):
+        with work.turn():
+            repository.write({"a.txt": text})
+    work.ask("thread/revert", lines=[{"path": "a.txt", "line": 10}])
+    assert repository.read("a.txt") == ONLY_SECOND
+    work.ask("thread/revert")
+    assert repository.read("a.txt") == LINES
+
+
 def test_marks_follow_reverts_and_undos_and_not_later_turns(work, repository):
     def marks():
         files = work.ask("turn/changes", turnId=first)["files"]

@@ -6,7 +6,7 @@ import re
 import pytest
 
 from support.repository import LINES, Repository
-from support.waiting import PATIENCE
+from support.waiting import PATIENCE, until
 
 EDITED = LINES.replace("line 2\n", "```\n").replace("line 39\n", "last\n")
 
@@ -109,3 +109,13 @@ def test_other_commands_go_to_the_agent(host, zed, session):
     text = "/difference @script []"
     assert "result" in zed.type(session, text).get(timeout=PATIENCE)
     assert host.prompts()[0]["params"]["prompt"][-1]["text"] == text
+
+
+def test_comment_blame_and_revert_by_line(host, repository, edited, command):
+    assert "```\nc\n```\n\nit's wrong" in command("/comment 'b c.txt':1 it's wrong")
+    assert command("/blame a.txt:39").startswith("- 39: turn 1 of")
+    assert "Would change a.txt" in command("/revert --dry-run")
+    assert "- Reverted a.txt" in command("/revert a.txt:2")
+    assert repository.read("a.txt") == LINES.replace("line 39\n", "last\n")
+    command("/comment send")
+    until(lambda: "it's wrong" in json.dumps(host.prompts()[-1]), "the comments to reach the agent")

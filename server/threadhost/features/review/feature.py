@@ -12,6 +12,7 @@ from attrs import evolve
 from threadhost.errors import HostError, as_host_error
 from threadhost.features.review import records, sentences
 from threadhost.features.review.attribution import HEAD_START, start_of_unannounced_turn
+from threadhost.features.review.blame import Blame
 from threadhost.features.review.changes import ChangeViewer
 from threadhost.features.review.outside_edits import OutsideEdits
 from threadhost.features.review.records import TurnCheckpoints
@@ -35,6 +36,7 @@ class Review(TurnObserver):
         self.work_trees = WorkTrees(state_dir)
         self.viewer = ChangeViewer(threads, self.work_trees)
         self.reverter = Reverter(threads, self.work_trees, buffers)
+        self.blame = Blame(threads, self.work_trees, buffers)
         self._reader = threads.reader
         self._at_work: dict[str, WorkTree] = {}
         self._folder_inodes: weakref.WeakKeyDictionary[ThreadActor, int] = weakref.WeakKeyDictionary()

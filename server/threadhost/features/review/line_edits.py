@@ -41,8 +41,8 @@ def parse_edits(diff: Iterable[bytes]) -> list[LineEdit]:
         mark = line[:1]
         if mark == b"@" and (found := _HEADER.match(line)):
             old, new, edit = int(found[1]) - (found[2] != b"0"), int(found[3]) - (found[4] != b"0"), None
-        elif old < 0:
-            continue
+        elif old < 0 or mark == b"d":  # a heading
+            old = -1
         elif mark == b" ":
             old, new, edit = old + 1, new + 1, None
         elif mark in b"-+":

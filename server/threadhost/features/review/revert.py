@@ -73,6 +73,10 @@ def _without_all(shadow: ShadowRepository, current: Version | None, changes: lis
     try:
         return functools.reduce(merge, reversed(changes), current)
     except Conflict:
+        # Some lines may have been taken back across all of the changes, which then have to go as one.
+        with contextlib.suppress(Conflict):
+            last = changes[-1].after
+            return merge(current, Change(changes[0].path, functools.reduce(merge, reversed(changes), last), last))
         # The newest changes may have been taken back already, in which case they can be made again.
         for count in reversed(range(len(changes))) if len(changes) > 1 else ():
             with contextlib.suppress(Conflict):

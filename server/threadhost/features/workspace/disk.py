@@ -52,6 +52,14 @@ def confine(path: str, folder: str) -> Path:
 
 def load(path: Path) -> Stored | None:
     """The file's text, or None if there is no such file."""
+    if (content := load_bytes(path)) is None:
+        return None
+    with _explained(path):
+        text = content.decode()
+    return Stored(text.removeprefix(BOM), BOM if text.startswith(BOM) else "")
+
+
+def load_bytes(path: Path) -> bytes | None:
     with _explained(path):
         try:
             status = path.stat()
@@ -60,8 +68,7 @@ def load(path: Path) -> Stored | None:
         if not stat.S_ISREG(status.st_mode):
             raise FileRefused(f"{path} is not a regular file")
         _check_size(path, status.st_size)
-        text = path.read_bytes().decode()
-    return Stored(text.removeprefix(BOM), BOM if text.startswith(BOM) else "")
+        return path.read_bytes()
 
 
 def prepare(path: Path, stored: Stored) -> bytes:

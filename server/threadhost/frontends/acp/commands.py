@@ -11,7 +11,7 @@ from attrs import frozen
 
 from threadhost.api.forks import ForkOptions
 from threadhost.errors import HostError
-from threadhost.frontends.acp import reviewing, steering
+from threadhost.frontends.acp import commenting, reviewing, steering
 from threadhost.frontends.acp.session import ClientSession
 from threadhost.jsonvalues import Json
 from threadhost.model.content import ContentBlock
@@ -96,8 +96,14 @@ COMMANDS = {
     "release": Command(steering.release, "End the idle agent and its jobs"),
     "continue": Command(steering.go_on, "Go on after a usage limit", "[later]"),
     "diff": Command(reviewing.diff, "Show what a turn changed", "[turn number | all]"),
-    "revert": Command(reviewing.revert, "Take back what a turn changed", "[turn number] [file or hunk ...]"),
+    "revert": Command(
+        reviewing.revert, "Take back what a turn changed", "[turn] [file, file:line or hunk] [--dry-run]"
+    ),
     "undo": Command(reviewing.undo, "Bring back what the last /revert took away"),
+    "comment": Command(
+        commenting.comment, "Comment on lines, or send the comments", "[file:line text | send | delete id]"
+    ),
+    "blame": Command(commenting.blame, "Name the turns that wrote a file's lines", "file[:line]"),
     "fork": Command(fork, "Copy this thread, or hand it to another agent", "[agent] [turn number] [worktree]"),
     "search": Command(search, "Search all threads", "words"),
     "export": Command(export_thread, "Write this thread to a new file", "[name.md | name.json]"),

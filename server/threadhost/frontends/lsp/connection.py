@@ -7,6 +7,8 @@ from threadhost.errors import HostError
 from threadhost.frontends.hello import Hello
 from threadhost.frontends.lsp import (
     agents,
+    blame,
+    comments,
     documents,
     forks,
     overview,
@@ -37,6 +39,8 @@ MODULES = (
     documents,
     tools,
     review,
+    comments,
+    blame,
     worktrees,
     sessions,
     overview,

@@ -2,7 +2,7 @@
 
 import os.path
 import uuid
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -13,9 +13,11 @@ from pygls.uris import to_fs_path
 from threadhost.api import split_lines
 from threadhost.codec import WIRE
 from threadhost.errors import HostError
+from threadhost.frontends.lsp.comments import SOURCE, CommentRef, DraftDiagnostics, shown_lines
 from threadhost.frontends.lsp.messages import Messages
 from threadhost.frontends.lsp.methods import Methods
 from threadhost.frontends.lsp.server import EditorServer
+from threadhost.frontends.lsp.subscriptions import ThreadRef
 from threadhost.frontends.lsp.turns import TurnRef
 from threadhost.model.content import ContentBlock, Resource, text_block
 from threadhost.model.prompts import title_from
@@ -24,6 +26,7 @@ from threadhost.tasks import then
 
 METHODS = Methods()
 ASK, FIX, STOP, ANSWER = (f"threadhost.action.{name}" for name in ("ask", "fix", "stop", "answer"))
+SEND_COMMENTS, DELETE_COMMENT = "threadhost.action.sendComments", "threadhost.action.deleteComment"
 MOST_FIXES = 5
 LINES_AROUND = 5
 
@@ -56,6 +59,8 @@ class Actions:
         self._command(FIX, Fault, self._fix)
         self._command(STOP, TurnRef, self._stop)
         self._command(ANSWER, TurnRef, self._answer)
+        self._command(SEND_COMMENTS, ThreadRef, self._send_comments)
+        self._command(DELETE_COMMENT, CommentRef, self._delete_comment)
 
     def _command(self, name: str, kind: type, run: Callable[[Any], object]) -> None:
         self._ls.command(name)(lambda *arguments: run(WIRE.load(next(iter(arguments), None), kind)))
@@ -64,13 +69,14 @@ class Actions:
         self._messages.refresh()  # nothing else tells us that the client which was showing an approval has left
         uri, actions = params.text_document.uri, []
         if uri.startswith("file:"):
-            for diagnostic in params.context.diagnostics[:MOST_FIXES]:
+            for diagnostic in [it for it in params.context.diagnostics if it.source != SOURCE][:MOST_FIXES]:
                 message = f"{diagnostic.message} ({diagnostic.source})" if diagnostic.source else diagnostic.message
                 fault = Fault(uri=uri, message=message, **_lines(diagnostic.range))
                 actions.append(_action(f"fix “{title_from([text_block(diagnostic.message)])}”", FIX, fault))
                 actions[-1].kind, actions[-1].diagnostics = types.CodeActionKind.QuickFix, [diagnostic]
             if params.range.start != params.range.end:
                 actions.append(_action("ask about this selection", ASK, Place(uri=uri, **_lines(params.range))))
+            actions += self._comment_actions(uri, **_lines(params.range))
         for thread in self._messages.busy():
             if running := self._ls.api.turns.running(thread.id):
                 turn, title = TurnRef(thread_id=thread.id, turn_id=running.id), thread.title
@@ -82,6 +88,27 @@ class Actions:
         documents = self._ls.client_capabilities.text_document
         literals = documents and documents.code_action and documents.code_action.code_action_literal_support
         return [action if literals or not action.command else action.command for action in actions]
+
+    def _comment_actions(self, uri: str, line: int, end_line: int) -> Iterator[types.CodeAction]:
+        """For the drafts on these lines."""
+        drafts, file = self._ls.part(DraftDiagnostics).drafts, os.path.realpath(to_fs_path(uri) or "")
+        here = [
+            it for it in drafts if it.file == file and shown_lines(it)[0] <= end_line and line <= shown_lines(it)[1]
+        ]
+        for thread_id in dict.fromkeys(draft.thread_id for draft in here):
+            count = sum(draft.thread_id == thread_id for draft in drafts)
+            wording = f"send {count} comment{'s' * (count > 1)} to “{self._ls.api.reader.thread(thread_id).title}”"
+            yield _action(wording, SEND_COMMENTS, ThreadRef(thread_id=thread_id))
+        for draft in here:
+            comment = CommentRef(thread_id=draft.thread_id, comment_id=draft.id)
+            yield _action(f"delete the comment “{title_from([text_block(draft.text)])}”", DELETE_COMMENT, comment)
+
+    def _send_comments(self, thread: ThreadRef) -> Awaitable[None]:
+        self._messages.report_end_of(thread.thread_id, turn_id := str(uuid.uuid4()))
+        return then(self._ls.api.comments.send(self._ls.client, thread.thread_id, turn_id=turn_id), lambda _: None)
+
+    def _delete_comment(self, comment: CommentRef) -> Awaitable[None]:
+        return self._ls.api.comments.delete(comment.thread_id, comment.comment_id)
 
     def _ask(self, place: Place) -> Awaitable[None]:
         return self._send(place, "Explain {where}, and point out anything wrong there. Change nothing.", around=0)
