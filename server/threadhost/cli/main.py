@@ -31,6 +31,7 @@ SECTIONS = {
         "export": "commands.threads",
         "delete": "commands.threads",
     },
+    "A thread's agent": dict.fromkeys(["steer", "jobs", "continue", "release", "resume"], "commands.control"),
     "Changes": {
         "diff": "commands.review",
         "revert": "commands.review",

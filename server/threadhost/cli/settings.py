@@ -35,7 +35,7 @@ def configure(client: Client, thread: Json, mode: str | None, model: str | None,
 
 def mode_options(thread: Json) -> list[Json]:
     """Codex and OpenCode have their plan mode among their options, and the host takes that as a mode too."""
-    return [it for it in thread["options"] if {it["id"], it.get("category")} & {"mode", "collaboration_mode"}]
+    return [it for it in thread["options"] if it.get("category") in ("mode", "collaboration_mode")]
 
 
 def offered_modes(thread: Json) -> dict[str, str]:
