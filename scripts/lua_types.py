@@ -53,7 +53,8 @@ def requests(methods: Schema) -> Iterator[str]:
     for name, method in methods.items():
         if method["from"] == "editor" and "result" in method:
             params, result = lua_type(method["params"]), lua_type(method["result"])
-            yield f'---| async fun(method: "{name.removeprefix("threadhost/")}", params: {params}): {result}'
+            arguments = f'method: "{name.removeprefix("threadhost/")}", params: {params}'
+            yield f"---| async fun({arguments}, options?: threadhost.RequestOptions): {result}"
 
 
 def main() -> None:

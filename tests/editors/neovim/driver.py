@@ -62,7 +62,7 @@ class Neovim(Peer):
         return self.turns()[count - 1]
 
     def start(self, *steps):
-        self.command(f"Threadhost send {script(*steps)}")
+        self.command(f"Threadhost queue {script(*steps)}")
 
     def play(self, *steps):
         count = len(self.turns())
@@ -115,6 +115,21 @@ class Neovim(Peer):
     def type_answer(self, text):
         self.dialog()
         self.lua("require('ui').answer(...)", text)
+
+    def report(self, text):
+        """The report window's text, once it holds ``text``."""
+        code = "vim.bo.filetype == 'threadhost-report' and table.concat(vim.fn.getline(1, '$'), '\\n') or ''"
+        until(lambda: text in self.lua(code), f"the report to show {text!r}")
+        return self.lua(code)
+
+    def take(self, choice):
+        """Press the number of a choice in the report window."""
+        self.keys(self.report(f". {choice}").rpartition(f". {choice}")[0][-1])
+
+    def composing(self):
+        """The text in the floating window, once that is open."""
+        self.wait("vim.startswith(vim.fn.bufname(), 'threadhost://text/')")
+        return self.buffer("%")
 
     def notices(self):
         return self.lua("require('ui').notices")

@@ -87,7 +87,7 @@ def test_what_is_off_the_screen_is_announced_and_shown_before_it_is_allowed(host
     host.open_gate("g")
     nvim.notified("plain asks: Edit a.txt")
     nvim.command("Threadhost allow")
-    assert nvim.dialog()["labels"] == ["Allow", "Reject"]
+    assert nvim.dialog()["labels"] == ["Allow", "Reject", "Reject, and say why"]
     assert nvim.lua("#vim.api.nvim_list_wins()") == 3
     nvim.choose("Allow")
     assert outcome(host) == "yes"

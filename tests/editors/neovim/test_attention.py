@@ -59,12 +59,18 @@ def test_an_ending_rings_and_stays_unseen_only_while_the_user_is_away(editor, nv
 
 
 def test_with_no_word_of_the_focus_a_key_shows_that_the_user_is_back(editor, nvim):
-    nvim.lua("require('threadhost.presence').limits.unknown = 0")
     thread = nvim.enter()
-    nvim.wait("not require('threadhost.presence').looking()")
     nvim.play()
     nvim.wait("vim.o.title")
     assert attention(editor, thread) == "completed"
-    nvim.lua("require('threadhost.presence').limits.unknown = 60000")
     nvim.keys("0")
     until(lambda: attention(editor, thread) is None, "the ending to be seen")
+
+
+def test_an_approval_saves_a_command_rule(host, nvim):
+    nvim.enter()
+    nvim.start(tool_call("c", "Run", kind="execute", rawInput={"command": "git status -s"}), ["ask", "c"])
+    nvim.point_at("2. Always allow: git status *")
+    nvim.keys("<CR>")
+    nvim.shows("» Always allow: git status *: Run")
+    assert "git status *" in (host.home / "config.toml").read_text()

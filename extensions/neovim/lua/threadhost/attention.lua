@@ -79,7 +79,7 @@ function M.update()
     connection.notify('threadhost/view/changed', view)
   end
   local unseen = thread and thread.attention and thread.attention ~= 'waiting'
-  if unseen and view.focused and marked ~= thread and connection.status == 'ready' then
+  if unseen and presence.has_seen() and marked ~= thread and connection.status == 'ready' then
     marked = thread
     task.run(task.try, connection.request, 'thread/seen', { threadId = id })
   end
@@ -95,7 +95,9 @@ local function call_user(id, message, level)
   if not (visible and presence.certain()) then
     terminal.bell()
   end
-  if not visible then
+  if visible then
+    presence.doubt()
+  else
     task.notify(message, level)
   end
 end
@@ -115,7 +117,7 @@ end
 ---@return boolean
 local function in_workspace(thread)
   local folder = thread.worktree and thread.worktree.repository or thread.cwd
-  return threads.views[thread.id] ~= nil or files.below(folder .. '/', vim.fn.getcwd()) ~= nil
+  return threads.views[thread.id] ~= nil or files.below(folder .. '/', vim.fn.getcwd(-1, -1)) ~= nil
 end
 
 ---Handle a `thread/changed`.
@@ -138,7 +140,7 @@ end
 ---Load what needed the user before this connection, or before the current directory changed.
 ---@async
 function M.load()
-  local listed = connection.request('thread/list', { cwd = vim.fn.getcwd(), attentionFirst = true }).threads
+  local listed = connection.request('thread/list', { cwd = vim.fn.getcwd(-1, -1), attentionFirst = true }).threads
   known, reported = {}, nil
   for _, view in pairs(threads.views) do
     known[view.id] = view.state.thread

@@ -1,12 +1,15 @@
 -- Start-up code: registers the connection's handlers, highlights and autocommands. Runs once, at the first use.
 local attention = require('threadhost.attention')
+local branch_status = require('threadhost.worktree.status')
 local config = require('threadhost.config')
 local connection = require('threadhost.connection')
 local documents = require('threadhost.documents')
 local files = require('threadhost.files')
+local landing = require('threadhost.worktree.landing')
 local panel = require('threadhost.ui.panel')
 local presence = require('threadhost.presence')
 local refresh = require('threadhost.refresh')
+local review = require('threadhost.review')
 local status = require('threadhost.status')
 local task = require('threadhost.task')
 local threads = require('threadhost.threads')
@@ -38,6 +41,8 @@ local function may_follow_writes(event)
   return event.type == 'turn' or entry.kind == 'notice' or entry.status == 'completed' or entry.status == 'failed'
 end
 
+threads.shown = branch_status.refresh
+
 function threads.drawn(view)
   attention.drawn(view)
   status.redraw()
@@ -58,12 +63,23 @@ connection.hooks = {
       end
       if attention.changed(params.threadId or params.thread.id, params.thread) then
         refresh.soon()
+        branch_status.refresh(
+          params.thread and params.thread.status == 'idle' and threads.views[params.thread.id] or nil
+        )
       end
       status.redraw()
     end,
     ['threadhost/thread/show'] = function(params)
       task.run(threads.show, params.threadId)
     end,
+    ['threadhost/review/changed'] = function(params)
+      refresh.soon()
+      review.refresh(params.threadId)
+      if vim.tbl_get(threads.views, params.threadId, 'state', 'thread', 'status') == 'idle' then
+        branch_status.refresh(threads.views[params.threadId])
+      end
+    end,
+    ['threadhost/worktree/progress'] = landing.progress,
     ['threadhost/tool/run'] = tools.run,
     ['$/cancelRequest'] = tools.cancel,
     ['workspace/applyEdit'] = refresh.apply_edit,
@@ -73,6 +89,7 @@ connection.hooks = {
     task.run(connection.request, 'tools/set', { tools = require('threadhost.tools.definitions') })
     tools.deliver()
     threads.resume()
+    review.refresh()
     task.run(attention.load)
     refresh.soon()
   end,
@@ -119,11 +136,14 @@ on('BufWritePost', documents.saved)
 on('OptionSet', function()
   documents.resend(vim.api.nvim_get_current_buf())
 end, { 'fileformat', 'endofline' })
-on('DirChanged', function()
+on('DirChanged', function(_, scope)
   documents.track_all()
-  if connection.status == 'ready' then
+  if scope == 'global' and connection.status == 'ready' then
     task.run(attention.load)
   end
+end)
+on('FocusGained', function()
+  branch_status.refresh(threads.visible())
 end)
 on('WinLeave', files.remember_window)
 on('BufWinEnter', panel.move_file_out)

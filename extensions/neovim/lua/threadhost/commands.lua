@@ -7,8 +7,10 @@ local manage = require('threadhost.actions.manage')
 local panel = require('threadhost.ui.panel')
 local revert = require('threadhost.review.revert')
 local review = require('threadhost.review')
+local running = require('threadhost.actions.running')
 local task = require('threadhost.task')
 local threads = require('threadhost.threads')
+local worktree = require('threadhost.worktree')
 local turns = require('threadhost.actions.turns')
 
 local M = {}
@@ -42,7 +44,15 @@ function run.new(call)
 end
 
 function run.worktree(call)
-  open.enter(open.create({ agent = call.text, worktree = true }))
+  worktree.create(call.text, call.bang)
+end
+
+function run.branch(call)
+  worktree.act(call.text)
+end
+
+function run.land()
+  worktree.act('land')
 end
 
 function run.list(call)
@@ -61,11 +71,30 @@ function run.import(call)
   open.import(call.bang, call.text)
 end
 
-run.add, run.send, run.answer, run.edit = turns.add, turns.send, respond.answer, manage.edit
-run.export, run.delete = manage.export, manage.delete
+run.add, run.answer, run.edit = turns.add, respond.answer, manage.edit
+run.export, run.delete, run.release = manage.export, manage.delete, running.release
+
+function run.send(call)
+  turns.send(call, 'steer')
+end
+
+function run.queue(call)
+  turns.send(call, 'queue')
+end
 
 function run.interrupt(call)
-  turns.send(call, true)
+  turns.send(call, 'interrupt')
+end
+
+function run.jobs()
+  running.stop_job()
+end
+
+function run.continue(call)
+  if call.text and call.text ~= 'reset' then
+    task.fail('Use `continue` for now, or `continue reset`.')
+  end
+  running.continue(call.text ~= nil)
 end
 
 function run.stop(call)
@@ -76,8 +105,8 @@ function run.allow()
   respond.decide(true)
 end
 
-function run.deny()
-  respond.decide(false)
+function run.deny(call)
+  respond.decide(false, call.text or call.bang or nil)
 end
 
 function run.mode(call)
@@ -118,7 +147,7 @@ function run.revert(call)
 end
 
 function run.undo()
-  revert.undo(threads.require_current().id)
+  revert.undo(review.here() and review.here().view.id)
 end
 
 ---@return string[]
@@ -141,6 +170,7 @@ end
 local arguments = {
   new = agents,
   worktree = agents,
+  branch = worktree.action_names,
   import = agents,
   fork = agents,
   mode = modes,
@@ -151,6 +181,9 @@ local arguments = {
   open = {},
   search = {},
   send = {},
+  queue = {},
+  deny = {},
+  continue = { 'reset' },
   interrupt = {},
   rename = {},
 }

@@ -1,6 +1,9 @@
 -- The plugin's options: their defaults and validation.
 local M = {}
 
+-- `threadhost setup neovim --install` writes this module, so that the program need not be on Neovim's PATH.
+local is_installed, installed = pcall(require, 'threadhost.installed')
+
 ---@class threadhost.Options
 ---@field cmd? string[] Starts the language server, for example `{ 'ssh', 'box', 'threadhost', 'lsp' }`
 ---@field path_map? { editor: string, host: string }[] Folders that have another name on the host
@@ -18,7 +21,7 @@ local M = {}
 ---@field width number
 ---@field prompt_height integer
 local defaults = {
-  cmd = { 'threadhost', 'lsp' },
+  cmd = is_installed and installed.cmd or { 'threadhost', 'lsp' },
   path_map = {},
   agent = nil,
   autostart = false,

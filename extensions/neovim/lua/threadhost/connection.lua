@@ -174,13 +174,17 @@ function M.connect()
   end, START_TIMEOUT)
 end
 
+---@class threadhost.RequestOptions
+---@field cancellable? fun(cancel: function) Makes it wait without limit, and gets the means to stop it
+
 ---Send a request, connecting first if need be. An error reply fails the task, with the host's code.
 ---@async
 ---@param method string Without the prefix `threadhost/`
 ---@param params table
+---@param options? threadhost.RequestOptions
 ---@return any
-local function request(method, params)
-  local failure, result
+local function request(method, params, options)
+  local cancellable, failure, result = options and options.cancellable, nil, nil
   if M.status ~= 'ready' then
     failure = task.await(function(done)
       waiting[done] = true
@@ -191,10 +195,23 @@ local function request(method, params)
     local waiter
     failure, result = task.await(function(done)
       waiter, waiting[done] = done, true
-      assert(client):request('threadhost/' .. method, next(params) and params or vim.empty_dict(), function(err, reply)
-        done(err, reply or {})
-      end)
-    end, REQUEST_TIMEOUT)
+      local sender = assert(client)
+      local _, id = sender:request(
+        'threadhost/' .. method,
+        next(params) and params or vim.empty_dict(),
+        function(err, reply)
+          done(err, reply or {})
+        end
+      )
+      if cancellable and id then
+        cancellable(function()
+          if waiting[done] then
+            sender:cancel_request(id)
+            done({ message = 'Stopped.' }) -- Neovim drops the reply to a cancelled request.
+          end
+        end)
+      end
+    end, not cancellable and REQUEST_TIMEOUT or nil)
     waiting[waiter] = nil
   end
   if failure then

@@ -10,6 +10,7 @@
 ---@field entries table<string, protocol.Entry>
 ---@field has_more boolean
 ---@field revision integer Increases at every change but an append
+---@field branch_summary? string How the worktree's branch stands, as last asked
 ---@field private sorted? { turn: string, entries: string[] }[]
 local State = {}
 State.__index = State

@@ -19,9 +19,17 @@ local function activity(state)
   if connection.status ~= 'ready' then
     return 'reconnecting'
   end
-  local label, queued = thread.activity or thread.status, 0
+  local label = thread.activity or thread.status ---@type string
+  local queued = 0
   if label == 'running' and os.time() - math.max(thread.lastActivityAt, thread.updatedAt) >= QUIET_SECONDS then
     label = 'running, quiet for ' .. text.since(thread.lastActivityAt)
+  elseif thread.retry then
+    label = 'retrying' .. text.attempt(thread.retry)
+  elseif thread.hold then
+    label = 'usage limit'
+  end
+  if #(thread.background or {}) > 0 then
+    label = ('%s, %s'):format(label, text.count(#thread.background, 'job'))
   end
   for _, turn in pairs(state.turns) do
     queued = queued + (turn.status == 'queued' and 1 or 0)
@@ -77,8 +85,8 @@ function M.prompt_bar()
   end
   local thread, attachments = view.state.thread, #view.prompt.attachments
   local pending = thread.status == 'waiting' and view.state:pending()[1]
-  local hint = pending and (pending.kind == 'question' and 'gA answer' or 'ga allow  gd deny  gA more')
-    or (thread.status == 'running' and '^C stop' or 'g? keys')
+  local hint = pending and (pending.kind == 'question' and 'gA answer' or 'ga allow  gd deny  gD say why  gA more')
+    or (thread.status == 'running' and (thread.steerable and '^S steer  ^Q queue  ^C stop' or '^C stop') or 'g? keys')
   local label = vim.list_extend({ attachments > 0 and text.count(attachments, 'attachment') or nil }, details(thread))
   return text.bar(table.concat(label, ' · '), hint, pending and 'ThreadhostWaiting' or nil)
 end

@@ -16,6 +16,12 @@ function M.one_line(text)
   return vim.trim((text:gsub('[%z\1-\31\127]+', ' ')))
 end
 
+---@param output string A program's
+---@return string
+function M.without_colours(output)
+  return (output:gsub('\27%[[%d;]*m', ''))
+end
+
 ---The number of code points.
 ---@param text string
 ---@return integer
@@ -85,7 +91,24 @@ end
 ---@param turn protocol.Turn
 ---@return string
 function M.summary(turn)
-  return M.shorten((turn.prompt[1] or {}).text or '(An attachment)', 70)
+  local other = turn.origin == 'agent' and '(The agent went on by itself)' or '(An attachment)'
+  return M.shorten((turn.prompt[1] or {}).text or other, 70)
+end
+
+---For example ` (2 of 10)`.
+---@param retry protocol.Retry
+---@return string
+function M.attempt(retry)
+  return retry.attempt and (' (%d%s)'):format(retry.attempt, retry.maxAttempts and ' of ' .. retry.maxAttempts or '')
+    or ''
+end
+
+---A moment's local time, with its date unless that is today's.
+---@param moment number Unix seconds
+---@return string
+function M.clock(moment)
+  moment = math.floor(moment)
+  return os.date(os.date('%F', moment) == os.date('%F') and '%H:%M' or '%H:%M on %b %d', moment) --[[@as string]]
 end
 
 ---The time since a moment, in its largest unit.

@@ -23,6 +23,10 @@ M.views = {}
 ---@type fun(view: threadhost.View)
 M.drawn = nil
 
+---Called after a view has been put in the panel. Set by bootstrap.lua.
+---@type fun(view: threadhost.View)
+M.shown = nil
+
 local last_id ---@type string?
 
 ---Draw once for all the batches that arrive together.
@@ -37,6 +41,16 @@ local function draw_soon(view)
         M.drawn(view)
       end
     end)
+  end
+end
+
+---Draw a thread again, if it is open, for a change that came with no event.
+---@param id string
+function M.redraw(id)
+  local view = M.views[id]
+  if view then
+    view.state.revision = view.state.revision + 1
+    draw_soon(view)
   end
 end
 
@@ -113,6 +127,7 @@ function M.show(id)
   end
   panel.show(view)
   last_id = id
+  M.shown(view)
   return view
 end
 

@@ -2,6 +2,7 @@
 local respond = require('threadhost.actions.respond')
 local files = require('threadhost.files')
 local review = require('threadhost.review')
+local running = require('threadhost.actions.running')
 local task = require('threadhost.task')
 local threads = require('threadhost.threads')
 
@@ -58,6 +59,10 @@ function M.run(view)
   local locations = target.locations or {}
   if target.entry then
     respond.respond(view, target.entry, target.choice)
+  elseif target.command then
+    vim.cmd('Threadhost ' .. target.command)
+  elseif target.job then
+    running.stop_job(target.job)
   elseif target.action == 'history' then
     threads.load_history(view)
   elseif target.action == 'review' then

@@ -81,14 +81,17 @@ function M.fork(agent, worktree)
   local turn = threads.turn_at_cursor(view)
   agent = agent or open.pick_agent('Go on with', view.state.thread.agent)
   local params = { threadId = view.id, turnId = turn and turn.id, agent = agent, worktree = worktree }
-  open.enter(connection.request('thread/fork', params).thread.id)
+  open.enter(open.created(connection.request('thread/fork', params).thread))
 end
 
 ---Fork before a turn, with its prompt as the draft.
 ---@async
 function M.edit()
   local view = threads.require_current()
-  local turns = vim.iter(view.state:turns_where()):rev():totable()
+  local turns = view.state:turns_where(function(turn)
+    return turn.origin ~= 'agent'
+  end)
+  turns = vim.iter(turns):rev():totable()
   if #turns == 0 then
     task.fail('There is no prompt to edit.')
   end
@@ -96,15 +99,27 @@ function M.edit()
   local changed = view.state:turns_where(function(later)
     return later.index >= turn.index and (later.changedFiles or 0) > 0
   end)
-  local question = ('From this prompt on, %s changed files.'):format(text.count(#changed, 'turn'))
-  local reverting = #changed > 0 and task.confirm(question, 'Revert those changes', 'Keep them')
+  local preview = #changed > 0
+    and view.state.thread.status == 'idle'
+    and select(2, task.try(revert.preview, { threadId = view.id, turnId = turn.id, onward = true }))
+  local question = ('From this prompt on, %s changed files'):format(text.count(#changed, 'turn'))
+  local reverting = false
+  if preview and #preview.files > 0 then
+    reverting = revert.confirm(question, preview, { 'Revert those changes', 'Keep them' }) ~= 'Keep them'
+  elseif
+    #changed > 0
+    and not preview
+    and not task.confirm(question .. ', which cannot be reverted now.', 'Keep them')
+  then
+    return
+  end
   documents.flush()
   local edited = connection.request('turn/edit', { threadId = view.id, turnId = turn.id, revert = reverting })
   if edited.reverted then
-    revert.report(edited.reverted, 'Reverted')
+    revert.report(edited.reverted)
   end
   threads.open(edited.thread.id).prompt:restore(edited.prompt, edited.thread.cwd)
-  open.enter(edited.thread.id)
+  open.enter(open.created(edited.thread))
 end
 
 ---Write the thread to a file, or show it in a new buffer.
@@ -136,14 +151,13 @@ end
 function M.delete()
   local thread = threads.require_current().state.thread
   local keep, remove = 'Delete', 'Delete, and remove its worktree with any work in it'
-  local choices = thread.worktree and { keep, remove, 'Cancel' } or { keep, 'Cancel' }
+  local choices = thread.worktree and not thread.worktree.removed and { keep, remove, 'Cancel' } or { keep, 'Cancel' }
   local choice = task.select(('Delete "%s"?'):format(text.shorten(text.title(thread), 60)), choices)
   if choice ~= 'Cancel' then
-    local kept =
-      connection.request('thread/delete', { threadId = thread.id, removeWorktree = choice == remove }).keptWorktree
+    local result = connection.request('thread/delete', { threadId = thread.id, removeWorktree = choice == remove })
     threads.close(thread.id)
-    if kept then
-      task.notify('Its worktree holds work or is in use, and was left: ' .. kept)
+    if result.keptReason or result.keptWorktree then
+      task.notify(result.keptReason or 'Its worktree was kept: ' .. result.keptWorktree)
     end
   end
 end

@@ -50,12 +50,23 @@ function M.enter(id)
   return view
 end
 
+---Say what a new thread's worktree was made without.
+---@param thread protocol.Thread
+---@return string id
+function M.created(thread)
+  local notes = thread.worktree and thread.worktree.notes or {}
+  if #notes > 0 then
+    task.notify(table.concat(notes, '\n'))
+  end
+  return thread.id
+end
+
 ---@async
 ---@param options protocol.CreateParams
 ---@return string id
 function M.create(options)
   local params = vim.tbl_extend('keep', options, { agent = config.values.agent, cwd = vim.fn.getcwd() })
-  return connection.request('thread/create', params).thread.id
+  return M.created(connection.request('thread/create', params).thread)
 end
 
 ---Create and open a thread that the host deletes again if nothing is typed into it.
@@ -99,10 +110,13 @@ end
 local function label(thread, match)
   local details = { thread.agent, thread.status == 'idle' and text.since(thread.updatedAt) .. ' ago' or nil }
   details[#details + 1] = (thread.changedFiles or 0) > 0 and text.count(thread.changedFiles, 'file') or nil
+  details[#details + 1] = #(thread.background or {}) > 0 and text.count(#thread.background, 'job') or nil
   details[#details + 1] = text.cost(thread)
-  details[#details + 1] = thread.worktree and thread.worktree.branch or other_folder(thread.cwd)
+  local worktree = thread.worktree
+  details[#details + 1] = worktree and worktree.branch or other_folder(thread.cwd)
+  details[#details + 1] = worktree and (worktree.removed and 'discarded' or worktree.landed and 'landed') or nil
   local line = ('%s (%s)'):format(text.shorten(text.title(thread), 60), table.concat(details, ', '))
-  local state = attention.word(thread) or thread.status ~= 'idle' and thread.status
+  local state = attention.word(thread) or thread.status ~= 'idle' and thread.status or thread.hold and 'usage limit'
   line = state and ('[%s] %s'):format(state, line) or line
   return match and ('%s: %s'):format(line, text.shorten(match.snippet, 120)) or line
 end

@@ -38,6 +38,8 @@ function M.respond(view, entry, choice)
         return item.label
       end)
     params.optionId, params.saveRules = answer.optionId, answer.saveRules
+    local reason = answer.reason == true and vim.trim(task.input('Tell the agent why:')) or answer.reason
+    params.reason = reason ~= '' and reason or nil
   else
     params.action = choice or 'accept'
     params.content = params.action == 'accept' and fill_in(view.id, entry --[[@as protocol.Question]]) or nil
@@ -88,7 +90,8 @@ end
 ---Allow or deny once. "Always" is never chosen for the user, and nothing is allowed that is off the screen.
 ---@async
 ---@param allow boolean
-function M.decide(allow)
+---@param reason? string|true For a denial. If true, the user is asked for it
+function M.decide(allow, reason)
   local view = threads.require_current()
   local entry = pending(view) or task.fail('Nothing is waiting.')
   if allow and not view.conversation:on_screen(entry) then
@@ -99,7 +102,7 @@ function M.decide(allow)
     return
   end
   local option = answers.first(entry --[[@as protocol.Permission]], allow and 'allow_once' or 'reject_once')
-  M.respond(view, entry, option and { label = option.name, optionId = option.optionId })
+  M.respond(view, entry, option and { label = option.name, optionId = option.optionId, reason = reason })
 end
 
 return M

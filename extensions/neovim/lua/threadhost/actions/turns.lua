@@ -28,11 +28,31 @@ function M.add(call)
   panel.focus(true)
 end
 
+---@async
+---@param view threadhost.View
+---@param id string Makes the request safe to repeat
+---@param prompt protocol.ContentBlock[]
+---@param how 'steer'|'queue'|'interrupt'
+local function deliver(view, id, prompt, how)
+  local running = view.state:turns_where(function(turn)
+    return turn.status == 'running'
+  end)[1]
+  if running and how == 'steer' then
+    local params = { threadId = view.id, turnId = running.id, prompt = prompt, steerId = id }
+    if connection.request_with_retry('turn/steer', params).outcome == 'queued' then
+      task.notify('Queued: it could not join the running turn.')
+    end
+  else
+    local params = { threadId = view.id, turnId = id, prompt = prompt, interrupt = how == 'interrupt' or nil }
+    connection.request_with_retry('turn/start', params)
+  end
+end
+
 ---Send the command's text, or else the draft. What could not be sent is left in the draft.
 ---@async
 ---@param call threadhost.Call
----@param interrupt? boolean
-function M.send(call, interrupt)
+---@param how 'steer'|'queue'|'interrupt' What to do if a turn is running
+function M.send(call, how)
   local view = call.text and threads.show(open.default()) or threads.require_current()
   local prompt, cwd = view.prompt, view.state.thread.cwd
   local message, attachments = call.text or prompt:text(), call.text and {} or prompt.attachments
@@ -49,9 +69,7 @@ function M.send(call, interrupt)
   end
   view.conversation:to_end()
   documents.flush()
-  local params =
-    { threadId = view.id, turnId = id, prompt = vim.list_extend(blocks, attachments), interrupt = interrupt }
-  local failure = task.try(connection.request_with_retry, 'turn/start', params)
+  local failure = task.try(deliver, view, id, vim.list_extend(blocks, attachments), how)
   prompt.unconfirmed = failure and { text = message, id = id }
   if failure then
     if vim.api.nvim_buf_is_loaded(prompt.buf) then
@@ -64,19 +82,20 @@ function M.send(call, interrupt)
   end
 end
 
----Withdraw the queued turn under the cursor, or else stop the running one.
+---Withdraw the queued turn under the cursor, or else stop the running one or the wait after a usage limit.
 ---@async
 ---@param everything boolean Withdraw the whole queue too
 function M.stop(everything)
   local view = threads.require_current()
-  if everything then
-    if #connection.request_with_retry('thread/cancel', { threadId = view.id }).cancelled == 0 then
+  local turn, held = threads.turn_at_cursor(view), view.state.thread.hold
+  local withdrawing = turn and turn.status == 'queued'
+  if everything or (held and not withdrawing) then
+    if #connection.request_with_retry('thread/cancel', { threadId = view.id }).cancelled == 0 and not held then
       task.fail('No turn is running.')
     end
     return
   end
-  local turn = threads.turn_at_cursor(view)
-  if not (turn and turn.status == 'queued') then
+  if not (turn and withdrawing) then
     turn = view.state:turns_where(function(candidate)
       return candidate.status == 'running' or candidate.status == 'queued'
     end)[1] or task.fail('No turn is running.')

@@ -1,4 +1,4 @@
--- The review of a turn's or a thread's changes.
+-- The review of a turn's, a thread's or a branch's changes.
 local Tab = require('threadhost.review.tab')
 local connection = require('threadhost.connection')
 local files = require('threadhost.files')
@@ -10,65 +10,125 @@ local M = {}
 
 ---@class threadhost.Review
 ---@field view threadhost.View
----@field changes protocol.Changes With no `turnId` for the whole thread
+---@field scope 'turn'|'thread'|'branch'
+---@field changes protocol.Changes
 ---@field tab threadhost.Tab
 ---@field shown integer
----@field reverts { id: string, paths: string[], hunk?: string }[] Made here, and not undone
+---@field private loading? boolean
+---@field private stale? boolean
 local Review = {}
 Review.__index = Review
 
----The first and last line of a hunk on one side.
+local reviews = {} ---@type threadhost.Review[]
+
+---@return threadhost.Review[]
+local function open_reviews()
+  reviews = vim.tbl_filter(function(review)
+    return review.tab:is_open()
+  end, reviews)
+  return reviews
+end
+
+---@async
+---@param thread_id string
+---@param scope 'turn'|'thread'|'branch'
+---@param turn_id? string
+---@return protocol.Changes
+local function fetch(thread_id, scope, turn_id)
+  if scope == 'turn' then
+    return connection.request('turn/changes', { threadId = thread_id, turnId = turn_id })
+  end
+  return scope == 'thread' and connection.request('thread/changes', { threadId = thread_id })
+    or connection.request('worktree/changes', { threadId = thread_id })
+end
+
+---For example `Turn 2: Fix the parser`. The host may choose a turn that is not loaded here.
+---@param view threadhost.View
+---@param scope 'turn'|'thread'|'branch'
+---@param changes protocol.Changes|protocol.Reverted
+---@return string
+local function title_of(view, scope, changes)
+  local thread, turn = view.state.thread, view.state.turns[changes.turnId]
+  if scope == 'branch' then
+    return ('Branch %s against %s'):format(thread.worktree.branch, thread.worktree.base or 'its start')
+  elseif not changes.turnIndex then
+    return 'Thread: ' .. text.title(thread)
+  end
+  return ('Turn %d%s'):format(changes.turnIndex + 1, turn and ': ' .. text.summary(turn) or '')
+end
+
+---The middle line of a hunk, on the after side.
 ---@param hunk protocol.Hunk
----@param side 'before'|'after'
 ---@return integer
----@return integer
-local function line_range(hunk, side)
-  local first, count = hunk.header:match(side == 'before' and '%-(%d+),?(%d*)' or '%+(%d+),?(%d*)')
-  first = math.max(1, tonumber(first) or 1)
-  return first, first + math.max(1, tonumber(count) or 1) - 1
+local function middle(hunk)
+  local first, count = hunk.header:match('%+(%d+),?(%d*)')
+  return (tonumber(first) or 1) + math.floor(((tonumber(count) or 1) - 1) / 2)
 end
 
 ---@param file protocol.FileDiff
----@return protocol.Hunk[] hunks Those that have been reverted
----@return boolean whole
-function Review:reverted(file)
-  local ids = {}
-  for _, done in ipairs(self.reverts) do
-    if vim.list_contains(done.paths, file.path) then
-      ids[done.hunk or 'all'] = true
-    end
-  end
-  local hunks = vim.tbl_filter(function(hunk)
-    return ids.all or ids[hunk.id] or false
-  end, file.hunks)
-  return hunks, ids.all or (#hunks > 0 and #hunks == #file.hunks)
+---@return string?
+function Review:note(file)
+  return file.reverted and (file.reverted == 'all' and 'reverted' or 'partly reverted')
 end
 
 function Review:annotate()
-  if not self.tab:is_open() then
-    return
-  end
-  self.tab:list(self.changes, function(file)
-    local hunks, whole = self:reverted(file)
-    return whole and 'reverted' or #hunks > 0 and ('%d of %d hunks reverted'):format(#hunks, #file.hunks) or nil
+  local file = self.changes.files[self.shown]
+  self.tab:list(self.changes, function(listed)
+    return self:note(listed)
   end)
-  self.tab:mark(vim.tbl_map(function(hunk)
-    local first, last = line_range(hunk, 'after')
-    return math.floor((first + last) / 2)
-  end, (self:reverted(self.changes.files[self.shown]))))
+  self.tab:mark(vim
+    .iter(file and file.hunks or {})
+    :map(function(hunk)
+      return (hunk.reverted or file.reverted == 'all') and middle(hunk) or nil
+    end)
+    :totable())
 end
 
 ---@async
 ---@param position integer
-function Review:show(position)
-  local file = self.changes.files[position]
+---@param stay? boolean Leave the list's cursor where it is
+function Review:show(position, stay)
+  local file = self.changes.files[position] or { path = 'none', binary = false }
   self.shown = position
-  local params = { threadId = self.view.id, turnId = self.changes.turnId, path = file.path }
-  local versions = file.binary and {} or connection.request('turn/file', params)
+  local params, versions = { threadId = self.view.id, path = file.path }, {}
+  if self.changes.files[position] and not file.binary then
+    params.turnId = self.changes.turnId
+    versions = self.scope == 'branch' and connection.request('worktree/file', params)
+      or connection.request('turn/file', params)
+  end
   if self.shown == position and self.tab:is_open() then
     self.tab:diff(file, versions)
     self:annotate()
-    vim.api.nvim_win_set_cursor(self.tab.wins.list, { position, 0 })
+    if not stay then
+      vim.api.nvim_win_set_cursor(self.tab.wins.list, { position, 0 })
+    end
+  end
+end
+
+---Fetch the changes again, one request at a time.
+---@async
+function Review:refresh()
+  self.stale = true
+  if self.loading then
+    return
+  end
+  self.loading = true
+  ---@async
+  local failure = task.try(function()
+    while self.stale and self.tab:is_open() do
+      self.stale = false
+      local changes = fetch(self.view.id, self.scope, self.changes.turnId)
+      local path = (self.changes.files[self.shown] or {}).path
+      local position = vim.iter(ipairs(changes.files)):find(function(_, file)
+        return file.path == path
+      end) or 1
+      self.changes = changes
+      self:show(position, position == self.shown)
+    end
+  end)
+  self.loading = false
+  if failure and failure.code ~= 'disconnected' then
+    error(failure)
   end
 end
 
@@ -79,48 +139,58 @@ function Review:listed()
   end
 end
 
----@async
----@param path? string
----@param hunk? string
-function Review:revert(path, hunk)
-  local turn_id, paths = self.changes.turnId, path and not hunk and { path } or nil
-  local result = turn_id
-      and revert.turn({ threadId = self.view.id, turnId = turn_id, paths = paths, hunks = hunk and { hunk } })
-    or revert.thread(self.view.id, paths)
-  self.reverts[#self.reverts + 1] = result.revertId and { id = result.revertId, paths = result.reverted, hunk = hunk }
-  self:annotate()
+---The file under the cursor in the list, or else the one that is shown.
+---@return protocol.FileDiff
+function Review:file()
+  return self.changes.files[self:listed() or self.shown] or task.fail('There are no changes.')
 end
 
----Revert the file under the cursor in the list, or the hunk under it in the diff.
+---The lines of the diff that the cursor is on, or that are selected. Ends Visual mode.
+---@return { path: string, side: 'before'|'after', line: integer, endLine: integer }
+function Review:selection()
+  local here, other = vim.fn.line('.'), vim.fn.line('v')
+  vim.cmd('normal! \27')
+  local side = vim.api.nvim_get_current_win() == self.tab.wins.before and 'before' or 'after'
+  return { path = self:file().path, side = side, line = math.min(here, other), endLine = math.max(here, other) }
+end
+
+---@param params table
+---@return protocol.PreviewParams
+function Review:revert_params(params)
+  if self.scope == 'branch' then
+    task.fail("Changes are reverted in a turn's review, or in `:Threadhost review thread`.")
+  end
+  local scope = { threadId = self.view.id, turnId = self.changes.turnId, all = self.scope == 'thread' or nil }
+  return vim.tbl_extend('error', params, scope)
+end
+
+---Revert the file under the cursor in the list, or the change under it in the diff.
 ---@async
 function Review:revert_here()
-  local file = self.changes.files[self:listed() or self.shown]
-  if self:listed() or #file.hunks == 0 then
-    return self:revert(file.path)
-  elseif not self.changes.turnId then
-    task.fail("A hunk is reverted in its own turn's review. Here, r in the list reverts the file.")
+  local file = self:file()
+  local whole = self:listed() or file.binary or file.status ~= 'modified'
+  local lines = self:selection()
+  if whole then
+    revert.run(self:revert_params({ paths = { file.path } }))
+  else
+    revert.apply(self:revert_params({ lines = { lines } }), true)
   end
-  local side, line = vim.api.nvim_get_current_win() == self.tab.wins.before and 'before' or 'after', vim.fn.line('.')
-  local hunk = vim.iter(file.hunks):find(function(candidate)
-    local first, last = line_range(candidate, side)
-    return first <= line and line <= last
-  end) or task.fail('There is no change here. ]c goes to the next.')
-  self:revert(file.path, hunk.id)
+end
+
+---@async
+function Review:revert_all()
+  revert.run(self:revert_params({}), function()
+    return ('Revert %s?'):format(title_of(self.view, self.scope, self.changes))
+  end)
 end
 
 ---@async
 function Review:undo()
-  local last = self.reverts[#self.reverts]
-  local result = revert.undo(self.view.id, last and last.id)
-  if last then
-    last.paths = result.conflicts
-    self.reverts[#self.reverts] = #last.paths > 0 and last or nil
-  end
-  self:annotate()
+  revert.undo(self.view.id)
 end
 
 function Review:go_to_file()
-  local file = self.changes.files[self:listed() or self.shown]
+  local file = self:file()
   local line = not self:listed() and vim.fn.line('.', self.tab.wins.after) or nil
   self.tab:leave()
   files.jump(files.absolute(file.path, self.changes.root), line)
@@ -131,7 +201,7 @@ function Review:keys()
   ---@async
   ---@param by integer
   local function step(_, by)
-    self:show((self.shown + by - 1) % #self.changes.files + 1)
+    self:show((self.shown + by - 1) % math.max(1, #self.changes.files) + 1)
   end
   ---@async
   local function show_listed()
@@ -150,8 +220,8 @@ function Review:keys()
     { '<CR>', run(show_listed), 'Show the file under the cursor in the list' },
     { '<Tab>', run(step, 1), 'Next file' },
     { '<S-Tab>', run(step, -1), 'Previous file' },
-    { 'r', run(self.revert_here), 'Revert this hunk, or in the list this file' },
-    { 'R', run(self.revert), 'Revert everything that is listed' },
+    { 'r', run(self.revert_here), 'Revert this change or the selected ones; in the list, this file', { 'n', 'x' } },
+    { 'R', run(self.revert_all), 'Revert everything that is listed' },
     { 'u', run(self.undo), 'Undo the last revert' },
     { 'gf', run(self.go_to_file), 'Go to the file itself' },
     { 'q', run(self.close), 'Close the review' },
@@ -162,28 +232,20 @@ function Review:close()
   self.tab:close()
 end
 
----For example `Turn 2: Fix the parser`. The host may choose a turn that is not loaded here.
----@param view threadhost.View
----@param changes protocol.Changes
----@return string
-local function title_of(view, changes)
-  if not changes.turnId then
-    return 'Thread: ' .. text.title(view.state.thread)
-  end
-  local turn = view.state.turns[changes.turnId]
-  return ('Turn %d%s'):format(changes.turnIndex + 1, turn and ': ' .. text.summary(turn) or '')
-end
-
 ---@async
 ---@param view threadhost.View
----@param changes protocol.Changes
-local function open(view, changes)
+---@param scope 'turn'|'thread'|'branch'
+---@param turn_id? string
+local function open(view, scope, turn_id)
+  local changes = fetch(view.id, scope, turn_id)
   if #changes.files == 0 then
-    local nothing = ('The %s changed no files.'):format(changes.turnId and 'turn' or 'thread')
+    local nothing = ('The %s changed no files.'):format(scope)
     task.fail(table.concat(vim.list_extend({ nothing }, Tab.warnings(changes)), '\n'))
   end
-  local review = setmetatable({ view = view, changes = changes, shown = 1, reverts = {} }, Review)
-  review.tab = Tab.new(view.id, title_of(view, changes), review:keys())
+  local review = setmetatable({ view = view, scope = scope, changes = changes, shown = 1 }, Review)
+  local hint = (changes.revertible and 'r revert  ' or '') .. '<Tab> next  g? keys'
+  review.tab = Tab.new(view.id, title_of(view, scope, changes), hint, review:keys())
+  table.insert(reviews, review)
   review:show(1)
 end
 
@@ -191,13 +253,37 @@ end
 ---@param view threadhost.View
 ---@param turn? protocol.Turn By default the host's choice
 function M.open_turn(view, turn)
-  open(view, connection.request('turn/changes', { threadId = view.id, turnId = turn and turn.id }))
+  open(view, 'turn', turn and turn.id)
 end
 
 ---@async
 ---@param view threadhost.View
 function M.open_thread(view)
-  open(view, connection.request('thread/changes', { threadId = view.id }))
+  open(view, 'thread')
+end
+
+---@async
+---@param view threadhost.View
+function M.open_branch(view)
+  open(view, 'branch')
+end
+
+---The review in this tab page.
+---@return threadhost.Review?
+function M.here()
+  return vim.iter(open_reviews()):find(function(review)
+    return review.tab.page == vim.api.nvim_get_current_tabpage()
+  end)
+end
+
+---Bring the open reviews up to date.
+---@param thread_id? string By default, those of every thread
+function M.refresh(thread_id)
+  for _, review in ipairs(open_reviews()) do
+    if review.view.id == (thread_id or review.view.id) then
+      task.run(review.refresh, review)
+    end
+  end
 end
 
 ---Revert a turn with no review.
@@ -207,14 +293,13 @@ end
 ---@param confirm boolean Whether to ask first
 function M.revert_turn(view, turn, confirm)
   local params = { threadId = view.id, turnId = turn and turn.id }
-  if confirm then
-    local changes = connection.request('turn/changes', params)
-    params.turnId = changes.turnId
-    if not task.confirm(('Revert the changes of "%s"?'):format(title_of(view, changes)), 'Revert') then
-      return
-    end
+  if not confirm then
+    revert.apply(params, false)
+    return
   end
-  revert.turn(params)
+  revert.run(params, function(preview)
+    return ('Revert %s?'):format(title_of(view, 'turn', preview))
+  end)
 end
 
 return M

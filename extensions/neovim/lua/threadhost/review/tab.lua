@@ -1,12 +1,12 @@
 -- The review's tab page: a list of files above, and one file before and after, in diff mode.
 local files = require('threadhost.files')
+local revert = require('threadhost.review.revert')
 local scratch = require('threadhost.ui.scratch')
 local text = require('threadhost.text')
 
 local namespace = vim.api.nvim_create_namespace('threadhost.review')
 local LETTERS = { added = 'A', modified = 'M', deleted = 'D' }
 local GROUPS = { added = 'ThreadhostAdded', deleted = 'ThreadhostRemoved' }
-local HINT = 'r revert  R revert all  u undo  <Tab> next  q close'
 
 ---@class threadhost.Tab
 ---@field page integer
@@ -14,6 +14,7 @@ local HINT = 'r revert  R revert all  u undo  <Tab> next  q close'
 ---@field private keys threadhost.Key[]
 ---@field private thread_id string
 ---@field private origin integer
+---@field private shown? { path: string, versions: protocol.FileVersions }
 local Tab = {}
 Tab.__index = Tab
 
@@ -32,14 +33,15 @@ end
 
 ---@param thread_id string
 ---@param title string
+---@param hint string
 ---@param keys threadhost.Key[]
 ---@return threadhost.Tab
-function Tab.new(thread_id, title, keys)
+function Tab.new(thread_id, title, hint, keys)
   local self = setmetatable({ keys = keys, thread_id = thread_id, origin = vim.api.nvim_get_current_win() }, Tab)
   vim.cmd('stopinsert | tabnew')
   vim.bo.bufhidden, vim.bo.buflisted = 'wipe', false
   self.page = vim.api.nvim_get_current_tabpage()
-  local after, bar = vim.api.nvim_get_current_win(), text.bar(title, HINT, 'ThreadhostMuted')
+  local after, bar = vim.api.nvim_get_current_win(), text.bar(title, hint, 'ThreadhostMuted')
   local before = vim.api.nvim_open_win(0, false, { split = 'left', win = after })
   local list = vim.api.nvim_open_win(self:buffer('files', {}), false, { split = 'above', win = -1 })
   self.wins = { list = list, before = before, after = after }
@@ -86,8 +88,11 @@ end
 ---@param changes protocol.Changes
 ---@return string[]
 function Tab.warnings(changes)
-  local skipped = #changes.skipped > 0 and 'Too large to track: ' .. table.concat(changes.skipped, ', ') or nil
-  return vim.list_extend({ skipped }, changes.warnings)
+  local skipped = vim.tbl_filter(function(path)
+    return not changes.unrestorable[path]
+  end, changes.skipped)
+  local lines = { #skipped > 0 and 'Too large to track: ' .. table.concat(skipped, ', ') or nil }
+  return vim.list_extend(lines, revert.warnings(changes))
 end
 
 ---@param changes protocol.Changes
@@ -97,11 +102,13 @@ function Tab:list(changes, note)
   for number, file in ipairs(changes.files) do
     local hunks = file.diff:match('\n@@.*') or ''
     local size = file.binary and 'binary'
+      or file.tooLong and 'long'
       or ('+%d -%d'):format(select(2, hunks:gsub('\n%+', '')), select(2, hunks:gsub('\n%-', '')))
     lines[number] =
       vim.trim(('%s %s  %s  %s'):format(LETTERS[file.status], text.one_line(file.path), size, note(file) or ''))
-    groups[number] = note(file) and 'ThreadhostMuted' or GROUPS[file.status]
+    groups[number] = file.reverted == 'all' and 'ThreadhostMuted' or GROUPS[file.status]
   end
+  lines[1] = lines[1] or 'No changes.'
   for _, warning in ipairs(Tab.warnings(changes)) do
     table.insert(lines, '! ' .. text.one_line(warning))
     groups[#lines] = 'ThreadhostWaiting'
@@ -115,16 +122,25 @@ function Tab:list(changes, note)
   vim.api.nvim_win_set_height(self.wins.list, math.min(#lines, 8) + 1)
 end
 
----@param file protocol.FileDiff
+---Show a file. If it is the one that is shown, the cursor stays where it is.
+---@param file { path: string, binary: boolean }
 ---@param versions protocol.FileVersions
 function Tab:diff(file, versions)
+  local old = self.shown
+  self.shown = { path = file.path, versions = versions }
+  if vim.deep_equal(old, self.shown) then
+    return
+  end
+  local view = old and old.path == file.path and vim.api.nvim_win_call(self.wins.after, vim.fn.winsaveview)
   local crlf = {}
   for _, side in ipairs({ 'before', 'after' }) do
     crlf[side] = (versions[side] or ''):find('\r\n') ~= nil
   end
   for _, side in ipairs({ 'before', 'after' }) do
     local win, body = self.wins[side], file.binary and '' or versions[side] or ''
-    local buf = self:buffer(side .. '/' .. file.path, text.lines((body:gsub('\n$', ''))))
+    local lines = text.lines((body:gsub('\n$', '')))
+    local buf = view and vim.api.nvim_win_get_buf(win) or self:buffer(side .. '/' .. file.path, {})
+    scratch.fill(buf, lines)
     local note = file.binary and 'binary'
       or not versions[side] and 'no file'
       or crlf.before ~= crlf.after and (crlf[side] and 'CRLF' or 'LF')
@@ -140,6 +156,11 @@ function Tab:diff(file, versions)
   end
   vim.fn.win_execute(self.wins.before, 'diffthis')
   vim.fn.win_execute(self.wins.after, { 'diffthis', 'silent! normal! gg]c[c' } --[[@as string]])
+  if view then
+    vim.api.nvim_win_call(self.wins.after, function()
+      vim.fn.winrestview(view)
+    end)
+  end
 end
 
 ---Say which hunks of the shown file have been reverted.

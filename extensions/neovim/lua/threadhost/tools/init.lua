@@ -3,11 +3,13 @@ local connection = require('threadhost.connection')
 local definitions = require('threadhost.tools.definitions')
 local documents = require('threadhost.documents')
 local task = require('threadhost.task')
+local threads = require('threadhost.threads')
 
 local M = {}
 
 ---@class threadhost.ToolRun: protocol.RunToolParams
 ---@field cancelled? boolean
+---@field in_worktree? boolean Then the main checkout's files are not the thread's
 
 local MODULES = {
   diagnostics = 'diagnostics',
@@ -55,6 +57,9 @@ end
 local function call(run)
   local module = MODULES[run.name] or task.fail(('Neovim has no tool "%s".'):format(run.name))
   check_arguments(run)
+  local view = threads.views[run.threadId]
+  local thread = view and view.state.thread or connection.request('thread/get', { threadId = run.threadId }).thread
+  run.in_worktree = thread.worktree ~= nil
   return require('threadhost.tools.' .. module)[run.name](run.arguments, run)
 end
 

@@ -21,7 +21,7 @@ local MAX_ITEMS, MAX_CHARACTERS = 200, 20000
 ---@return boolean
 function M.allowed(path, run)
   local real = vim.uv.fs_realpath(path) or path
-  return vim.iter({ run.cwd, vim.fn.getcwd() }):any(function(folder)
+  return vim.iter({ run.cwd, not run.in_worktree and vim.fn.getcwd() or nil }):any(function(folder)
     return files.below(real, vim.uv.fs_realpath(folder) or folder) ~= nil
   end)
 end

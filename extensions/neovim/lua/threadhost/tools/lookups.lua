@@ -65,6 +65,15 @@ function M.hover(_, run)
   return #texts > 0 and locations.truncate_text(table.concat(texts, '\n\n')) or 'No hover information.'
 end
 
+---Whether a language server is attached to some file in a folder.
+---@param folder string
+---@return boolean
+local function is_served(folder)
+  return vim.iter(pairs(files.buffers())):any(function(buf, path)
+    return files.below(path, folder) ~= nil and #vim.lsp.get_clients({ bufnr = buf }) > 0
+  end)
+end
+
 function M.symbols(arguments, run)
   if not (arguments.path or arguments.query) then
     task.fail('Give "path" or "query".')
@@ -98,6 +107,14 @@ function M.symbols(arguments, run)
   end)
   for _, reply in ipairs(replies) do
     add(reply.result, reply.client)
+  end
+  if run.in_worktree and not buf then
+    items = vim.tbl_filter(function(item)
+      return locations.allowed(item.path, run)
+    end, items)
+    if #items == 0 and not is_served(run.cwd) then
+      task.fail('No language server has this worktree open, so there is no telling. Give "path" first.')
+    end
   end
   return locations.format_items(items, run, 'No symbols found.')
 end

@@ -5,6 +5,7 @@ local M = {}
 ---@field label string
 ---@field optionId string
 ---@field saveRules? boolean
+---@field reason? string|true If true, the user is asked for it
 
 ---@param entry protocol.Permission
 ---@param kind string
@@ -30,6 +31,8 @@ function M.offered(entry)
     table.insert(answers, { label = option.name, optionId = option.optionId })
     if entry.commandRules and option == M.first(entry, 'allow_once') then
       table.insert(answers, { label = rules_label(entry), optionId = option.optionId, saveRules = true })
+    elseif option.kind == 'reject_once' then
+      table.insert(answers, { label = option.name .. ', and say why', optionId = option.optionId, reason = true })
     end
   end
   return answers

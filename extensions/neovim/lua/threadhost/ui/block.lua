@@ -6,6 +6,8 @@ local text = require('threadhost.text')
 ---@field entry? protocol.Entry An approval or question to answer
 ---@field choice? threadhost.Answer|string With this answer, or for a question this action
 ---@field action? 'history'|'review'|'login'
+---@field command? string A subcommand to run
+---@field job? protocol.Job A background job to stop
 
 ---@class threadhost.Block
 ---@field lines string[]
@@ -13,20 +15,27 @@ local text = require('threadhost.text')
 ---@field targets table<integer, threadhost.Target> By line
 ---@field target? threadhost.Target For every other line
 ---@field fold? integer The first line of a fold that runs to the end
+---@field indent string Put before each line that is added
 local Block = {}
 Block.__index = Block
 
 ---@return threadhost.Block
 function Block.new()
-  return setmetatable({ lines = {}, groups = {}, targets = {} }, Block)
+  return setmetatable({ lines = {}, groups = {}, targets = {}, indent = '' }, Block)
 end
 
 ---@param line string Line breaks in it become spaces
 ---@param group? string
 ---@param target? threadhost.Target
 function Block:line(line, group, target)
-  table.insert(self.lines, (line:gsub('[\r\n]+', ' ')))
+  table.insert(self.lines, line == '' and '' or self.indent .. line:gsub('[\r\n]+', ' '))
   self.groups[#self.lines], self.targets[#self.lines] = group, target
+end
+
+---@param label string
+---@param target threadhost.Target
+function Block:choice(label, target)
+  self:line('→ ' .. label, 'ThreadhostChoice', target)
 end
 
 ---@param body string

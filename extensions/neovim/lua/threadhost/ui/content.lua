@@ -29,6 +29,19 @@ function M.attachment(block, content, cwd)
 end
 
 ---@param block threadhost.Block
+---@param prompt protocol.ContentBlock[]
+---@param cwd string
+function M.prompt(block, prompt, cwd)
+  for _, item in ipairs(prompt) do
+    if item.type == 'text' then
+      block:markdown(vim.trim(item.text))
+    else
+      M.attachment(block, item, cwd)
+    end
+  end
+end
+
+---@param block threadhost.Block
 ---@param change protocol.DiffContent
 ---@param cwd string
 ---@param options threadhost.DiffOptions
@@ -55,7 +68,7 @@ end
 local function add_output(block, body, limit)
   -- Agents often fence output themselves.
   local _, inner = body:match('^%s*(```+)[%w_-]*\n(.*)\n%1%s*$')
-  local lines = text.lines(((inner or body):gsub('\27%[[%d;]*m', '')))
+  local lines = text.lines(text.without_colours(inner or body))
   block:code(table.concat(lines, '\n', 1, math.min(#lines, limit or #lines)))
   if limit and #lines > limit then
     block:line(('… and %s'):format(text.count(#lines - limit, 'more line')), 'ThreadhostMuted')

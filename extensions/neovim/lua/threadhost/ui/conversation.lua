@@ -79,12 +79,12 @@ function Conversation:refold(win)
   end
 end
 
----Delete a folded block, which is the one sure way to be rid of its fold, and note how each window showed it.
+---Delete a block, which is the one sure way to be rid of its fold, and note how each window showed it.
 ---@private
 ---@param drawn threadhost.Drawn
 ---@param wins integer[]
 ---@param views table<integer, vim.fn.winsaveview.ret> Those of the windows whose cursor this moves
-function Conversation:delete_folded(drawn, wins, views)
+function Conversation:delete(drawn, wins, views)
   local stop = drawn.row + drawn.count
   drawn.open = {}
   for _, win in ipairs(wins) do
@@ -161,26 +161,32 @@ end
 
 ---Bring the buffer up to date with the state.
 function Conversation:draw()
+  local old_parts = self.parts or {}
   if self.revision ~= self.state.revision then
     self.parts, self.revision = layout.parts(self.state), self.state.revision
   end
   local parts, wins = self.parts, vim.fn.win_findbuf(self.buf)
   local following, stale, views, row = vim.tbl_filter(is_at_end, wins), {}, {}, 0
+  local depths = {}
   for position, part in ipairs(parts) do
+    depths[part.key] = part.depth
     -- Lines added just above a fold would become part of it.
-    stale[position] = outdated(self.drawn[part.key], part) or (part.no_gap and stale[position - 1])
+    stale[part.key] = outdated(self.drawn[part.key], part) or (part.no_gap and stale[parts[position - 1].key])
   end
   vim.bo[self.buf].modifiable = true
-  for position = #parts, 1, -1 do
-    local drawn = stale[position] and self.drawn[parts[position].key]
-    if drawn and drawn.fold then
-      self:delete_folded(drawn, wins, views)
+  for position = #old_parts, 1, -1 do
+    local key = old_parts[position].key
+    -- An entry that turns out to be a subagent's moves up, with whatever is nested in it.
+    local moved = depths[key] ~= old_parts[position].depth
+    stale[key] = stale[key] or moved
+    if moved or (stale[key] and self.drawn[key].fold) then
+      self:delete(self.drawn[key], wins, views)
     end
   end
-  for position, part in ipairs(parts) do
+  for _, part in ipairs(parts) do
     local drawn = self.drawn[part.key] or { count = 0, chunks = 0, targets = {} }
     drawn.row = row
-    if stale[position] then
+    if stale[part.key] then
       self:replace(drawn, layout.block(part, self.state), wins)
     elseif chunks(part) > drawn.chunks then
       self:append(drawn, part.entry)

@@ -83,6 +83,16 @@ function draw.message(block, entry, _, streaming)
   end
 end
 
+draw.subagentMessage = draw.message
+
+function draw.steer(block, entry, state)
+  block:line('## You, during the turn')
+  block:line('')
+  content.prompt(block, entry.prompt, state.thread.cwd)
+  block:line('')
+  block:line('## ' .. state.thread.agent)
+end
+
 function draw.thought(block, entry, _, streaming)
   block:line('◇ Thinking', 'ThreadhostMuted')
   block.fold = not streaming and #block.lines or nil
@@ -104,7 +114,7 @@ function draw.toolCall(block, entry, state)
   end, entry.locations)
   block.target = #locations > 0 and { locations = locations } or nil
   local title = call_title(entry.title, entry, cwd):gsub(vim.pesc(cwd .. '/'), '')
-  block:line(('%s %s'):format(style[1], text.shorten(title, 200)), style[2])
+  block:line(('%s %s%s'):format(style[1], entry.subagent and 'Subagent: ' or '', text.shorten(title, 200)), style[2])
   block.fold = #block.lines
   if not content.has_diff(entry.content) then
     for _, location in ipairs(locations) do
@@ -126,7 +136,8 @@ function draw.permission(block, entry, state)
     block:text('? ' .. title, nil, 'ThreadhostWaiting')
     block.target = { entry = entry }
   else
-    block:line(('» %s: %s'):format(answers.given(entry), text.shorten(title, 200)), 'ThreadhostMuted')
+    local reason = entry.reason and (' ("%s")'):format(entry.reason) or ''
+    block:line(('» %s%s: %s'):format(answers.given(entry), reason, text.shorten(title, 200)), 'ThreadhostMuted')
     block.fold = #block.lines
   end
   -- Nothing here is cut short: the user is to see all that they allow.

@@ -30,7 +30,9 @@ function M.map(view)
   local shared = {
     { 'ga', '<Cmd>Threadhost allow<CR>', 'Allow the waiting call' },
     { 'gd', '<Cmd>Threadhost deny<CR>', 'Deny the waiting call' },
+    { 'gD', '<Cmd>Threadhost! deny<CR>', 'Deny it, and say why' },
     { 'gA', '<Cmd>Threadhost answer<CR>', 'Pick an answer to the waiting approval or question' },
+    { 'gb', '<Cmd>Threadhost branch<CR>', "Review, land, update or discard the worktree's branch" },
     { '<C-c>', '<Cmd>Threadhost stop<CR>', 'Stop the turn' },
   }
   scratch.map(
@@ -48,8 +50,10 @@ function M.map(view)
   scratch.map(
     view.prompt.buf,
     vim.list_extend({
-      { '<CR>', '<Cmd>Threadhost send<CR>', 'Send; queued if a turn is running' },
+      { '<CR>', '<Cmd>Threadhost send<CR>', 'Send; during a turn, steer it' },
       { '<C-s>', '<Esc><Cmd>Threadhost send<CR>', 'Send', 'i' },
+      { '<C-q>', '<Cmd>Threadhost queue<CR>', 'Send once the running turn has ended' },
+      { '<C-q>', '<Esc><Cmd>Threadhost queue<CR>', 'Send once the running turn has ended', 'i' },
       { 'g<CR>', '<Cmd>Threadhost interrupt<CR>', 'Stop the running turn, and send' },
     }, shared)
   )

@@ -1,22 +1,10 @@
 -- The list of a conversation's blocks, in order.
 local Block = require('threadhost.ui.block')
 local State = require('threadhost.state')
-local content = require('threadhost.ui.content')
+local draw = require('threadhost.ui.turn')
 local draw_entry = require('threadhost.ui.entries')
-local text = require('threadhost.text')
 
 local M = {}
-
-local ORIGINS = { cli = 'the terminal', sync = 'the orchestrator', transcript = 'an outside session' }
-local STOP_MESSAGES = {
-  max_tokens = 'The answer reached its length limit.',
-  max_turn_requests = 'The turn reached its limit of requests.',
-  refusal = 'The agent refused to go on.',
-}
-local HINT = [[
-Write a prompt below. Send it with Enter, or with
-Ctrl-S in Insert mode. @ names a file, and / starts
-a command. g? lists the keys.]]
 
 ---@class threadhost.Part The description of a block to draw. It is drawn again when `source` or `variant` changes
 ---@field key string
@@ -25,74 +13,19 @@ a command. g? lists the keys.]]
 ---@field draw fun(block: threadhost.Block, part: threadhost.Part, state: threadhost.State)
 ---@field turn? protocol.Turn
 ---@field entry? protocol.Entry
+---@field depth? integer How many subagents deep an entry is
 ---@field streaming? boolean Text that may still grow
 ---@field no_gap? boolean No blank line before it
 
----@type table<string, fun(block: threadhost.Block, part: threadhost.Part, state: threadhost.State)>
-local draw = {}
-
-function draw.top(block, _, state)
-  block:line('# ' .. text.title(state.thread))
-  if state.has_more then
-    block:line('')
-    block:line('↑ Earlier turns', 'ThreadhostChoice', { action = 'history' })
-  elseif not next(state.turns) then
-    block:line('')
-    block:text(HINT, nil, 'ThreadhostMuted')
-  end
-end
-
-function draw.prompt(block, part, state)
-  local turn = assert(part.turn)
-  local origin = ORIGINS[turn.origin] or (turn.clientName ~= 'Neovim' and turn.clientName)
-  block:line('')
-  block:line('## You' .. (origin and ', from ' .. origin or '') .. (turn.status == 'queued' and ' (queued)' or ''))
-  block:line('')
-  for _, item in ipairs(turn.prompt) do
-    if item.type == 'text' then
-      block:markdown(vim.trim(item.text))
-    else
-      content.attachment(block, item, state.thread.cwd)
-    end
-  end
-end
-
----The heading of the agent's answer. A turn does not name its agent, which may have been another before a fork.
-function draw.agent(block, part, state)
-  local last_copied = state.turns[(state.thread.forkedFrom or {}).turnId]
-  local copied = last_copied and part.turn.index <= last_copied.index
-  block:line('')
-  block:line('## ' .. (copied and 'Agent (before the fork)' or state.thread.agent))
-end
-
-function draw.entry(block, part, state)
+---@param block threadhost.Block
+---@param part threadhost.Part
+---@param state threadhost.State
+local function add_entry(block, part, state)
   if not part.no_gap then
     block:line('')
   end
+  block.indent = ('  '):rep(part.depth)
   draw_entry[part.entry.kind](block, part.entry, state, part.streaming)
-end
-
-function draw.ending(block, part)
-  local turn = assert(part.turn)
-  block:line('')
-  if turn.error then
-    block:text('✗ ' .. turn.error.message, nil, 'ThreadhostError')
-    if turn.error.login then
-      block:line('→ Log in: ' .. table.concat(turn.error.login, ' '), 'ThreadhostChoice', { action = 'login' })
-    end
-  elseif turn.status == 'cancelled' then
-    block:line(turn.startedAt and '⊘ Stopped' or '⊘ Withdrawn', 'ThreadhostMuted')
-  elseif STOP_MESSAGES[turn.stopReason] then
-    block:line('! ' .. STOP_MESSAGES[turn.stopReason], 'ThreadhostNotice')
-  end
-  if (turn.changedFiles or 0) > 0 then
-    block:line(
-      ('→ Review %s'):format(text.count(turn.changedFiles, 'changed file')),
-      'ThreadhostChoice',
-      { action = 'review' }
-    )
-  end
-  block.lines = #block.lines > 1 and block.lines or {}
 end
 
 ---Whether an entry is folded. Such entries have no blank line between them.
@@ -104,42 +37,75 @@ local function compact(entry)
     or (entry.kind == 'permission' and not State.is_pending_input(entry))
 end
 
+---A turn's entries in the order of drawing: a subagent's follow its call, if that is in the same turn.
+---@param state threadhost.State
+---@param ids string[]
+---@return { entry: protocol.Entry, depth: integer }[]
+local function nested(state, ids)
+  local roots, children, ordered = {}, {}, {}
+  for _, id in ipairs(ids) do
+    local entry = state.entries[id]
+    table.insert(children[entry.parentId] or roots, entry)
+    children[id] = {}
+  end
+  ---@param entry protocol.Entry
+  ---@param depth integer
+  local function add(entry, depth)
+    ordered[#ordered + 1] = draw_entry[entry.kind] and { entry = entry, depth = depth } or nil
+    for _, child in ipairs(children[entry.id]) do
+      add(child, depth + 1)
+    end
+  end
+  for _, entry in ipairs(roots) do
+    add(entry, entry.parentId and 1 or 0)
+  end
+  return ordered
+end
+
+---@param parts threadhost.Part[]
+---@param state threadhost.State
+---@param turn protocol.Turn
+---@param ids string[]
+local function add_entries(parts, state, turn, ids)
+  local ordered, after_compact = nested(state, ids), false
+  for position, item in ipairs(ordered) do
+    local entry = item.entry
+    local streams = item.depth == 0 and (entry.kind == 'message' or entry.kind == 'thought')
+    local streaming = streams and position == #ordered and turn.status == 'running'
+    local no_gap = after_compact and compact(entry)
+    table.insert(parts, {
+      key = entry.id,
+      source = entry,
+      variant = (streaming and 2 or 0) + (no_gap and 1 or 0),
+      draw = add_entry,
+      turn = turn,
+      entry = entry,
+      depth = item.depth,
+      streaming = streaming,
+      no_gap = no_gap,
+    })
+    after_compact = compact(entry)
+  end
+end
+
 ---@param state threadhost.State
 ---@return threadhost.Part[]
 function M.parts(state)
   local top = ('%s %s %s'):format(state.thread.title, state.has_more, next(state.turns) == nil)
   local parts = { { key = 'top', variant = top, draw = draw.top } }
   for _, group in ipairs(state:order()) do
-    local turn, after_compact = state.turns[group.turn], false
+    local turn = state.turns[group.turn]
     table.insert(
       parts,
       { key = 'prompt ' .. turn.id, variant = turn.status == 'queued', draw = draw.prompt, turn = turn }
     )
-    if turn.startedAt or #group.entries > 0 then
+    if turn.origin ~= 'agent' and (turn.startedAt or #group.entries > 0) then
       table.insert(parts, { key = 'agent ' .. turn.id, draw = draw.agent, turn = turn })
     end
-    for position, id in ipairs(group.entries) do
-      local entry = state.entries[id]
-      if draw_entry[entry.kind] then
-        local streams = entry.kind == 'message' or entry.kind == 'thought'
-        local streaming = streams and position == #group.entries and turn.status == 'running'
-        local no_gap = after_compact and compact(entry)
-        local variant = (streaming and 2 or 0) + (no_gap and 1 or 0)
-        table.insert(parts, {
-          key = id,
-          source = entry,
-          variant = variant,
-          draw = draw.entry,
-          turn = turn,
-          entry = entry,
-          streaming = streaming,
-          no_gap = no_gap,
-        })
-        after_compact = compact(entry)
-      end
-    end
+    add_entries(parts, state, turn, group.entries)
     table.insert(parts, { key = 'ending ' .. turn.id, source = turn, draw = draw.ending, turn = turn })
   end
+  table.insert(parts, { key = 'footer', variant = state.revision, draw = draw.footer })
   return parts
 end
 

@@ -30,9 +30,6 @@ local function put(role, buf, place)
     breakindent = true,
     scrolloff = 0,
     foldcolumn = '1',
-    diff = false,
-    scrollbind = false,
-    cursorbind = false,
     conceallevel = 0, -- An approval must show every character of its command.
     winfixwidth = true,
     winfixheight = role == 'prompt',

@@ -25,7 +25,8 @@ function M.fill(buf, lines)
   vim.bo[buf].modifiable = false
 end
 
----@alias threadhost.Key [string, string|function, string, string?] The keys, what they do, a description, the mode
+---@alias threadhost.Modes string|string[]
+---@alias threadhost.Key [string, string|function, string, threadhost.Modes?] The keys, what they do, a description, the modes
 
 ---@param buf integer
 ---@param keys threadhost.Key[]
@@ -53,6 +54,9 @@ function M.set_window_options(win, options)
     colorcolumn = '',
     list = false,
     spell = false,
+    diff = false,
+    scrollbind = false,
+    cursorbind = false,
   }
   for name, value in pairs(vim.tbl_extend('force', defaults, options)) do
     vim.wo[win][0][name] = value
