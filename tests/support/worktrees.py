@@ -4,7 +4,11 @@ import json
 import subprocess
 from pathlib import Path
 
+from support.waiting import until
+
 NUMBERS = "".join(f"{number}\n" for number in range(1, 31))
+# A shell command that notes its process, and waits until the test lets it go or its folder is cleared away.
+GATE = "echo $$ >~/pid; mv ~/pid ~/at; until [ -e ~/go ] || [ ! -e ~/at ]; do sleep .02; done"
 
 
 class Project:
@@ -41,9 +45,17 @@ class Project:
         lines[line - 1] = text
         file.write_text("\n".join([*lines, ""]))
 
-    def commit_edit(self, line, text):
+    def commit_edit(self, line, text, message="Ours"):
         self.edit(line, text)
-        self.sh("git commit -qm Ours a.txt")
+        self.sh(f"git commit -qm '{message}' a.txt")
+
+    def at_gate(self):
+        """The id of the process that waits at GATE."""
+        until((self.host.root / "at").exists, "a command to reach its gate")
+        return int((self.host.root / "at").read_text())
+
+    def open_gate(self):
+        (self.host.root / "go").touch()
 
     def commands(self, **commands):
         keys = "".join(f"{key} = {json.dumps(['sh', '-c', command])}\n" for key, command in commands.items())

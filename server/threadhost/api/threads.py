@@ -102,7 +102,7 @@ class ThreadsApi:
     ) -> Thread:
         """A cancel takes the worktree away again."""
         return self._made(
-            await self._worktrees.create_thread(agent, cwd, client.env, request, draft and client.origin != "cli"),
+            await self._worktrees.create_thread(agent, cwd, client.env, request, draft),
             client,
             title,
             draft,

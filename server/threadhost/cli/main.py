@@ -37,6 +37,8 @@ SECTIONS = {
         "revert": "commands.review",
         "comment": "commands.comment",
         "blame": "commands.blame",
+        "land": "commands.worktrees",
+        "worktree": "commands.worktrees",
     },
     "Set-up": {
         "demo": "commands.demo",

@@ -2,6 +2,8 @@
 
 import pytest
 
+from support.scripts import script
+
 OWN_EDITS = "echo stashed >mine.txt; git stash -q; echo staged >mine.txt; git add mine.txt; echo typed >>mine.txt"
 
 
@@ -66,7 +68,7 @@ def test_a_file_can_become_a_folder_and_back(project):
 
 def test_a_conflict_goes_to_the_agent_and_then_lands_as_one_commit(project):
     task = project.task().edit(2, "theirs")
-    project.commit_edit(2, "ours")
+    project.commit_edit(2, "ours", script())  # the agent is shown this message
     project.sh(OWN_EDITS)
     before = project.state()
     outcome = task.ask("land", message="Say theirs")
@@ -81,7 +83,7 @@ def test_a_conflict_goes_to_the_agent_and_then_lands_as_one_commit(project):
     assert task.ask("land")["outcome"] == "conflict"
     task.sh("grep -v '^[<=>]' a.txt >b; mv b a.txt")
     task.land()
-    assert project.log() == ["Say theirs", "Ours", "First"]
+    assert project.log() == ["Say theirs", script(), "First"]
     assert project.sh("sed -n 2,3p a.txt") == "theirs\nours\n"
 
 
@@ -95,7 +97,7 @@ def test_a_conflict_without_markers_is_not_resolved_by_a_turn_that_failed(projec
 
 
 def test_the_check_sees_the_updated_work_and_its_fix_joins_the_commit(project):
-    project.commands(check="grep -q ours a.txt && cat verdict && test -e fixed")
+    project.commands(check="grep -q ours a.txt && cat verdict && test -e fixed # @script []")
     task = project.task("echo three tests failed >verdict")
     project.commit_edit(9, "ours")
     before = project.state()

@@ -42,8 +42,8 @@ async def _conflict_prompt(tree: OpenWorktree, work: branch.Work, into: str | No
         tree.records.update(problem=None)
         raise HostError("refused", f"The work no longer conflicts with {base}, so it can land now.")
     tree.records.update(handed_over=paths)
-    log = await tree.own.git("log", "--no-show-signature", "--max-count=20", "--format=%h %s", f"HEAD..{tip}", "--")
-    commits = f"\n\nWhat is new on {base}:\n\n{fenced(log)}" if log else ""
+    log = await tree.own.git("log", "--no-show-signature", "--max-count=20", "--format=%s", f"HEAD..{tip}", "--")
+    commits = f"\n\nWhat is new on {base}, from `git log HEAD..{tip[:12]}`:\n\n{fenced(log)}" if log else ""
     files = "\n".join(f"- {shown(path)}" for path in paths)
     return (
         f"Resolve the conflicts with {base}.\n\n{base} has moved on, and is being merged into your work in"

@@ -30,7 +30,7 @@ async def check_out(own: Checkout, source: Checkout) -> list[str]:
                 await _copy(own.at(path), source.at(path), commit)
                 notes += await check_out(own.at(path), source.at(path))
             else:
-                await _download(own, path)
+                await _download(own, source, path)
         except HostError as problem:
             notes.append(f"The submodule {shown(path)} could not be checked out: {problem.message}")
     return notes
@@ -49,7 +49,10 @@ async def _copy(own: Checkout, source: Checkout, commit: str) -> None:
     await own.git("checkout", "--quiet", "--detach", commit)
 
 
-async def _download(own: Checkout, path: str) -> None:
+async def _download(own: Checkout, source: Checkout, path: str) -> None:
+    # With no remote, git would take a relative URL from the worktree's folder, and put that in the user's config.
+    origin = await own.git("config", "remote.origin.url", allow=[1]) or source.folder
+    await own.git("-c", f"remote.origin.url={origin}", "--literal-pathspecs", "submodule", "init", "--", path)
     command = ["git", "--literal-pathspecs", "submodule", "--quiet", "update", "--init", "--recursive", "--", path]
     done = await run_command(command, own.folder, without_hooks(own.folder, own.env).environment)
     if done.status:

@@ -11,7 +11,7 @@ from attrs import frozen
 
 from threadhost.api.forks import ForkOptions
 from threadhost.errors import HostError
-from threadhost.frontends.acp import commenting, reviewing, steering
+from threadhost.frontends.acp import commenting, reviewing, steering, worktrees
 from threadhost.frontends.acp.session import ClientSession
 from threadhost.jsonvalues import Json
 from threadhost.model.content import ContentBlock
@@ -105,6 +105,8 @@ COMMANDS = {
     ),
     "blame": Command(commenting.blame, "Name the turns that wrote a file's lines", "file[:line]"),
     "fork": Command(fork, "Copy this thread, or hand it to another agent", "[agent] [turn number] [worktree]"),
+    "land": Command(worktrees.land, "Commit, check and land this thread's worktree", worktrees.LAND_HINT),
+    "worktree": Command(worktrees.worktree, "Show this thread's worktree, or act on it", worktrees.WORKTREE_HINT),
     "search": Command(search, "Search all threads", "words"),
     "export": Command(export_thread, "Write this thread to a new file", "[name.md | name.json]"),
 }

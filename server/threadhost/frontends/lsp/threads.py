@@ -135,5 +135,4 @@ async def export(ls: EditorServer, params: ExportParams) -> Exported:
 
 @METHODS.request("threadhost/thread/delete")
 async def delete(ls: EditorServer, params: DeleteParams) -> Deleted:
-    deleted = await ls.api.threads.delete(params.thread_id, params.remove_worktree, ls.client)
-    return Deleted(kept_worktree=deleted.kept_worktree)
+    return await ls.api.threads.delete(params.thread_id, params.remove_worktree, ls.client)
