@@ -24,7 +24,7 @@ AS_THEY_ARE = [
 ]
 
 
-class Bundles(BuildHookInterface):
+class Bundles(BuildHookInterface[Any]):
     _scratch: Path | None = None
 
     def initialize(self, version: str, build_data: dict[str, Any]) -> None:
