@@ -67,7 +67,7 @@ class Container:
         self.env = {name: str(self.path(it)) for name, it in MANIFEST["containerEnv"].items()}
         self.env |= {
             "HOME": str(home),
-            "PATH": f"{image}/usr/local/bin:{image}/../my project/.devcontainer/old:/usr/bin:/bin",
+            "PATH": f"{image}/usr/local/bin:/usr/bin:/bin",
         }
         home.mkdir()
 
@@ -118,9 +118,9 @@ def test_a_first_command_by_someone_else_leaves_the_main_users_folder_free(conta
 
 
 def test_agents_get_a_node_and_vs_code_gets_the_extension(container):
-    checks = json.loads(container.run("threadhost", "doctor", "--json", "demo"))["checks"]
-    node = next(it for it in checks if it["name"] == "node")
-    assert (node["level"], "/opt/threadhost/node/v22.1.0/bin/node" in node["text"]) == ("ok", True)
+    find = "from threadhost.acp.node import managed_node; import os; print(managed_node(22, os.environ))"
+    node = container.run(container.path("/opt/threadhost/bin/python"), "-c", find).strip()
+    assert container.run(node) == "v22.1.0\n"
     (extension,) = MANIFEST["customizations"]["vscode"]["extensions"]
     assert "extension/package.json" in zipfile.ZipFile(container.path(extension)).namelist()
 
