@@ -23,4 +23,11 @@ end, {
 for _, name in ipairs({ 'toggle', 'new', 'list', 'next', 'search', 'stop', 'allow', 'deny', 'answer', 'review' }) do
   vim.keymap.set('n', ('<Plug>(threadhost-%s)'):format(name), ('<Cmd>Threadhost %s<CR>'):format(name))
 end
-vim.keymap.set({ 'n', 'x' }, '<Plug>(threadhost-add)', ':Threadhost add<CR>', { silent = true })
+for _, name in ipairs({ 'add', 'comment', 'blame' }) do
+  vim.keymap.set(
+    { 'n', 'x' },
+    ('<Plug>(threadhost-%s)'):format(name),
+    (':Threadhost %s<CR>'):format(name),
+    { silent = true }
+  )
+end

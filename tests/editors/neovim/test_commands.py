@@ -20,7 +20,7 @@ def test_nothing_loads_or_starts_before_the_first_command(nvim):
 
 
 def test_subcommands_and_their_arguments_complete(nvim):
-    assert complete(nvim, "Threadhost re") == ["release", "rename", "revert", "review"]
+    assert complete(nvim, "Threadhost re") == ["release", "relocate", "rename", "revert", "review"]
     assert complete(nvim, "Threadhost! review ") == ["thread"]
     until(lambda: complete(nvim, "Threadhost new pl") == ["plain"], "agent names")
 

@@ -1,11 +1,13 @@
 -- Start-up code: registers the connection's handlers, highlights and autocommands. Runs once, at the first use.
 local attention = require('threadhost.attention')
 local branch_status = require('threadhost.worktree.status')
+local comments = require('threadhost.comments')
 local config = require('threadhost.config')
 local connection = require('threadhost.connection')
 local documents = require('threadhost.documents')
 local files = require('threadhost.files')
 local landing = require('threadhost.worktree.landing')
+local marks = require('threadhost.comments.marks')
 local panel = require('threadhost.ui.panel')
 local presence = require('threadhost.presence')
 local refresh = require('threadhost.refresh')
@@ -19,6 +21,7 @@ local versions = require('threadhost.versions')
 local HIGHLIGHTS = {
   ThreadhostAdded = 'Added',
   ThreadhostChoice = 'Special',
+  ThreadhostComment = 'DiagnosticWarn',
   ThreadhostError = 'DiagnosticError',
   ThreadhostFold = 'Comment',
   ThreadhostMuted = 'Comment',
@@ -41,6 +44,7 @@ local function may_follow_writes(event)
   return event.type == 'turn' or entry.kind == 'notice' or entry.status == 'completed' or entry.status == 'failed'
 end
 
+comments.on_change = review.annotate
 threads.shown = branch_status.refresh
 
 function threads.drawn(view)
@@ -79,6 +83,9 @@ connection.hooks = {
         branch_status.refresh(threads.views[params.threadId])
       end
     end,
+    ['threadhost/comment/changed'] = function(params)
+      comments.changed(params.threadId, params.comments)
+    end,
     ['threadhost/worktree/progress'] = landing.progress,
     ['threadhost/tool/run'] = tools.run,
     ['$/cancelRequest'] = tools.cancel,
@@ -90,6 +97,7 @@ connection.hooks = {
     tools.deliver()
     threads.resume()
     review.refresh()
+    task.run(task.try, comments.load_all)
     task.run(attention.load)
     refresh.soon()
   end,
@@ -133,6 +141,7 @@ on({ 'BufReadPost', 'BufNewFile', 'BufFilePost', 'BufWritePost' }, function(buf)
   documents.resend(buf)
 end)
 on('BufWritePost', documents.saved)
+on('BufReadPost', marks.draw_in_file)
 on('OptionSet', function()
   documents.resend(vim.api.nvim_get_current_buf())
 end, { 'fileformat', 'endofline' })

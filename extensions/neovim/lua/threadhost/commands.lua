@@ -2,6 +2,8 @@
 require('threadhost.bootstrap')
 local respond = require('threadhost.actions.respond')
 local open = require('threadhost.actions.open')
+local blame = require('threadhost.actions.blame')
+local comments = require('threadhost.comments')
 local connection = require('threadhost.connection')
 local manage = require('threadhost.actions.manage')
 local panel = require('threadhost.ui.panel')
@@ -146,6 +148,26 @@ function run.revert(call)
   review.revert_turn(view, threads.turn_at_cursor(view), not call.bang)
 end
 
+function run.comment(call)
+  local here = review.here()
+  if here then
+    here:comment(call)
+  else
+    comments.write_in_file(call)
+  end
+end
+
+function run.submit(call)
+  local view, here = threads.require_current(), review.here()
+  comments.send(view, call.text)
+  if here then
+    here:close()
+  end
+  threads.show(view.id).conversation:to_end()
+end
+
+run.comments, run.blame, run.relocate = comments.pick, blame.run, open.relocate
+
 function run.undo()
   revert.undo(review.here() and review.here().view.id)
 end
@@ -183,6 +205,8 @@ local arguments = {
   send = {},
   queue = {},
   deny = {},
+  comment = {},
+  submit = {},
   continue = { 'reset' },
   interrupt = {},
   rename = {},

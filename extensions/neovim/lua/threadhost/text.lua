@@ -67,6 +67,12 @@ function M.bar(left, right, group)
   )
 end
 
+---An id that makes a request safe to repeat.
+---@return string
+function M.new_id()
+  return vim.text.hexencode(assert(vim.uv.random(12))):lower()
+end
+
 ---@param count integer
 ---@param noun string
 ---@return string

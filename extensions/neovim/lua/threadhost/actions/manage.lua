@@ -157,7 +157,7 @@ function M.delete()
     local result = connection.request('thread/delete', { threadId = thread.id, removeWorktree = choice == remove })
     threads.close(thread.id)
     if result.keptReason or result.keptWorktree then
-      task.notify(result.keptReason or 'Its worktree was kept: ' .. result.keptWorktree)
+      task.notify(result.keptReason or ('Its worktree was kept: ' .. result.keptWorktree))
     end
   end
 end

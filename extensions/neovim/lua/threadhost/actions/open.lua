@@ -83,12 +83,25 @@ local function create_draft()
   return id
 end
 
+---Say so if threads have lost their folder, which may be this one under its old name.
+---@async
+local function mention_stranded()
+  local count = #connection.request('thread/stranded', {}).threads
+  if count > 0 then
+    task.notify(('The folder of %s is gone. See :Threadhost relocate.'):format(text.count(count, 'thread')))
+  end
+end
+
 ---The thread to carry on with: the current one, else this folder's newest, else a new one.
 ---@async
 ---@return string id
 function M.default()
   local newest = threads.current() or connection.request('thread/list', { cwd = vim.fn.getcwd(), limit = 1 }).threads[1]
-  return newest and newest.id or create_draft()
+  if newest then
+    return newest.id
+  end
+  mention_stranded()
+  return create_draft()
 end
 
 ---@param cwd string
@@ -121,14 +134,16 @@ local function label(thread, match)
   return match and ('%s: %s'):format(line, text.shorten(match.snippet, 120)) or line
 end
 
+---Put the cursor on a turn or an entry of the thread that is shown.
 ---@async
 ---@param view threadhost.View
----@param match protocol.Match
-local function go_to(view, match)
-  while not (view.state.entries[match.entryId] or view.state.turns[match.turnId]) and view.state.has_more do
+---@param turn_id string
+---@param entry_id? string
+function M.go_to(view, turn_id, entry_id)
+  while not (view.state.entries[entry_id] or view.state.turns[turn_id]) and view.state.has_more do
     threads.load_history(view)
   end
-  local line = view.conversation:line_of(match.turnId, match.entryId)
+  local line = view.conversation:line_of(turn_id, entry_id)
   if line then
     vim.api.nvim_set_current_win(assert(panel.window('conversation')))
     vim.api.nvim_win_set_cursor(0, { line, 0 })
@@ -146,6 +161,7 @@ function M.pick(everywhere, query)
   while chosen == MORE do
     local page = connection.request('thread/list', params)
     if #page.threads == 0 then
+      mention_stranded()
       fail_empty(query and 'No thread matches' or 'There are no threads', everywhere)
     end
     for _, match in ipairs(page.matches or {}) do
@@ -158,7 +174,7 @@ function M.pick(everywhere, query)
   end
   local view, match = M.enter(chosen.id), matches[chosen.id]
   if match and match.turnId then
-    go_to(view, match)
+    M.go_to(view, match.turnId, match.entryId)
   end
 end
 
@@ -173,6 +189,23 @@ function M.next(everywhere)
   end
   local is_shown = first.id == (threads.visible() or {}).id
   M.enter(is_shown and second and second.attention and second.id or first.id)
+end
+
+---Go on here with a thread whose folder is gone: the current one, or else one that the user picks.
+---@async
+function M.relocate()
+  local stranded, current = connection.request('thread/stranded', {}).threads, threads.current()
+  if #stranded == 0 then
+    task.fail('No thread has lost its folder.')
+  end
+  local thread = vim.iter(stranded):find(function(candidate)
+    return current ~= nil and candidate.id == current.id
+  end) or task.select('Continue in this folder', stranded, label)
+  local here = vim.fn.getcwd()
+  if here == '' or here == thread.cwd then
+    task.fail("Use :cd to go to the project's new folder first.")
+  end
+  M.enter(connection.request('thread/fork', { threadId = thread.id, cwd = here }).thread.id)
 end
 
 ---Pick a session that was held in an agent's own program, and go on with it here.

@@ -6,6 +6,7 @@ local files = require('threadhost.files')
 local mentions = require('threadhost.mentions')
 local panel = require('threadhost.ui.panel')
 local task = require('threadhost.task')
+local text = require('threadhost.text')
 local threads = require('threadhost.threads')
 
 local M = {}
@@ -62,7 +63,7 @@ function M.send(call, how)
   message = call.first and ('%s %s'):format(message, mention(call, cwd)) or message
   local blocks = vim.list_extend({ { type = 'text', text = message } }, mentions.blocks(message, cwd))
   local is_retry = prompt.unconfirmed and prompt.unconfirmed.text == message
-  local id = is_retry and prompt.unconfirmed.id or vim.text.hexencode(assert(vim.uv.random(12))):lower()
+  local id = is_retry and prompt.unconfirmed.id or text.new_id()
   if not call.text then
     prompt:set('')
     prompt.attachments = {}

@@ -1,23 +1,10 @@
--- The review of a turn's, a thread's or a branch's changes.
-local Tab = require('threadhost.review.tab')
-local connection = require('threadhost.connection')
-local files = require('threadhost.files')
+-- The commands that open a review, and the list of open reviews.
+local Review = require('threadhost.review.review')
+local comments = require('threadhost.comments')
 local revert = require('threadhost.review.revert')
 local task = require('threadhost.task')
-local text = require('threadhost.text')
 
 local M = {}
-
----@class threadhost.Review
----@field view threadhost.View
----@field scope 'turn'|'thread'|'branch'
----@field changes protocol.Changes
----@field tab threadhost.Tab
----@field shown integer
----@field private loading? boolean
----@field private stale? boolean
-local Review = {}
-Review.__index = Review
 
 local reviews = {} ---@type threadhost.Review[]
 
@@ -30,223 +17,14 @@ local function open_reviews()
 end
 
 ---@async
----@param thread_id string
----@param scope 'turn'|'thread'|'branch'
----@param turn_id? string
----@return protocol.Changes
-local function fetch(thread_id, scope, turn_id)
-  if scope == 'turn' then
-    return connection.request('turn/changes', { threadId = thread_id, turnId = turn_id })
-  end
-  return scope == 'thread' and connection.request('thread/changes', { threadId = thread_id })
-    or connection.request('worktree/changes', { threadId = thread_id })
-end
-
----For example `Turn 2: Fix the parser`. The host may choose a turn that is not loaded here.
----@param view threadhost.View
----@param scope 'turn'|'thread'|'branch'
----@param changes protocol.Changes|protocol.Reverted
----@return string
-local function title_of(view, scope, changes)
-  local thread, turn = view.state.thread, view.state.turns[changes.turnId]
-  if scope == 'branch' then
-    return ('Branch %s against %s'):format(thread.worktree.branch, thread.worktree.base or 'its start')
-  elseif not changes.turnIndex then
-    return 'Thread: ' .. text.title(thread)
-  end
-  return ('Turn %d%s'):format(changes.turnIndex + 1, turn and ': ' .. text.summary(turn) or '')
-end
-
----The middle line of a hunk, on the after side.
----@param hunk protocol.Hunk
----@return integer
-local function middle(hunk)
-  local first, count = hunk.header:match('%+(%d+),?(%d*)')
-  return (tonumber(first) or 1) + math.floor(((tonumber(count) or 1) - 1) / 2)
-end
-
----@param file protocol.FileDiff
----@return string?
-function Review:note(file)
-  return file.reverted and (file.reverted == 'all' and 'reverted' or 'partly reverted')
-end
-
-function Review:annotate()
-  local file = self.changes.files[self.shown]
-  self.tab:list(self.changes, function(listed)
-    return self:note(listed)
-  end)
-  self.tab:mark(vim
-    .iter(file and file.hunks or {})
-    :map(function(hunk)
-      return (hunk.reverted or file.reverted == 'all') and middle(hunk) or nil
-    end)
-    :totable())
-end
-
----@async
----@param position integer
----@param stay? boolean Leave the list's cursor where it is
-function Review:show(position, stay)
-  local file = self.changes.files[position] or { path = 'none', binary = false }
-  self.shown = position
-  local params, versions = { threadId = self.view.id, path = file.path }, {}
-  if self.changes.files[position] and not file.binary then
-    params.turnId = self.changes.turnId
-    versions = self.scope == 'branch' and connection.request('worktree/file', params)
-      or connection.request('turn/file', params)
-  end
-  if self.shown == position and self.tab:is_open() then
-    self.tab:diff(file, versions)
-    self:annotate()
-    if not stay then
-      vim.api.nvim_win_set_cursor(self.tab.wins.list, { position, 0 })
-    end
-  end
-end
-
----Fetch the changes again, one request at a time.
----@async
-function Review:refresh()
-  self.stale = true
-  if self.loading then
-    return
-  end
-  self.loading = true
-  ---@async
-  local failure = task.try(function()
-    while self.stale and self.tab:is_open() do
-      self.stale = false
-      local changes = fetch(self.view.id, self.scope, self.changes.turnId)
-      local path = (self.changes.files[self.shown] or {}).path
-      local position = vim.iter(ipairs(changes.files)):find(function(_, file)
-        return file.path == path
-      end) or 1
-      self.changes = changes
-      self:show(position, position == self.shown)
-    end
-  end)
-  self.loading = false
-  if failure and failure.code ~= 'disconnected' then
-    error(failure)
-  end
-end
-
----@return integer? position That of the file under the cursor, if the cursor is in the list
-function Review:listed()
-  if vim.api.nvim_get_current_win() == self.tab.wins.list then
-    return self.changes.files[vim.fn.line('.')] and vim.fn.line('.') or task.fail('There is no file on this line.')
-  end
-end
-
----The file under the cursor in the list, or else the one that is shown.
----@return protocol.FileDiff
-function Review:file()
-  return self.changes.files[self:listed() or self.shown] or task.fail('There are no changes.')
-end
-
----The lines of the diff that the cursor is on, or that are selected. Ends Visual mode.
----@return { path: string, side: 'before'|'after', line: integer, endLine: integer }
-function Review:selection()
-  local here, other = vim.fn.line('.'), vim.fn.line('v')
-  vim.cmd('normal! \27')
-  local side = vim.api.nvim_get_current_win() == self.tab.wins.before and 'before' or 'after'
-  return { path = self:file().path, side = side, line = math.min(here, other), endLine = math.max(here, other) }
-end
-
----@param params table
----@return protocol.PreviewParams
-function Review:revert_params(params)
-  if self.scope == 'branch' then
-    task.fail("Changes are reverted in a turn's review, or in `:Threadhost review thread`.")
-  end
-  local scope = { threadId = self.view.id, turnId = self.changes.turnId, all = self.scope == 'thread' or nil }
-  return vim.tbl_extend('error', params, scope)
-end
-
----Revert the file under the cursor in the list, or the change under it in the diff.
----@async
-function Review:revert_here()
-  local file = self:file()
-  local whole = self:listed() or file.binary or file.status ~= 'modified'
-  local lines = self:selection()
-  if whole then
-    revert.run(self:revert_params({ paths = { file.path } }))
-  else
-    revert.apply(self:revert_params({ lines = { lines } }), true)
-  end
-end
-
----@async
-function Review:revert_all()
-  revert.run(self:revert_params({}), function()
-    return ('Revert %s?'):format(title_of(self.view, self.scope, self.changes))
-  end)
-end
-
----@async
-function Review:undo()
-  revert.undo(self.view.id)
-end
-
-function Review:go_to_file()
-  local file = self:file()
-  local line = not self:listed() and vim.fn.line('.', self.tab.wins.after) or nil
-  self.tab:leave()
-  files.jump(files.absolute(file.path, self.changes.root), line)
-end
-
----@return threadhost.Key[]
-function Review:keys()
-  ---@async
-  ---@param by integer
-  local function step(_, by)
-    self:show((self.shown + by - 1) % math.max(1, #self.changes.files) + 1)
-  end
-  ---@async
-  local function show_listed()
-    self:show(self:listed() or task.fail())
-    vim.api.nvim_set_current_win(self.tab.wins.after)
-  end
-  ---@param method function
-  ---@param argument? any
-  ---@return function
-  local function run(method, argument)
-    return function()
-      task.run(method, self, argument)
-    end
-  end
-  return {
-    { '<CR>', run(show_listed), 'Show the file under the cursor in the list' },
-    { '<Tab>', run(step, 1), 'Next file' },
-    { '<S-Tab>', run(step, -1), 'Previous file' },
-    { 'r', run(self.revert_here), 'Revert this change or the selected ones; in the list, this file', { 'n', 'x' } },
-    { 'R', run(self.revert_all), 'Revert everything that is listed' },
-    { 'u', run(self.undo), 'Undo the last revert' },
-    { 'gf', run(self.go_to_file), 'Go to the file itself' },
-    { 'q', run(self.close), 'Close the review' },
-  }
-end
-
-function Review:close()
-  self.tab:close()
-end
-
----@async
 ---@param view threadhost.View
 ---@param scope 'turn'|'thread'|'branch'
 ---@param turn_id? string
 local function open(view, scope, turn_id)
-  local changes = fetch(view.id, scope, turn_id)
-  if #changes.files == 0 then
-    local nothing = ('The %s changed no files.'):format(scope)
-    task.fail(table.concat(vim.list_extend({ nothing }, Tab.warnings(changes)), '\n'))
-  end
-  local review = setmetatable({ view = view, scope = scope, changes = changes, shown = 1 }, Review)
-  local hint = (changes.revertible and 'r revert  ' or '') .. '<Tab> next  g? keys'
-  review.tab = Tab.new(view.id, title_of(view, scope, changes), hint, review:keys())
+  local review = Review.open(view, scope, turn_id)
   table.insert(reviews, review)
   review:show(1)
+  comments.load(view.id)
 end
 
 ---@async
@@ -286,6 +64,16 @@ function M.refresh(thread_id)
   end
 end
 
+---Draw a thread's comments again in its reviews.
+---@param thread_id string
+function M.annotate(thread_id)
+  for _, review in ipairs(open_reviews()) do
+    if review.view.id == thread_id then
+      review:annotate()
+    end
+  end
+end
+
 ---Revert a turn with no review.
 ---@async
 ---@param view threadhost.View
@@ -298,7 +86,7 @@ function M.revert_turn(view, turn, confirm)
     return
   end
   revert.run(params, function(preview)
-    return ('Revert %s?'):format(title_of(view, 'turn', preview))
+    return ('Revert %s?'):format(Review.title(view, 'turn', preview))
   end)
 end
 

@@ -96,7 +96,7 @@ function Tab.warnings(changes)
 end
 
 ---@param changes protocol.Changes
----@param note fun(file: protocol.FileDiff): string?
+---@param note fun(file: protocol.FileDiff): string
 function Tab:list(changes, note)
   local lines, groups = {}, {}
   for number, file in ipairs(changes.files) do
@@ -104,8 +104,7 @@ function Tab:list(changes, note)
     local size = file.binary and 'binary'
       or file.tooLong and 'long'
       or ('+%d -%d'):format(select(2, hunks:gsub('\n%+', '')), select(2, hunks:gsub('\n%-', '')))
-    lines[number] =
-      vim.trim(('%s %s  %s  %s'):format(LETTERS[file.status], text.one_line(file.path), size, note(file) or ''))
+    lines[number] = vim.trim(('%s %s  %s  %s'):format(LETTERS[file.status], text.one_line(file.path), size, note(file)))
     groups[number] = file.reverted == 'all' and 'ThreadhostMuted' or GROUPS[file.status]
   end
   lines[1] = lines[1] or 'No changes.'

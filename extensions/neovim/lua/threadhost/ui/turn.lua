@@ -1,5 +1,6 @@
 -- Renderers for the parts of a conversation that are not entries: a turn's headings and ending, and the footer.
 local content = require('threadhost.ui.content')
+local marks = require('threadhost.comments.marks')
 local text = require('threadhost.text')
 
 local ORIGINS = { cli = 'the terminal', sync = 'the orchestrator', transcript = 'an outside session' }
@@ -16,6 +17,7 @@ a command. g? lists the keys.]]
 ---What to offer after an error, by its code: a label and a subcommand.
 ---@type table<string, [string, string][]>
 local REMEDIES = {
+  folderMissing = { { 'Continue in the current directory', 'relocate' } },
   setupFailed = { { 'Retry', 'branch setup' }, { 'Go on without setup', 'branch skip-setup' } },
 }
 
@@ -94,7 +96,7 @@ local function add_hold(block, hold)
   block:choice('Do not go on', { command = 'stop' })
 end
 
----What holds for the thread now: a retry, a usage limit, background jobs and its branch.
+---What holds for the thread now: a retry, a usage limit, background jobs, unsent comments and its branch.
 function draw.footer(block, _, state)
   local thread = state.thread
   block:line('')
@@ -106,6 +108,10 @@ function draw.footer(block, _, state)
   end
   for _, job in ipairs(thread.background or {}) do
     block:line('● In the background: ' .. text.shorten(job.description, 200), 'ThreadhostRunning', { job = job })
+  end
+  local drafts = #marks.drafts(thread.id)
+  if drafts > 0 then
+    block:choice('Send ' .. text.count(drafts, 'comment'), { command = 'submit' })
   end
   local worktree = thread.worktree
   if worktree and worktree.removed then
