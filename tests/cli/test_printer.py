@@ -27,9 +27,9 @@ def call(index, title, status="completed", parent=None, **fields):
     return entry(index, "toolCall", parent, title=title, status=status, **fields)
 
 
-def printed(*batches, then=lambda printer: None):
+def printed(*batches, turn=TURN, then=lambda printer: None):
     out = io.StringIO()
-    view = View({"seq": 0, "thread": THREAD, "turns": [TURN], "entries": [], "hasMore": False})
+    view = View({"seq": 0, "thread": THREAD, "turns": [turn], "entries": [], "hasMore": False})
     printer = ThreadPrinter(view, Screen(out, out), lambda turn: True, prompts=False)
     for events in batches:
         view.apply({"seq": 1, "events": events})
@@ -69,6 +69,11 @@ def test_afterwards_each_subagents_work_stands_together():
         call(3, "x", parent=2),
     ]
     assert printed(events) == ["◆ A (subagent)", "│ ◆ B (subagent)", "│ │ ✓ x", "│ ✓ B", "✓ A", "✓ own"]
+
+
+def test_what_a_woken_agent_says_before_its_turn_has_started_is_printed():
+    batches = [entry(0, "message", text="awake")], [{"type": "turn", "turn": TURN}]
+    assert printed(*batches, turn=TURN | {"status": "queued"}) == ["awake"]
 
 
 def test_a_steer_a_reason_and_each_retry_are_printed_once():

@@ -32,8 +32,9 @@ def money(cost: object) -> str:
 
 def total_cost(costs: Iterable[Json | None]) -> str:
     sums: dict[str, float] = {}
-    for cost in filter(None, costs):
-        sums[cost["currency"]] = sums.get(cost["currency"], 0) + cost["amount"]
+    for cost in costs:
+        if cost and cost["amount"]:
+            sums[cost["currency"]] = sums.get(cost["currency"], 0) + cost["amount"]
     return " + ".join(money({"amount": amount, "currency": currency}) for currency, amount in sums.items())
 
 

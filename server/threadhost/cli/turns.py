@@ -104,19 +104,13 @@ def exit_status(turn: Json) -> int:
 
 
 def send(
-    client: Client,
-    keyboard: Keyboard | None,
-    thread: Json,
-    prompt: list[Json],
-    options: Options,
-    is_new: bool = False,
-    method: str = "turn/start",
+    client: Client, keyboard: Keyboard | None, thread: Json, prompt: list[Json], options: Options, is_new: bool = False
 ) -> int:
-    """Returns the exit status. `method` starts the turn, and takes the params of turn/start."""
+    """Returns the exit status."""
     turn_id = os.urandom(16).hex()
 
     def start() -> None:
-        client.call(method, threadId=thread["id"], turnId=turn_id, prompt=prompt, approve=options.approve)
+        client.call("turn/start", threadId=thread["id"], turnId=turn_id, prompt=prompt, approve=options.approve)
 
     if not options.detach:
         if is_new:  # the agent starts while the screen is set up, and the host takes its checkpoint

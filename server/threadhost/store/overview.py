@@ -28,6 +28,7 @@ _TOTALS = f"""
     WITH owners AS (
         SELECT id, json_extract(CAST(data AS TEXT), '$.agent') AS agent,
             json_extract(CAST(data AS TEXT), '$.createdAt') AS created FROM threads WHERE {_IN_FOLDER}
+        LIMIT -1  -- keeps SQLite from parsing a thread again for each of its turns
     ), spent AS (
         SELECT agent, min(created), json_extract(CAST(data AS TEXT), '$.startedAt') AS started,
             json_extract(CAST(data AS TEXT), '$.usage') AS usage, json_extract(CAST(data AS TEXT), '$.cost') AS cost

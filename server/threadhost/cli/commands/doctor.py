@@ -3,7 +3,6 @@
 import os
 import platform
 import shutil
-import subprocess
 import sys
 from collections.abc import Iterator
 from typing import Literal, NamedTuple
@@ -16,6 +15,7 @@ from threadhost.cli import wording
 from threadhost.cli.client import Client, Refused
 from threadhost.cli.lookup import json_option
 from threadhost.cli.output import FAILED, Json, ago, count, dim, inert, one_line, passing_note, say, say_json
+from threadhost.cli.setup.checks import check_editors, check_programs
 from threadhost.config import load_config
 from threadhost.errors import HostError
 from threadhost.model.rule_advice import rule_faults
@@ -28,7 +28,6 @@ MARKS = {
     "error": click.style("✗", fg="red"),
 }
 NAME_WIDTH = 12
-VERSION_PATIENCE = 20
 
 
 class Finding(NamedTuple):
@@ -70,8 +69,8 @@ def _examine(named: tuple[str, ...]) -> Iterator[Finding]:
         for fault in rule_faults(settings.permissions.rules, agent_names(settings)):
             yield Finding("rules", "warning", fault)
     yield Finding("data", "ok", f"{paths.state_dir()} (the log is {os.path.basename(paths.log_file())})")
-    yield _program("git", "Without it, what a turn changed cannot be reverted.")
-    yield _program("node", "The built-in agents need it, unless they are installed in another way.")
+    for name, level, text in (*check_programs(), *check_editors()):
+        yield Finding(name, level, text)
     try:
         client = Client()
         host = connect_to_host("status", start=False).reply["status"]
@@ -91,16 +90,6 @@ def _config() -> Finding:
         return Finding("config", "error", f"{problem.message}\nNo agent is checked until that is mended.")
     path = paths.config_file()
     return Finding("config", "ok", path if os.path.exists(path) else f"{path} (not there, so the defaults apply)")
-
-
-def _program(name: str, why: str) -> Finding:
-    if (path := shutil.which(name)) is None:
-        return Finding(name, "warning", f"Not on PATH. {why}")
-    try:
-        version = subprocess.check_output([path, "--version"], stdin=subprocess.DEVNULL, timeout=VERSION_PATIENCE)
-    except (OSError, subprocess.SubprocessError) as error:
-        return Finding(name, "warning", f"{path} does not run: {error}")
-    return Finding(name, "ok", f"{one_line(version.decode(errors='replace')).removeprefix('git version ')} ({path})")
 
 
 def _host(host: Json) -> Iterator[Finding]:

@@ -79,13 +79,13 @@ class Keyboard:
     def echo(self, on: bool) -> Iterator[None]:
         """Either change drops what was typed before it."""
         before = self.echoing
-        self.set_echo(on)
+        self._set_echo(on)
         try:
             yield
         finally:
-            self.set_echo(before)
+            self._set_echo(before, as_found=before)
 
-    def set_echo(self, on: bool) -> None:
+    def _set_echo(self, on: bool, as_found: bool = False) -> None:
         modes: list[Any] = [*self._usual[:6], [*self._usual[6]]]
         if on:
             modes[3] |= termios.ECHO | termios.ICANON
@@ -95,7 +95,7 @@ class Keyboard:
         with contextlib.suppress(termios.error, OSError):  # the terminal may have closed
             if on != self.echoing and on:
                 self._report_focus(False)
-            termios.tcsetattr(self._descriptor, termios.TCSAFLUSH, modes)
+            termios.tcsetattr(self._descriptor, termios.TCSAFLUSH, self._usual if as_found else modes)
             if on != self.echoing and not on:
                 self._report_focus(True)
         self.echoing = on

@@ -5,11 +5,14 @@ import math
 import os
 import select
 import shlex
+import shutil
 import signal
 import sys
 import time
 from collections.abc import Callable
 from typing import Self
+
+from click import unstyle
 
 from threadhost import paths
 from threadhost.cli import summaries, wording
@@ -23,6 +26,7 @@ from threadhost.platform.connect import ConnectError
 
 # How often to notice that a person has stopped typing, and how long an idle agent may take to wake by itself.
 LOOK_SECONDS, WAKE_SECONDS = 1.0, 2.0
+KEYS = " · Ctrl-C cancels · Ctrl-D leaves it running"
 
 
 class Left(Exception):
@@ -163,11 +167,11 @@ class TerminalLoop:
         if busy := self._printer.busy():
             if self.cancelled:
                 busy[-1] = "Cancelling" + dim(" · Ctrl-C again leaves at once")
-            elif self._keyboard:
-                busy[-1] += dim(" · Ctrl-C cancels · Ctrl-D leaves it running")
+            elif self._keyboard and len(unstyle(busy[-1]) + KEYS) + 2 < shutil.get_terminal_size().columns:
+                busy[-1] += dim(KEYS)
         busy = busy or jobs
         if busy and self._keyboard and self._keyboard.stray_text.strip():
-            busy[-1] = "What you type here is not sent" + dim(" · threadhost chat takes messages during a turn")
+            busy[-1] = "What you type here is not sent" + dim(" · threadhost chat can steer a turn")
         self._screen.refresh(busy)
         # A slow frame puts off the next, so that drawing never keeps the text from being read.
         pause = max(self._screen.frame, 2 * (time.monotonic() - began))

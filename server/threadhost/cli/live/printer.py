@@ -36,7 +36,7 @@ class ThreadPrinter:
         """Write what is new. Whoever is `answering` shows open approvals and questions in their own way."""
         self._tell_activity()
         for turn, entries in self.view.take_changes():
-            if self._wanted(turn) and turn["status"] != "queued":
+            if self._wanted(turn) and (turn["status"] != "queued" or entries):  # a woken agent may speak first
                 self._begin(turn)
                 self._tell_entries(entries, answering)
                 if ended(turn):
@@ -108,7 +108,8 @@ class ThreadPrinter:
         self._activity, self._retry = thread.get("activity"), thread.get("retry")
 
     def _begin(self, turn: Json) -> None:
-        if (self._prompts or turn.get("origin") == "agent") and turn["id"] not in self._begun:
+        follows_another = self._ended and turn["id"] not in self._ended
+        if (self._prompts or follows_another or turn.get("origin") == "agent") and turn["id"] not in self._begun:
             if self._begun or self._ended:
                 self.screen.gap()
             self._begun.add(turn["id"])
