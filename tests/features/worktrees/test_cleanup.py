@@ -100,3 +100,11 @@ def test_one_from_the_first_release_opens_lands_and_goes(project):
     assert task.play(["say", "hi"])["status"] == "completed"
     task.land()
     assert (task.delete(), project.branches(), project.log()) == ({}, ["main"], ["Do it", "First"])
+
+
+def test_a_discarded_thread_goes_on_in_a_fork(project):
+    task = project.task()
+    task.play(["say", "hi"])
+    task.ask("discard")
+    fork = project.editor.ask("thread/fork", task.view)["thread"]
+    assert (fork["cwd"], "worktree" in fork) == (str(project.path), False)

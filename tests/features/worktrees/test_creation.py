@@ -190,3 +190,19 @@ def test_an_editor_on_the_main_checkout_is_not_asked_about_a_worktree(project):
     )
     task.play(["invoke", "two", "peek", {}])
     assert [run["cwd"] for run in project.editor.runs] == [str(task.path)]
+
+
+def test_the_agent_gets_the_port(project):
+    task = project.task()
+    assert str(task.worktree["port"]) in task.view.text(task.play(["env", "THREADHOST_PORT"])["id"])
+
+
+def test_a_fork_gets_a_worktree_that_is_set_up_and_lands_on_the_same_base(project):
+    project.commands(setup="touch deps")
+    task = project.task("touch committed; git add -A; git commit -qm Committed")
+    task.play(["disk", "new", "x"])
+    fork = Task(project, project.editor.ask("thread/fork", task.view, worktree=True)["thread"])
+    fork.play(["say", "hi"])
+    assert (fork.worktree["port"] != task.worktree["port"], (fork.path / "deps").exists()) == (True, True)
+    fork.land()
+    assert project.sh("git ls-files committed new") == "committed\nnew\n"

@@ -1,5 +1,7 @@
 """Landing a worktree's work beside the user's own, and taking it back."""
 
+import shutil
+
 import pytest
 
 from support.scripts import script
@@ -253,3 +255,9 @@ def test_it_is_refused_during_a_turn_and_with_an_empty_message(project):
     project.editor.start(task.view, ["gate", "busy"])
     for action in ("land", "update", "undo", "push", "discard", "fix"):
         assert "at work" in task.refusal(action)
+
+
+def test_a_git_that_is_too_old_is_named(project):
+    project.program("../bin/git", f'[ "$1" = version ] && echo git version 2.31.1 || exec {shutil.which("git")} "$@"')
+    project.host.env["PATH"] = f"{project.host.root / 'bin'}:{project.host.env['PATH']}"
+    assert "needs git 2.34 or later" in project.task("touch new").ask("land")["text"]

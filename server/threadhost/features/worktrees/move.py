@@ -7,6 +7,7 @@ prints a `Refusal` if it changed nothing.
 import contextlib
 import json
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -23,6 +24,7 @@ from threadhost.features.worktrees.git import SUBMODULE, git_path, scratch_index
 from threadhost.features.worktrees.trees import Clash, Entries, differences, merged, put_entries
 
 LOCK_SECONDS = 5
+OLDEST_GIT = (2, 34)  # an older `update-ref --stdin` holds its answers back, so waiting for one would never end
 
 
 @frozen(kw_only=True)
@@ -76,6 +78,8 @@ def in_own_process(move: Move) -> Refusal | None:
 def attempt(move: Move) -> Refusal | None:
     git = without_hooks(move.folder, move.env)
     try:
+        if tuple(map(int, re.findall(r"\d+", version := git.line("version"))[:2])) < OLDEST_GIT:
+            raise GitFailed(f"That needs git {'.'.join(map(str, OLDEST_GIT))} or later, and this is {version}.")
         with contextlib.ExitStack() as stack:
             if move.files:
                 stack.enter_context(_locked_index(git))
