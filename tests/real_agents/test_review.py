@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from support.real_agents import say
+from support.real_agents import ended, say
 from support.repository import Repository
 
 
@@ -36,6 +36,22 @@ def test_an_edit_by_claudes_own_write_tool_is_shown_and_reverted(host, editor):
     assert repository.git("status", "--short") == ""
     say(editor, view, "@say noted")
     assert "The user reverted changes" in last_request(host)
+
+
+def test_a_comment_reaches_claude_and_its_answering_edit_is_blamed_and_reverted(host, editor):
+    repository = Repository(host.workspace, host.root).commit({"a.txt": "old\n"})
+    view = editor.create("claude")
+    say(editor, view, write(host, "b.txt", "keep\nfirst try\n"), approve="all")
+    editor.ask("comment/add", view, path="b.txt", line=2, text="Try again.\n" + write(host, "b.txt", "keep\nsecond\n"))
+    answer = ended(view, editor.ask("comment/send", view, approve="all")["turnId"])
+    assert "b.txt:2" in last_request(host)
+    assert repository.read("b.txt") == "keep\nsecond\n"
+    assert editor.ask("comment/list", view)["comments"][0]["outdated"]
+    spans = editor.call("threadhost/file/blame", {"path": str(host.workspace / "b.txt")})["spans"]
+    assert [span["turnId"] for span in spans] == list(view.turns)
+    assert editor.ask("revert/preview", view)["warnings"] == []
+    assert editor.ask("turn/revert", view, turnId=answer["id"])["summary"] == "Changed b.txt."
+    assert repository.read("b.txt") == "keep\nfirst try\n"
 
 
 def test_outside_git_claudes_reported_edit_is_shown(host, editor):

@@ -170,6 +170,19 @@ def test_the_preview_names_the_files_that_the_agent_did_not_report(work, host, r
     assert "revert" not in work.ask("revert/last")
 
 
+def test_a_turn_that_the_agent_begins_has_its_earliest_edits_and_not_the_users_saves(work, host, editor, repository):
+    work.view = view = editor.create("claude")
+    work.open("a.txt")
+    editor.play(view, ["after", [["wait", "wake"], ["disk", "early", "x"], ["work", [["say", "woke"]]]]])
+    work.save("a.txt", edited(mine=20))
+    host.open_gate("wake")
+    work.turn_id = until(lambda: [id for id, turn in list(view.turns.items()) if turn["index"] == 1], "its turn")[0]
+    view.ended(work.turn_id)
+    assert work.changed() == ["early"]
+    assert "began a turn by itself" in work.revert()["warnings"][0]
+    assert repository.read("a.txt") == edited(mine=20)
+
+
 def test_an_unannounced_turn_takes_in_only_what_was_written_just_before(project):
     previous = project.checkpoints.take("t")
     project.write({"long-ago": "user"})

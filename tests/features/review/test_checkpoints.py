@@ -175,6 +175,15 @@ def test_many_new_files_go_into_one_pack(project):
     assert project.picture() == picture
 
 
+def test_packing_loses_nothing_and_frees_the_loose_files(project):
+    with project.turn():
+        project.write({"a.txt": None})
+    project.shadow.pack()
+    assert list(project.shadow.folder.glob("objects/??/*")) == []
+    assert project.revert() == {}
+    assert project.read("a.txt") == LINES
+
+
 def test_a_tree_past_the_limit_is_refused(project, monkeypatch):
     monkeypatch.setattr(scan, "MAX_NEW_FILES", 2)
     with pytest.raises(HostError, match="more than 2 files"):

@@ -92,12 +92,12 @@ class Review(TurnObserver):
         """The checkpoint just taken may hold the first edits of a turn that the agent began by itself."""
         work_tree, since = self.work_trees[own.root], time.time() - HEAD_START
         edits = work_tree.outside_edits[thread]
-        earlier = {path: len(changes) for path, changes in edits.by_path.items()}
+        earlier = edits.copy().by_path
         before, recent = await work_tree.do(
             lambda checkpoints: start_of_unannounced_turn(checkpoints, thread.id, previous.ids[1], own.before, since)
         )
         for path in earlier.keys() - recent:
-            del edits.by_path[path][: earlier[path] - 1]  # the newest may have been extended meanwhile
+            edits.forget(earlier[path])  # `before` holds those already
         started = max(since, previous.ended or 0)
         return evolve(own, before=before, started=started, early=bool(recent - earlier.keys()))
 
@@ -124,6 +124,7 @@ class Review(TurnObserver):
     def turn_ended(self, thread: ThreadActor, turn: Turn) -> None:
         if work_tree := self._at_work.pop(thread.id, None):
             work_tree.working.pop(thread.id, None)
+            thread.context.tasks.start(work_tree.pack_if_needed())
 
     def _saved(self, save: Save) -> None:
         for work_tree in self.work_trees.values():

@@ -35,6 +35,11 @@ class OutsideEdits:
         for step in steps:
             self.by_path.setdefault(step.path, []).append(step)
 
+    def forget(self, changes: list[Change]) -> None:
+        for change in changes:
+            if own := [other for other in self.by_path.pop(change.path, []) if other != change]:
+                self.by_path[change.path] = own
+
     def copy(self) -> "OutsideEdits":
         """For a worker to read, while more are added."""
         return OutsideEdits({path: list(own) for path, own in self.by_path.items()}, dict(self.contents))

@@ -75,7 +75,9 @@ class Reverter:
             else:
                 revert = Revert(id="", root=root, turn_id=turn_id, steps="", last_index=max(by_index))
                 result = await self._carry_out(thread, revert, plan, found.folders)
-            return evolve(result, warnings=warnings, unrestorable=sentences.reasons(found.unrestorable))
+            only_lines = bool(selection.hunks or selection.lines) and not selection.paths
+            unrestorable = sentences.reasons(() if only_lines else found.unrestorable)
+            return evolve(result, warnings=warnings, unrestorable=unrestorable)
 
     async def undo(self, thread_id: str, revert_id: str | None) -> Reverted:
         thread = self._idle(thread_id)

@@ -69,6 +69,10 @@ class WorkTree:
         records.put_checkpoints(thread.state, index, closed)
         return closed
 
+    async def pack_if_needed(self) -> None:
+        if self._checkpoints.shadow.needs_packing():
+            await self.do(lambda checkpoints: checkpoints.shadow.pack())
+
     def leaves_out(self, folder: str) -> bool:
         return self._checkpoints.leaves_out(folder)
 
