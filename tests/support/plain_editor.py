@@ -45,9 +45,13 @@ class PlainEditor:
         self.client = make_test_lsp_client()
         _read_actions_with_commands(self.client.protocol._converter)
         self.dialogs: list[tuple[types.ShowMessageRequestParams, asyncio.Future]] = []
+        self.answers: list[types.ShowMessageRequestParams] = []  # these have only Close, which is pressed at once
 
         @self.client.feature(types.WINDOW_SHOW_MESSAGE_REQUEST)
         async def show(params: types.ShowMessageRequestParams) -> types.MessageActionItem | None:
+            if [action.title for action in params.actions] == ["Close"]:
+                self.answers.append(params)
+                return params.actions[0]
             self.dialogs.append((params, answer := asyncio.get_running_loop().create_future()))
             return await answer
 

@@ -109,8 +109,13 @@ def test_a_question_with_a_link_passes_through(host, connect):
     [
         (
             {"colour": COLOUR, "sure": {"type": "boolean"}, "sizes": {"type": "array", "items": {"enum": ["S", "L"]}}},
-            ["Green", "No", "L"],
-            {"action": "accept", "content": {"colour": "g", "sure": False, "sizes": ["L"]}},
+            ["Green", "No", "L", "S", "Done"],
+            {"action": "accept", "content": {"colour": "g", "sure": False, "sizes": ["S", "L"]}},
+        ),
+        (
+            {"sizes": {"type": "array", "items": {"enum": ["S", "L"]}}},
+            ["S", "L", "✓ S", "Done"],
+            {"action": "accept", "content": {"sizes": ["L"]}},
         ),
         ({"colour": COLOUR}, ["Skip"], {"action": "decline"}),
         ({"name": {"type": "string"}}, ["Skip"], {"action": "decline"}),
@@ -124,3 +129,10 @@ def test_a_question_is_a_row_of_buttons_for_any_other_client(host, zed, fields, 
         zed.choose(request, next(one["optionId"] for one in request["params"]["options"] if one["name"] == label))
     reply.get(timeout=PATIENCE)
     assert host.log("asked")[0]["reply"]["result"] == answer
+
+
+def test_the_descriptions_of_a_questions_choices_stand_above_its_buttons(zed):
+    choices = [{"const": "r", "title": "Red", "description": "Warm"}, {"const": "g", "title": "Green"}]
+    zed.prompt(zed.new(), question(colour=COLOUR | {"oneOf": choices}))
+    [shown] = zed.request()["params"]["toolCall"]["content"]
+    assert shown["content"]["text"] == "Which?\n\nColour\n\n- Red: Warm"

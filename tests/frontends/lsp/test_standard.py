@@ -84,7 +84,7 @@ async def test_a_question_about_a_selection_shows_progress_and_then_the_answer(h
     await plain.ask_about(["gate", "a"], ["say", "It is fine."])
     await eventually(lambda: plain.progress, "the progress")
     host.open_gate("a")
-    [answer] = await eventually(lambda: plain.client.messages, "the answer")
+    [answer] = await eventually(lambda: plain.answers, "the answer")
     assert answer.message.startswith("plain: It is fine.")
     sent = await prompt(host)
     assert "Explain a.txt:2," in sent
@@ -104,7 +104,7 @@ async def test_a_fix_carries_the_unsaved_lines_and_fixes_share_a_thread(host, pl
 
 async def test_a_failure_is_shown_as_an_error(plain):
     await plain.ask_about(["fail", -32603, "Out of credit"])
-    [shown] = await eventually(lambda: plain.client.messages, "the error")
+    [shown] = await eventually(lambda: plain.answers, "the error")
     assert (shown.type, "Out of credit" in shown.message) == (types.MessageType.Error, True)
 
 
@@ -192,7 +192,7 @@ async def test_the_editors_agent_panel_gets_the_prompt_the_approval_and_the_answ
     until(lambda: panel.text() == "In the panel", "the answer")
     assert panel.text("user_message_chunk").startswith("Explain a.txt:2")
     await plain.call("thread/list")
-    assert (plain.dialogs, plain.client.messages) == ([], [])
+    assert (plain.dialogs, plain.answers) == ([], [])
 
 
 def test_an_editor_that_knows_nothing_of_threads_is_not_sent_their_titles(host, editor):

@@ -110,7 +110,12 @@ class Messages:
         text = turn.error.message if turn.error else said[-1] if said else "Done."
         message = f"{thread.agent}: {_cut(text)}\n\nAll of it: threadhost show {thread.id[:8]}"
         kind = types.MessageType.Error if turn.error else types.MessageType.Info
-        ls.window_show_message(types.ShowMessageParams(type=kind, message=message))
+        if self._can_ask:  # a message with no button is gone in seconds
+            close = [types.MessageActionItem(title="Close")]
+            request = types.ShowMessageRequestParams(type=kind, message=message, actions=close)
+            ls.peer.ask(types.WINDOW_SHOW_MESSAGE_REQUEST, request)
+        else:
+            ls.window_show_message(types.ShowMessageParams(type=kind, message=message))
 
     async def _ask(self, thread: Thread, entry: Ask) -> None:
         turns = self._ls.api.turns
