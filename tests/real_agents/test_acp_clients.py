@@ -44,7 +44,7 @@ def test_what_a_real_agent_offers_and_says_is_valid_acp(host, agent):
     host.peers.append(zed := AcpEditor([host.program, "acp", "--agent", agent], host.env, host.workspace))
     opened = zed.begin("session/new", zed.setup).get(timeout=300)["result"]
     assert "modes" in opened or "configOptions" in opened
-    assert zed.type(opened["sessionId"], "@say hello").get(timeout=300)["result"] == {"stopReason": "end_turn"}
+    assert zed.type(opened["sessionId"], "@say hello").get(timeout=300)["result"]["stopReason"] == "end_turn"
     assert zed.text().endswith("hello")
     zed.load(opened["sessionId"])
     check_conversation(zed)

@@ -1,9 +1,14 @@
 """Sessions that were started outside the host."""
 
+import contextlib
 import os
 
+from threadhost.acp.catalog import agent_named
 from threadhost.api.deletion import Deletion
+from threadhost.errors import HostError
 from threadhost.features.transcripts.feature import Transcripts
+from threadhost.features.transcripts.formats import directory_for
+from threadhost.features.transcripts.listing import OutsideSession
 from threadhost.features.transcripts.sessions import SessionList, Sessions
 from threadhost.features.transcripts.sync import OnProgress
 from threadhost.model.thread import Thread
@@ -23,6 +28,13 @@ class SessionsApi:
 
     async def find(self, client: Client, cwd: str, agent: str | None) -> SessionList:
         return await self._of(client, cwd).list_all(agent)
+
+    async def not_imported(self, client: Client, cwd: str, agent: str) -> list[OutsideSession]:
+        """Those that are in the agent's files and are no thread yet. This starts no agent, and refuses nothing."""
+        with contextlib.suppress(HostError):
+            if directory_for(agent_named(agent, self._threads.config.latest()), client.env or os.environ, cwd):
+                return [one for one in (await self.find(client, cwd, agent)).sessions if not one.thread_id]
+        return []
 
     async def adopt(self, client: Client, cwd: str, agent: str, session_id: str, on_progress: OnProgress) -> Thread:
         return await self._of(client, cwd).adopt(agent, session_id, on_progress)

@@ -129,8 +129,7 @@ def test_notices_and_media_are_told_once_and_a_plan_at_each_change(encoder):
 
 def test_only_what_changed_about_the_thread_is_told(encoder):
     commands = [{"name": "stop", "description": "theirs"}, {"name": "init", "description": "theirs"}]
-    switch = {"id": "fast", "name": "Fast", "type": "boolean", "currentValue": True}
-    thread = evolve(THREAD, commands=commands, options=[switch])
+    thread = evolve(THREAD, commands=commands)
     assert encoder.thread(thread) == [
         {"sessionUpdate": "available_commands_update", "availableCommands": [STOP, commands[1]]}
     ]

@@ -135,3 +135,38 @@ def test_a_path_map_applies_both_ways(host, connect, editor):
     zed.play(session, ["update", "tool_call", call])
     assert editor.watch(session).thread["cwd"] == str(host.workspace)
     assert zed.of("tool_call")[0]["locations"] == [{"path": "/mine/a.txt"}]
+
+
+def test_a_switch_is_a_choice_for_a_client_that_has_no_switches(host, connect):
+    fast = {"id": "fast", "name": "Fast mode", "type": "boolean", "currentValue": False}
+    host.faults(settings={"configOptions": [fast]})
+    zed, newer = connect(), connect(session={"configOptions": {"boolean": {}}})
+    assert newer.call("session/new", newer.setup)["configOptions"] == [fast]
+    opened = zed.call("session/new", zed.setup)
+    [option] = opened["configOptions"]
+    assert (option["currentValue"], option["options"][0]) == ("off", {"value": "on", "name": "Fast mode on"})
+    reply = zed.call("session/set_config_option", {"sessionId": opened["sessionId"], "configId": "fast", "value": "on"})
+    assert reply["configOptions"][0]["currentValue"] == "on"
+    assert host.log(method="session/set_config_option")[0]["params"]["value"] is True
+
+
+def test_the_reply_has_the_agents_usage(zed):
+    usage = {"totalTokens": 3, "inputTokens": 2, "outputTokens": 1}
+    assert zed.play(zed.new(), ["usage", usage])["result"] == {"stopReason": "end_turn", "usage": usage}
+
+
+def test_zed_shows_a_turn_that_it_did_not_start_as_a_step_in_progress(host, zed, editor):
+    def steps():
+        return [(it["content"], it["status"]) for update in zed.of("plan")[-1:] for it in update["entries"]]
+
+    zed.call("initialize", {"protocolVersion": 1, "clientInfo": {"name": "zed", "version": "1"}})
+    plan = ["update", "plan", {"entries": [{"content": "Read", "status": "completed", "priority": "low"}]}]
+    editor.start(view := editor.create(), plan, ["gate", "a"])
+    until(lambda: view.of("plan"), "the plan")
+    zed.load(view.id)
+    assert steps() == [("Read", "completed"), ("Working. /stop stops it", "in_progress")]
+    host.open_gate("a")
+    until(lambda: steps() == [("Read", "completed")], "the step to go")
+    told = len(zed.of("plan"))
+    zed.play(view.id, ["say", "its own"])
+    assert len(zed.of("plan")) == told

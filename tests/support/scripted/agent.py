@@ -138,7 +138,7 @@ class Agent:
             turn.play(turn.afterwards)
             return
         self.log(answered=reason)
-        self.client.send(id=request_id, result={"stopReason": reason})
+        self.client.send(id=request_id, result={"stopReason": reason} | turn.in_reply)
         turn.play(turn.afterwards)
 
     def steer(self, session: Session, params: Json) -> Json:

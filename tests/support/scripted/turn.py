@@ -55,6 +55,7 @@ class Turn:
         self.agent = session.agent
         self.afterwards: list[Any] = []
         self.stop_reason = "end_turn"
+        self.in_reply: Json = {}
 
     def play(self, steps: list[Any]) -> None:
         for verb, *arguments in steps:
@@ -139,6 +140,9 @@ class Turn:
 
     def do_stop_reason(self, reason: str) -> None:
         self.stop_reason = reason
+
+    def do_usage(self, tokens: Json) -> None:
+        self.in_reply["usage"] = tokens
 
     def do_raw(self, message: Json) -> None:
         """One of the raw messages of Claude's SDK."""

@@ -2,7 +2,6 @@
 
 from functools import partial
 
-from threadhost.api import Api
 from threadhost.frontends.acp import shapes
 from threadhost.frontends.acp.client import AcpClient
 from threadhost.frontends.choices import Answer, answer_with_buttons
@@ -10,18 +9,15 @@ from threadhost.jsonvalues import Json
 from threadhost.model.thread import Permission, Question
 
 
-async def ask_permission(client: AcpClient, api: Api, thread_id: str, entry: Permission) -> None:
-    if (option_id := await _choose(client, thread_id, shapes.permission_request(entry))) is not None:
-        api.turns.respond(thread_id, entry.id, option_id)
+async def ask_permission(client: AcpClient, session_id: str, entry: Permission) -> str | None:
+    """The option that was chosen, if any."""
+    return await _choose(client, session_id, shapes.permission_request(entry))
 
 
-async def ask_question(client: AcpClient, api: Api, thread_id: str, entry: Question) -> None:
+async def ask_question(client: AcpClient, session_id: str, entry: Question) -> Answer | None:
     if client.can("elicitation", entry.mode):
-        answer = await _elicit(client, thread_id, entry)
-    else:
-        answer = await answer_with_buttons(entry, partial(_pick, client, thread_id, entry))
-    if answer:
-        api.turns.answer(thread_id, entry.id, *answer)
+        return await _elicit(client, session_id, entry)
+    return await answer_with_buttons(entry, partial(_pick, client, session_id, entry))
 
 
 async def _choose(client: AcpClient, session_id: str, params: Json) -> str | None:
@@ -63,5 +59,5 @@ async def _pick(client: AcpClient, session_id: str, entry: Question, message: st
     try:
         chosen = await _choose(client, session_id, {"toolCall": call, "options": options})
     finally:
-        update({"sessionUpdate": "tool_call_update", "toolCallId": entry.id, "status": "completed"})
+        update(shapes.call_update(entry.id, status="completed"))
     return ids.index(chosen) if chosen in ids else None

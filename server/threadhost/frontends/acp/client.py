@@ -28,6 +28,7 @@ class AcpClient(Peer):
         self.identity = Client(id=str(uuid.uuid4()), env=hello.env)
         self.path_map = PathMap.from_json(hello.options.get("pathMap", []))
         self.capabilities: Json = {}
+        self.is_zed = False
 
     def can(self, *path: str) -> bool:
         """ACP advertises some capabilities with `true`, and others with an object that may be empty."""
@@ -39,6 +40,10 @@ class AcpClient(Peer):
     @property
     def shows_booleans(self) -> bool:
         return self.can("session", "configOptions", "boolean")
+
+    @property
+    def shows_terminals(self) -> bool:
+        return self.can("_meta", "terminal_output")
 
     def send(self, message: Json) -> None:
         super().send(self.path_map.to_editor(message))

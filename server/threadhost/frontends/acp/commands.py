@@ -1,6 +1,7 @@
 """The host's own slash commands. They start no turn, and their answers are not part of the thread."""
 
 import asyncio
+import contextlib
 import os.path
 import re
 import shlex
@@ -24,11 +25,12 @@ MOST_MATCHES = 20
 
 @frozen
 class Command:
-    """`run` gets what was typed after the name, and returns Markdown."""
+    """`run` gets what was typed after the name, and returns Markdown. One that is `stoppable` may be cut short."""
 
     run: Callable[[ClientSession, str], Awaitable[str]]
     description: str
     hint: str | None = None
+    stoppable: bool = False
 
 
 async def stop(session: ClientSession, _: str) -> str:
@@ -105,8 +107,12 @@ COMMANDS = {
     ),
     "blame": Command(commenting.blame, "Name the turns that wrote a file's lines", "file[:line]"),
     "fork": Command(fork, "Copy this thread, or hand it to another agent", "[agent] [turn number] [worktree]"),
-    "land": Command(worktrees.land, "Commit, check and land this thread's worktree", worktrees.LAND_HINT),
-    "worktree": Command(worktrees.worktree, "Show this thread's worktree, or act on it", worktrees.WORKTREE_HINT),
+    "land": Command(
+        worktrees.land, "Commit, check and land this thread's worktree", worktrees.LAND_HINT, stoppable=True
+    ),
+    "worktree": Command(
+        worktrees.worktree, "Show this thread's worktree, or act on it", worktrees.WORKTREE_HINT, stoppable=True
+    ),
     "search": Command(search, "Search all threads", "words"),
     "export": Command(export_thread, "Write this thread to a new file", "[name.md | name.json]"),
 }
@@ -135,8 +141,10 @@ def _as_text(block: ContentBlock) -> str:
 
 
 async def run(session: ClientSession, command: Command, argument: str) -> Json:
-    try:
-        session.say(await command.run(session, argument) + "\n\n")
-    except HostError as problem:
-        session.remark(problem.message)
-    return {"stopReason": "end_turn"}
+    with session.stoppable() if command.stoppable else contextlib.nullcontext():
+        try:
+            session.say(await command.run(session, argument) + "\n\n")
+        except HostError as problem:
+            session.remark(problem.message)
+        return {"stopReason": "end_turn"}
+    return {"stopReason": "cancelled"}

@@ -1,7 +1,6 @@
 """One ACP connection: each of its methods, in terms of threads."""
 
 import asyncio
-import os.path
 from collections.abc import Awaitable, Callable
 from typing import Any
 
@@ -11,6 +10,7 @@ from threadhost.codec import WIRE
 from threadhost.errors import HostError
 from threadhost.frontends.acp import commands, login, params, shapes
 from threadhost.frontends.acp.client import AcpClient
+from threadhost.frontends.acp.history import History, is_outside
 from threadhost.frontends.acp.session import ClientSession
 from threadhost.frontends.hello import Hello
 from threadhost.jsonvalues import Json
@@ -18,9 +18,8 @@ from threadhost.model.thread import Thread, Turn
 from threadhost.rpc.errors import RpcError
 from threadhost.rpc.peer import Reply, Request
 from threadhost.rpc.stream import BufferedStream
-from threadhost.tasks import Tasks, open_tasks
+from threadhost.tasks import Tasks, finished, open_tasks
 
-FEWEST_LISTED = 20
 CAPABILITIES = {
     "loadSession": True,
     # A thread's agent is not known yet. Whatever it cannot take is converted or left out on the way to it.
@@ -45,7 +44,7 @@ class AcpConnection:
         self._threads = api.threads
         self._agent_option: str | None = hello.options.get("agent")
         self._sessions: dict[str, ClientSession] = {}
-        self._is_zed = False
+        self._history = History(api, self._client.identity, self._agent_option, hello.cwd)
         self._warnings = list(api.warnings)
         self._methods: dict[str, tuple[type, Callable[[Any], Any]]] = {
             "initialize": (params.Initialize, self._initialize),
@@ -86,11 +85,14 @@ class AcpConnection:
             session.cancel()
 
     def _on_deleted(self, thread_id: str) -> None:
-        if session := self._sessions.get(thread_id):
+        for session in [it for it in self._sessions.values() if it.thread_id == thread_id]:
             session.remark("This thread has been deleted.")
-            self._drop(thread_id)
+            self._drop(session.id)
 
     def _warn(self, message: str) -> None:
+        """With no session open, it waits for the next."""
+        if not self._sessions:
+            self._warnings.append(message)
         for session in self._sessions.values():
             session.remark(message)
 
@@ -100,7 +102,7 @@ class AcpConnection:
         client, info, agent = self._client, request.client_info or {}, self._agent_option or self._api.agents.default
         client.capabilities = request.client_capabilities or {}
         client.identity.name = next((name for key in ("title", "name") if isinstance(name := info.get(key), str)), None)
-        self._is_zed = info.get("name") == "zed"
+        client.is_zed = info.get("name") == "zed"
         return {
             "protocolVersion": 1,
             "agentInfo": {"name": "threadhost", "version": __version__},
@@ -124,18 +126,29 @@ class AcpConnection:
         try:
             await self._threads.prepared(identity, thread.id)
         except (HostError, asyncio.CancelledError) as error:
-            self._drop(thread.id)
+            identity.mcp_servers.pop(thread.id, None)
             self._api.clients.unsubscribed(identity, thread.id)  # the client never learned of it
             if isinstance(error, HostError):
                 raise self._login.failure(error, thread.agent) from None
             raise
         # Zed makes a thread each time its panel opens. Other clients make one on purpose, and may come back for it.
-        if not self._is_zed:
+        if not self._client.is_zed:
             self._threads.keep(thread.id)
-        return await self._replayed(self._open(thread.id, request), sessionId=thread.id)
+        return await self._replayed(self._open(thread.id, thread.id, request), sessionId=thread.id)
 
     def _load(self, request: params.OpenSession) -> Awaitable[Reply]:
-        return self._replayed(self._open(request.session_id, request))
+        if is_outside(request.session_id):
+            return self._import(request, self._replayed)
+        return self._replayed(self._open(request.session_id, request.session_id, request))
+
+    def _resume(self, request: params.OpenSession) -> Reply | Awaitable[Reply]:
+        if is_outside(request.session_id):
+            return self._import(request, lambda session: finished(self._skipped(session)))
+        return self._skipped(self._open(request.session_id, request.session_id, request))
+
+    async def _import(self, request: params.OpenSession, show: Callable[[ClientSession], Awaitable[Reply]]) -> Reply:
+        thread_id = await self._history.thread_id(request.session_id, request.cwd)
+        return await show(self._open(request.session_id, thread_id, request))
 
     async def _replayed(self, session: ClientSession, **fields: str) -> Reply:
         try:
@@ -143,12 +156,11 @@ class AcpConnection:
             await session.learn_settings()
             return self._opened(session, **fields)
         except BaseException:
-            if self._sessions.get(session.thread_id) is session:
-                self._drop(session.thread_id)
+            if self._sessions.get(session.id) is session:
+                self._drop(session.id)
             raise
 
-    def _resume(self, request: params.OpenSession) -> Reply:
-        session = self._open(request.session_id, request)
+    def _skipped(self, session: ClientSession) -> Reply:
         session.skip_history()
         return self._opened(session)
 
@@ -157,10 +169,11 @@ class AcpConnection:
         self._client.identity.mcp_servers[thread.id] = request.mcp_servers
         self._client.identity.folders = [thread.cwd, *request.additional_directories]
 
-    def _open(self, thread_id: str, request: params.NewSession | params.OpenSession) -> ClientSession:
+    def _open(self, session_id: str, thread_id: str, request: params.NewSession | params.OpenSession) -> ClientSession:
         thread = self._api.reader.thread(thread_id)
-        self._drop(thread_id)
-        session = self._sessions[thread_id] = ClientSession(self._client, self._api, thread_id, commands.OFFERED)
+        self._drop(session_id)
+        session = ClientSession(self._client, self._api, session_id, thread_id, commands.OFFERED)
+        self._sessions[session_id] = session
         self._offer(thread, request)
         self._client.identity.shown_thread = thread_id
         return session
@@ -173,33 +186,33 @@ class AcpConnection:
 
         return Reply(fields | shapes.settings(session.thread, self._client.shows_booleans), follow)
 
-    def _list(self, request: params.ListSessions) -> Json:
-        """The threads that have been used."""
-        folder, cursor = request.cwd and os.path.realpath(request.cwd), request.cursor
-        sessions: list[Json] = []
-        while len(sessions) < FEWEST_LISTED:
-            threads, cursor = self._api.reader.threads(folder, cursor)
-            sessions += [shapes.session_info(thread) for thread in threads if thread.title]
-            if cursor is None:
-                break
-        return {"sessions": sessions, "nextCursor": cursor}
+    def _list(self, request: params.ListSessions) -> Awaitable[Json]:
+        return self._history.page(request.cwd, request.cursor)
 
     def _close(self, request: params.SessionRef) -> Json:
         self._drop(request.session_id)
         return {}
 
     async def _delete(self, request: params.SessionRef) -> Json:
+        """ACP's reply has no place for words, so what was kept is said in the sessions that are still open."""
+        session = self._sessions.get(request.session_id)
+        if is_outside(thread_id := session.thread_id if session else request.session_id):
+            raise HostError("refused", "That session is the agent's own file, and threadhost deletes only threads.")
         self._drop(request.session_id)
-        if self._api.reader.find(request.session_id):
-            await self._threads.delete(request.session_id)
-        return {}
+        if not self._api.reader.find(thread_id):
+            return {}
+        if not (reason := (await self._threads.delete(thread_id, client=self._client.identity)).kept_reason):
+            return {}
+        self._warn(reason)
+        return {"_meta": {"threadhost": {"keptReason": reason}}}
 
     def _drop(self, session_id: str) -> None:
         if session := self._sessions.pop(session_id, None):
             session.close()
-        self._client.identity.mcp_servers.pop(session_id, None)
-        if self._client.identity.shown_thread == session_id:
-            self._client.identity.shown_thread = next(reversed(self._sessions), None)
+            identity = self._client.identity
+            identity.mcp_servers.pop(session.thread_id, None)
+            if identity.shown_thread == session.thread_id:
+                identity.shown_thread = next((it.thread_id for it in reversed(self._sessions.values())), None)
 
     def _session(self, request: params.SessionRef) -> ClientSession:
         if session := self._sessions.get(request.session_id):
@@ -210,7 +223,7 @@ class AcpConnection:
 
     def _prompt(self, request: params.Prompt) -> Awaitable[Json]:
         session = self._session(request)
-        self._client.identity.shown_thread = request.session_id
+        self._client.identity.shown_thread = session.thread_id
         if command := commands.find(request.prompt):
             return commands.run(session, *command)
         ended = session.start_turn(request.prompt)
@@ -221,13 +234,15 @@ class AcpConnection:
         turn = await ended
         if turn and (error := turn.error):
             raise self._login.failure(HostError(error.code, error.message, detail=error.detail), session.thread.agent)
-        return {"stopReason": shapes.stop_reason(turn) if turn else "cancelled"}
+        return shapes.prompt_reply(turn)
 
     def _set_mode(self, request: params.SetMode) -> Awaitable[Json]:
         return self._configure(self._session(request).thread_id, request.mode_id, {})
 
     def _set_option(self, request: params.SetOption) -> Awaitable[Json]:
-        return self._configure(self._session(request).thread_id, None, {request.config_id: request.value})
+        thread = self._session(request).thread
+        value = shapes.option_value(thread, request.config_id, request.value)
+        return self._configure(thread.id, None, {request.config_id: value})
 
     def _configure(self, thread_id: str, mode: str | None, options: Json) -> Awaitable[Json]:
         configured = self._threads.configure(thread_id, mode=mode, options=options)

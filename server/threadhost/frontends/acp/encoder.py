@@ -7,20 +7,26 @@ import uuid
 from collections.abc import Iterable, Iterator
 
 from threadhost.frontends.acp import shapes
+from threadhost.frontends.acp.calls import CallEncoder
 from threadhost.jsonvalues import Json
-from threadhost.model.content import text_content
+from threadhost.model.content import PlanItem
 from threadhost.model.events import Append, EntryEvent, Event, ThreadEvent, TurnEvent
 from threadhost.model.prompts import OWN_TURN
 from threadhost.model.thread import Entry, Media, Notice, Permission, Plan, Steer, Text, Thread, ToolCall, Turn
 
-# Each update repeats all of it.
-MAX_SUBAGENT_TEXT = 16_000
+WORKING: PlanItem = {"content": "Working. /stop stops it", "status": "in_progress"}
 
 
 class UpdateEncoder:
-    """What one client has been sent of one thread."""
+    """What one client has been sent of one thread.
 
-    def __init__(self, own_commands: list[Json], booleans: bool) -> None:
+    With `marks_work`, a running turn that the client did not start is a step of the plan. That is the one thing which
+    Zed draws as in progress outside its own prompts.
+    """
+
+    def __init__(
+        self, own_commands: list[Json], booleans: bool, terminals: bool = False, marks_work: bool = False
+    ) -> None:
         # The client shows its own prompts, and learns of their ends from the response.
         self.own_turns: set[str] = set()
         self._own_commands = own_commands
@@ -29,11 +35,12 @@ class UpdateEncoder:
         self._begun: set[str] = set()
         self._ended: set[str] = set()
         self._texts: dict[str, tuple[str, int]] = {}  # the kind of chunk, and how many characters went out
-        self._calls: dict[str, Json] = {}  # an open call's fields; a finished one's are not worth their memory
-        self._asked: dict[str, str] = {}  # the call of each pending permission
+        self._calls = CallEncoder(terminals)
         self._told: set[str] = set()
         self._remarks: dict[str, str | None] = {}
-        self._subagent_texts: dict[str, dict[str, str]] = {}  # by call, and then by entry
+        self._marks_work = marks_work
+        self._working: str | None = None  # the running turn, if it came from elsewhere
+        self._plan: list[PlanItem] = []
 
     def tell(self, events: list[Event]) -> Iterator[Json]:
         """The updates, one event at a time, so that an event which fails loses none of those before it."""
@@ -45,12 +52,14 @@ class UpdateEncoder:
 
     def _updates(self, event: Event) -> Iterable[Json]:
         if isinstance(event, Append):
-            return self._append(event.entry_id, event.text) or self._append_to_subagent(event.entry_id, event.text)
+            return self._append(event.entry_id, event.text) or self._calls.append_to_subagent(
+                event.entry_id, event.text
+            )
         if isinstance(event, EntryEvent):
             return self._entry(event.entry)
         if isinstance(event, ThreadEvent):
             return self.thread(event.thread)
-        return [*self._begin(event.turn), *self._end(event.turn)]
+        return [*self._begin(event.turn), *self._end(event.turn), *self._mark(event.turn)]
 
     def thread(self, thread: Thread) -> list[Json]:
         before, self._thread = self._thread, shapes.thread_updates(thread, self._own_commands, self._booleans)
@@ -84,6 +93,18 @@ class UpdateEncoder:
         self._ended.add(turn.id)
         return [shapes.host_message(f"{turn.id}-end", text)] if (text := shapes.ending(turn)) else ()
 
+    def _mark(self, turn: Turn) -> Iterable[Json]:
+        if turn.status == "running" and turn.id in self._begun and turn.id != self._working:
+            self._working = turn.id
+        elif turn.ended and turn.id == self._working:
+            self._working = None
+        else:
+            return ()
+        return (self._whole_plan(),) if self._marks_work else ()
+
+    def _whole_plan(self) -> Json:
+        return shapes.plan([*self._plan, WORKING] if self._marks_work and self._working else self._plan)
+
     def _append(self, entry_id: str, text: str) -> Iterable[Json]:
         if not text or entry_id not in self._texts:
             return ()
@@ -91,35 +112,19 @@ class UpdateEncoder:
         self._texts[entry_id] = kind, sent + len(text)
         return (shapes.text_chunk(kind, entry_id, text),)
 
-    def _append_to_subagent(self, entry_id: str, text: str) -> Iterable[Json]:
-        for call_id, texts in self._subagent_texts.items():
-            if entry_id in texts:
-                return self._subagent_text(call_id, entry_id, texts[entry_id] + text)
-        return ()
-
-    def _subagent_text(self, call_id: str, entry_id: str, text: str) -> Iterable[Json]:
-        """A subagent's words are the content of its call, where they cannot pass for the agent's own."""
-        (texts := self._subagent_texts.setdefault(call_id, {}))[entry_id] = text
-        whole = "\n\n".join(texts.values())
-        shown = (
-            whole
-            if len(whole) <= MAX_SUBAGENT_TEXT
-            else f"(`threadhost show` has the start.)\n\n…{whole[-MAX_SUBAGENT_TEXT:]}"
-        )
-        return ({"sessionUpdate": "tool_call_update", "toolCallId": call_id, "content": [text_content(shown)]},)
-
     def _entry(self, entry: Entry) -> Iterable[Json]:
         if isinstance(entry, Text) and entry.parent_id:
-            return () if entry.kind == "thought" else self._subagent_text(entry.parent_id, entry.id, entry.text)
+            return () if entry.kind == "thought" else self._calls.subagent_text(entry.parent_id, entry.id, entry.text)
         if isinstance(entry, Text):
             _, sent = self._texts.setdefault(entry.id, (shapes.CHUNK_KINDS[entry.kind], 0))
             return self._append(entry.id, entry.text[sent:])
         if isinstance(entry, ToolCall):
-            return self._call(entry)
+            return self._calls.call(entry)
         if isinstance(entry, Permission):
-            return self._permission(entry)
+            return self._calls.permission(entry)
         if isinstance(entry, Plan):
-            return (shapes.plan(entry),)
+            self._plan = entry.items
+            return (self._whole_plan(),)
         if not isinstance(entry, Media | Notice | Steer) or entry.id in self._told:
             return ()
         self._told.add(entry.id)
@@ -128,27 +133,3 @@ class UpdateEncoder:
         if isinstance(entry, Notice):
             return (shapes.host_message(entry.id, entry.text),)
         return (shapes.chunk("agent_message_chunk", entry.id, entry.content),)
-
-    def _call(self, call: ToolCall) -> Iterable[Json]:
-        fields = shapes.call_fields(call)
-        if call.subagent:
-            del fields["content"]
-        before = self._calls.get(call.id)
-        if call.open and before and call.id in self._asked.values():
-            fields["status"] = before["status"]  # any new status takes Zed's buttons away
-        self._calls[call.id] = fields if call.open else {}
-        if before is None:
-            return ({"sessionUpdate": "tool_call", "toolCallId": call.id} | fields,)
-        changed = {key: value for key, value in fields.items() if value != before.get(key)}
-        return ({"sessionUpdate": "tool_call_update", "toolCallId": call.id} | changed,) if changed else ()
-
-    def _permission(self, entry: Permission) -> Iterable[Json]:
-        """Once it is settled, wherever that was, a new status for its call is what withdraws the request in Zed."""
-        if entry.status == "pending":
-            self._asked[entry.id] = entry.tool_call_id
-            return ()
-        call_id = self._asked.pop(entry.id, "")
-        if not (fields := self._calls.get(call_id)) or call_id in self._asked.values():
-            return ()
-        fields["status"] = "in_progress" if not entry.chosen_kind.startswith("reject") and entry.option_id else "failed"
-        return ({"sessionUpdate": "tool_call_update", "toolCallId": call_id, "status": fields["status"]},)

@@ -47,6 +47,7 @@ class SessionRef:
 
 @frozen(kw_only=True)
 class OpenSession(SessionRef):
+    cwd: str | None = None
     mcp_servers: list[Json] = field(factory=list, validator=_servers)
     additional_directories: list[str] = field(factory=list)
 

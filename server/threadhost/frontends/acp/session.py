@@ -3,8 +3,10 @@
 import asyncio
 import contextlib
 import uuid
-from collections.abc import Awaitable, Iterable
+from collections.abc import Awaitable, Iterable, Iterator
 from pathlib import Path
+
+import anyio
 
 from threadhost.api import Api
 from threadhost.api.clients import Subscription
@@ -22,18 +24,23 @@ from threadhost.rpc.errors import PeerGone, RpcError
 
 
 class ClientSession:
-    """An open session. Call `replay` or `skip_history` before the reply that opens it, and `follow` after."""
+    """An open session. Call `replay` or `skip_history` before the reply that opens it, and `follow` after.
 
-    def __init__(self, client: AcpClient, api: Api, thread_id: str, commands: list[Json]) -> None:
+    Its `id` is its thread's, unless it was opened as an outside session.
+    """
+
+    def __init__(self, client: AcpClient, api: Api, session_id: str, thread_id: str, commands: list[Json]) -> None:
+        self.id = session_id
         self.client = client
         self.api = api
         self.thread_id = thread_id
         self.dialogs = Dialogs(self._ask, self.remark, client.tasks)
         self._reader = api.reader
-        self._encoder = UpdateEncoder(commands, client.shows_booleans)
+        self._encoder = UpdateEncoder(commands, client.shows_booleans, client.shows_terminals, client.is_zed)
         self._seq = self._reader.seq(thread_id)
         self._subscription: Subscription | None = None
         self._prompts: dict[str, asyncio.Future[Turn | None]] = {}
+        self._stoppable: set[anyio.CancelScope] = set()
         self._commands_repeated = False
         self._closed = False
 
@@ -111,9 +118,21 @@ class ClientSession:
 
         return outcome()
 
+    @contextlib.contextmanager
+    def stoppable(self) -> Iterator[None]:
+        """Lets `cancel` end the body."""
+        with anyio.CancelScope() as scope:
+            self._stoppable.add(scope)
+            try:
+                yield
+            finally:
+                self._stoppable.remove(scope)
+
     def cancel(self) -> None:
-        """Cancel this client's own prompts; with none, whatever runs."""
-        running = self.api.turns.running(self.thread_id)
+        """Cancel this client's own commands and prompts; with none, whatever runs."""
+        for scope in self._stoppable:
+            scope.cancel()
+        running = None if self._stoppable else self.api.turns.running(self.thread_id)
         for turn_id in list(self._prompts) or ([running.id] if running else []):
             self.api.turns.cancel(self.thread_id, turn_id)
 
@@ -137,7 +156,7 @@ class ClientSession:
                     and event.entry.completed
                     and self.client.can("elicitation", "url")
                 ):
-                    self.client.notify("elicitation/complete", {"elicitationId": f"{self.thread_id}/{event.entry.id}"})
+                    self.client.notify("elicitation/complete", {"elicitationId": f"{self.id}/{event.entry.id}"})
             elif isinstance(event, TurnEvent) and event.turn.ended:
                 ended = self._prompts.pop(event.turn.id, None)
                 if ended and not ended.done():
@@ -145,16 +164,17 @@ class ClientSession:
 
     def _send(self, updates: Iterable[Json]) -> None:
         for update in () if self._closed else updates:
-            self.client.notify("session/update", {"sessionId": self.thread_id, "update": update})
+            self.client.notify("session/update", {"sessionId": self.id, "update": update})
 
     async def _ask(self, entry: Ask) -> None:
         if isinstance(entry, Permission):
-            await ask_permission(self.client, self.api, self.thread_id, entry)
-        else:
-            await ask_question(self.client, self.api, self.thread_id, entry)
+            if (option_id := await ask_permission(self.client, self.id, entry)) is not None:
+                self.api.turns.respond(self.thread_id, entry.id, option_id)
+        elif answer := await ask_question(self.client, self.id, entry):
+            self.api.turns.answer(self.thread_id, entry.id, *answer)
 
     async def _read_file(self, path: Path) -> str | None:
-        params = {"sessionId": self.thread_id, "path": str(path)}
+        params = {"sessionId": self.id, "path": str(path)}
         try:
             reply = await self.client.request("fs/read_text_file", params, withdraw=True)
         except (RpcError, PeerGone):

@@ -4,8 +4,8 @@ import time
 from datetime import UTC, datetime
 
 from threadhost.jsonvalues import Json
-from threadhost.model.content import CallContent, ConfigOption, ContentBlock
-from threadhost.model.thread import Permission, Plan, Thread, ToolCall, Turn
+from threadhost.model.content import CallContent, ConfigOption, ContentBlock, PlanItem
+from threadhost.model.thread import Permission, Thread, ToolCall, Turn
 
 TOOL_KINDS = {"read", "edit", "delete", "move", "search", "execute", "think", "fetch", "switch_mode"}
 STOP_REASONS = {"max_tokens", "max_turn_requests", "refusal"}
@@ -14,6 +14,8 @@ CALL_STATUSES = {"running": "in_progress", "cancelled": "failed"}
 UNKNOWN_OPTION_KIND = "allow_once"
 CHUNK_KINDS = {"message": "agent_message_chunk", "thought": "agent_thought_chunk"}
 CHILD_MARK = "↳ "  # ACP v1 cannot nest one call in another
+SWITCH = {"on": True, "off": False}
+COUNTED_TOKENS = {"totalTokens", "inputTokens", "outputTokens"}
 
 
 def chunk(kind: str, message_id: str, content: ContentBlock) -> Json:
@@ -49,9 +51,12 @@ def call_fields(call: ToolCall) -> Json:
     return {key: value for key, value in fields.items() if value is not None}
 
 
-def plan(entry: Plan) -> Json:
-    items = [{"priority": "medium", "status": "pending", **item} for item in entry.items]
-    return {"sessionUpdate": "plan", "entries": items}
+def call_update(call_id: str, **fields: object) -> Json:
+    return {"sessionUpdate": "tool_call_update", "toolCallId": call_id, **fields}
+
+
+def plan(items: list[PlanItem]) -> Json:
+    return {"sessionUpdate": "plan", "entries": [{"priority": "medium", "status": "pending", **item} for item in items]}
 
 
 def permission_request(entry: Permission) -> Json:
@@ -61,10 +66,15 @@ def permission_request(entry: Permission) -> Json:
     return {"toolCall": call, "options": [{"kind": UNKNOWN_OPTION_KIND, **option} for option in entry.options]}
 
 
-def stop_reason(turn: Turn) -> str:
-    if turn.status == "cancelled":
-        return "cancelled"
-    return turn.stop_reason if turn.stop_reason in STOP_REASONS else "end_turn"
+def prompt_reply(turn: Turn | None) -> Json:
+    """None stands for a turn whose session was closed first."""
+    if turn is None or turn.status == "cancelled":
+        reply: Json = {"stopReason": "cancelled"}
+    else:
+        reply = {"stopReason": turn.stop_reason if turn.stop_reason in STOP_REASONS else "end_turn"}
+    if turn and turn.usage and turn.usage.keys() >= COUNTED_TOKENS:
+        reply["usage"] = turn.usage
+    return reply
 
 
 def ending(turn: Turn) -> str | None:
@@ -89,7 +99,24 @@ def remarks(thread: Thread) -> dict[str, str | None]:
 
 
 def config_options(thread: Thread, booleans: bool) -> list[ConfigOption]:
-    return [option for option in thread.options if booleans or option.get("type") != "boolean"]
+    """For a client that has no switches, each is a choice of On and Off."""
+    return [_as_select(it) if it.get("type") == "boolean" and not booleans else it for it in thread.options]
+
+
+def _as_select(switch: ConfigOption) -> ConfigOption:
+    """The values carry the option's name, because Zed labels a picker with its value alone."""
+    return {
+        **switch,
+        "type": "select",
+        "currentValue": "on" if switch.get("currentValue") else "off",
+        "options": [{"value": value, "name": f"{switch['name']} {value}"} for value in SWITCH],
+    }
+
+
+def option_value(thread: Thread, option_id: str, value: str | bool) -> str | bool:
+    """The agent's own value for one that `config_options` offered."""
+    is_switch = any(it["id"] == option_id and it.get("type") == "boolean" for it in thread.options)
+    return SWITCH.get(value, value) if is_switch and isinstance(value, str) else value
 
 
 def settings(thread: Thread, booleans: bool) -> Json:
@@ -102,9 +129,9 @@ def settings(thread: Thread, booleans: bool) -> Json:
     return reply
 
 
-def session_info(thread: Thread) -> Json:
-    updated = datetime.fromtimestamp(thread.updated_at, UTC).isoformat(timespec="milliseconds")
-    return {"sessionId": thread.id, "cwd": thread.cwd, "title": thread.title or None, "updatedAt": updated}
+def session_info(session_id: str, cwd: str, title: str, updated_at: float) -> Json:
+    updated = datetime.fromtimestamp(updated_at, UTC).isoformat(timespec="milliseconds")
+    return {"sessionId": session_id, "cwd": cwd, "title": title, "updatedAt": updated}
 
 
 def thread_updates(thread: Thread, own_commands: list[Json], booleans: bool) -> dict[str, Json]:
