@@ -49,6 +49,7 @@ class ThreadsApi:
         self._threads = threads
         self._drafts = drafts
         self._search = search
+        self.former_paths: Callable[[str], list[str]] = lambda folder: []
         self._worktrees = worktrees
         self.delete = deletion.delete
 
@@ -133,7 +134,11 @@ class ThreadsApi:
         if query and not query.isspace():
             found = await self._search.search(query, folder, cursor, limit)
             return ThreadList(threads=found.threads, next_cursor=found.next_cursor, matches=found.matches)
-        threads, next_cursor = self._threads.reader.threads(folder, cursor, limit)
+        reader, among = self._threads.reader, None
+        if folder and (former := self.former_paths(folder)):
+            pages = (reader.threads(path, cursor, limit + 1)[0] for path in (folder, *former))
+            folder, among = None, {thread.id for page in pages for thread in page}
+        threads, next_cursor = reader.threads(folder, cursor, limit, among)
         return ThreadList(threads=threads, next_cursor=next_cursor)
 
     def prepare(self, client: Client, thread_id: str) -> Thread:

@@ -89,6 +89,7 @@ async def open_host(database: Database, config_path: str, launcher: Launcher | N
             sessions=SessionsApi(threads, transcripts, deletion),
             tools=ToolsApi(threads, tools),
         )
+        api.threads.former_paths = review.former_paths
         api.status["notify"] = lambda: WIRE.dump(notifier.status())
         if database.set_aside:
             api.warnings.append(f"The store was damaged. It is kept as {database.set_aside}, and a new one was begun.")

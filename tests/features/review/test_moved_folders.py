@@ -40,6 +40,7 @@ def test_another_project_gets_no_checkpoints(work, host, editor, moved):
 def test_a_link_at_the_old_path_just_works(work, host, moved):
     host.workspace.symlink_to(moved.root)
     work.run("echo x >src/new")
+    assert [thread["id"] for thread in work.ask("thread/list", cwd=str(moved.root))["threads"]] == [work.view.id]
     assert work.ask("thread/revert")["reverted"] == ["a.txt", "src/new"]
     assert moved.git("status", "--porcelain") == ""
 

@@ -38,6 +38,7 @@ class Review(TurnObserver):
         self.reverter = Reverter(threads, self.work_trees, buffers)
         self.blame = Blame(threads, self.work_trees, buffers)
         self._reader = threads.reader
+        self._stored_roots: set[str] | None = None
         self._at_work: dict[str, WorkTree] = {}
         self._folder_inodes: weakref.WeakKeyDictionary[ThreadActor, int] = weakref.WeakKeyDictionary()
         buffers.on_save.append(self._saved)
@@ -133,6 +134,19 @@ class Review(TurnObserver):
                 path = str(save.path.relative_to(root))
                 for thread in (thread for thread in threads if not _is_editing_through_an_editor(thread)):
                     work_tree.outside_edits[thread].add_save(path, stat.S_IMODE(save.mode), save.before, save.after)
+
+    def former_paths(self, folder: str) -> list[str]:
+        """The paths that threads know this folder by, from before its project was moved and linked to."""
+        if self._stored_roots is None:
+            self._stored_roots = {root for own in records.roots_by_thread(self._reader).values() for root in own}
+        found = []
+        for root in {*self._stored_roots, *self.work_trees}:
+            if (real := os.path.realpath(root)) != root and not Path(root).is_relative_to(folder):
+                if Path(real).is_relative_to(folder):
+                    found.append(root)
+                elif Path(folder).is_relative_to(real):
+                    found.append(root + folder.removeprefix(real))
+        return found
 
     async def free_checkpoints(self, thread: ThreadActor) -> None:
         """Drop the checkpoints of a thread that has been deleted."""
