@@ -2,6 +2,7 @@
 
 import os
 import sys
+from typing import Any
 
 import click
 
@@ -14,6 +15,13 @@ from threadhost.cli.output import Json, bold, dim, inert, note, one_line, say, s
 from threadhost.cli.places import lines_of_file
 
 _QUOTED_LINES = 6
+
+
+class _SendingDrafts(Client):
+    """A client whose prompts take the thread's drafts along. The two methods have the same params."""
+
+    def call(self, method: str, /, **params: Any) -> Json:
+        return super().call("comment/send" if method == "turn/start" else method, **params)
 
 
 @click.command()
@@ -49,13 +57,13 @@ def comment(
     if ((number or old) and not adds) or ((approve or detach) and not send):
         raise click.UsageError("--turn and --old go with FILE:LINE, and --approve and --detach with --send.")
     keyboard = Keyboard.find(False) if send else None
-    client = Client(attended=keyboard is not None and not detach)
+    client = _SendingDrafts(attended=keyboard is not None and not detach)
     thread, text = find_thread(client, thread_id, ask=True), " ".join(words)
     if send:
         unset: Json = dict.fromkeys(turns.Options._fields)
         options = turns.Options(**unset)._replace(approve=approve, detach=detach, as_json=as_json)
         opening = [{"type": "text", "text": text}] if text else []
-        sys.exit(turns.send(client, keyboard, thread, opening, options, method="comment/send"))
+        sys.exit(turns.send(client, keyboard, thread, opening, options))
     if edited:
         result = client.call("comment/edit", threadId=thread["id"], commentId=edited, text=text)
     elif deleted:
