@@ -41,6 +41,15 @@ def test_approvals_do_not_take_the_keys_from_someone_who_is_typing(host, chat):
     assert window.wait(lambda: outcomes(host)[1:] and outcomes(host), "both answers") == ["yes", "no"]
 
 
+def test_an_approval_can_save_a_rule_for_its_command(host, chat):
+    call = {"toolCallId": "c", "title": "make test", "kind": "execute", "rawInput": {"command": "make test"}}
+    window = chat(script(["update", "tool_call", call], ["ask", "c"]))
+    window.shows("2 Always allow, in every thread: make test")
+    window.enter("2")
+    window.shows("→ Always allow, in every thread: make test")
+    assert "make test" in (host.home / "config.toml").read_text()
+
+
 def test_half_a_reason_is_kept_when_someone_else_answers(host, editor, chat):
     view = editor.create()
     window = chat("-t", view.id, script(EDIT, ["ask", "c"]))

@@ -79,3 +79,26 @@ def test_a_mistyped_command_is_not_sent_to_the_agent(host, chat):
     window.enter("\t")
     window.wait(lambda: host.prompts()[1:], "the agent's command")
     assert [it["params"]["prompt"][0]["text"] for it in host.prompts()[1:]] == ["/compact"]
+
+
+def test_comments_are_drafted_and_sent(host, chat, repository):
+    window = chat(script(["disk", "a.txt", "changed\n"]))
+    window.shows("1 file changed")
+    window.enter("/comment a.txt:1 don't --shout")
+    window.shows("│ changed")
+    window.holds("/help for keys")
+    window.enter("/send")
+    prompt = window.wait(lambda: host.prompts()[1:], "the comments")[0]["params"]["prompt"]
+    assert "don't --shout" in prompt[-1]["text"]
+
+
+def test_a_conflict_in_landing_can_be_handed_to_the_agent(host, chat, repository):
+    (host.root / ".gitconfig").write_text("[user]\nname = Test\nemail = test@example.com\n")
+    window = chat("--worktree", "--branch", "mine", script(["disk", "a.txt", "theirs\n"]))
+    window.shows("· /land")
+    repository.commit({"a.txt": "ours\n"})
+    window.enter("/land")
+    window.shows("1 Hand it to the agent")
+    window.enter("1")
+    assert "a.txt" in json.dumps(window.wait(lambda: host.prompts()[1:], "the conflict")[0]["params"])
+    assert (host.workspace / "a.txt").read_text() == "ours\n"

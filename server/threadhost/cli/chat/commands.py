@@ -1,8 +1,8 @@
 """The chat's `/commands`, and what becomes of a line that is entered."""
 
-import functools
 import re
 from collections.abc import Awaitable, Callable
+from functools import partial
 from typing import NamedTuple
 
 from threadhost.cli.chat import programs, settings, threads
@@ -50,9 +50,14 @@ COMMANDS = {
     "fork": Command("[AGENT] [--worktree]", "Go on in a copy, or hand over", threads.fork),
     "edit": Command("", "Go back to an earlier message, in a copy", threads.edit),
     "rename": Command("TITLE", "Name this thread", threads.rename),
-    "diff": Command("[OPTIONS]", "Review what the agent changed", programs.runner("diff")),
-    "revert": Command("[OPTIONS]", "Take changes back", programs.runner("revert")),
-    "show": Command("[OPTIONS]", "Print the whole thread", programs.runner("show")),
+    "diff": Command("[OPTIONS]", "Review what the agent changed", partial(programs.on_thread, "diff")),
+    "comment": Command("[FILE:LINE TEXT]", "Draft a comment on a line, or list the drafts", programs.comment),
+    "send": Command("[TEXT]", "Send the drafted comments to the agent", programs.send),
+    "revert": Command("[OPTIONS]", "Take changes back", partial(programs.on_thread, "revert")),
+    "blame": Command("FILE[:LINE]", "Name the turn that wrote each line", programs.blame),
+    "land": Command("[OPTIONS]", "Land this worktree's work", programs.land),
+    "worktree": Command("[ACTION]", "See, update, push or discard the worktree", programs.worktree),
+    "show": Command("[OPTIONS]", "Print the whole thread", partial(programs.on_thread, "show")),
     "details": Command("", "Unfold the last failure or output", threads.details, at_once=True),
     "jobs": Command("", "List background jobs, and stop one", threads.jobs),
     "continue": Command("", "Go on after a usage limit", threads.go_on),
@@ -73,7 +78,7 @@ def submit(chat: Chat, text: str, steers: bool = False) -> None:
     if not match:
         chat.outbox.add(Message(text, steers))
     elif command := COMMANDS.get(ALIASES.get(match[1], match[1])):
-        run = functools.partial(command.run, chat, (match[2] or "").strip())
+        run = partial(command.run, chat, (match[2] or "").strip())
         if command.at_once:
             chat.start(run)
         else:

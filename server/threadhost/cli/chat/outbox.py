@@ -91,7 +91,7 @@ class Outbox:
         session = self._session
         if message.request is None:
             prompt, running = prompt_blocks(message.text, session.thread["cwd"]), session.view.running()
-            if running and message.steers and session.thread.get("steerable"):
+            if running and message.steers:
                 message.request = "turn/steer", {"turnId": running["id"], "steerId": message.id, "prompt": prompt}
             else:
                 message.request = "turn/start", {"turnId": message.id, "prompt": prompt, "approve": self._approve}

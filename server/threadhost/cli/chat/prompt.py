@@ -2,7 +2,8 @@
 
 import contextlib
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from typing import Any
 
 from prompt_toolkit.buffer import Buffer
 from prompt_toolkit.completion import Completer
@@ -10,7 +11,10 @@ from prompt_toolkit.document import Document
 from prompt_toolkit.history import FileHistory
 
 from threadhost import paths
-from threadhost.cli.chat.menu import Answer, Menu
+from threadhost.cli.chat.menu import Answer, Choice, Menu
+from threadhost.cli.output import bold
+
+CHOOSING_HINT = "↑↓ or a number, then Enter · Esc closes"
 
 
 class PrivateHistory(FileHistory):
@@ -86,6 +90,11 @@ class Prompt:
             return menu.answer
         finally:
             self._remove(menu)
+
+    async def choose(self, title: str, choices: Sequence[Choice], selected: object = None) -> Any:
+        """The value of the choice, or None."""
+        answer = await self.ask(Menu([bold(title)], lambda: choices, CHOOSING_HINT, selected=selected))
+        return answer.value if answer else None
 
     def answer(self, menu: Menu, answer: Answer | None) -> None:
         self.reply.reset()

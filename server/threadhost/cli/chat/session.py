@@ -24,6 +24,7 @@ class Session:
         self.connection = connection
         self.screen = ChatScreen()
         self.on_list_changed: Callable[[], None] = lambda: None
+        self.created_with: Json | None = None  # if this chat made the thread
         self._changed = changed
         self._online = anyio.Event()
         self._online.set()
@@ -71,11 +72,11 @@ class Session:
         with contextlib.suppress(Refused):  # it was deleted
             await self.connection.request("thread/unsubscribe", threadId=left)
 
-    async def open_new(self, agent: str | None, cwd: str, worktree: bool) -> None:
-        made = await self.connection.request(
-            "thread/create", agent=agent, cwd=cwd, worktree=worktree or None, draft=True
-        )
+    async def open_new(self, wanted: Json) -> None:
+        """Takes the params of `thread/create`."""
+        made = await self.connection.request("thread/create", **wanted, draft=True)
         await self.open(made["thread"]["id"])
+        self.created_with = wanted
         await self.call("thread/prepare")
 
     async def stay_connected(self) -> None:
@@ -122,7 +123,8 @@ class Session:
         old = self.thread
         if self.view.turns:
             self.notice("The thread was deleted.")
-        await self.open_new(old["agent"], project_folder(old), "worktree" in old)
+        like_old = {"agent": old["agent"], "cwd": project_folder(old), "worktree": "worktree" in old}
+        await self.open_new(self.created_with or like_old)
         if old["modes"] or old["options"]:
             fresh = (await self.call("thread/prepare", wait=True))["thread"]
             options = {it["id"]: it["currentValue"] for it in old["options"] if it not in fresh["options"]}
@@ -130,12 +132,13 @@ class Session:
 
     def _show(self, subscribed: Json) -> None:
         self.view = View(subscribed)
+        self.created_with = None
         turns = in_order(self.view.turns.values())
         recent = [turn for turn in turns if ended(turn)][-TURNS_SHOWN:]
         first = min((turn["index"] for turn in turns if turn in recent or not ended(turn)), default=0)
         self.printer = ChatPrinter(self.view, self.screen, first)
         self.screen.gap()
-        self.screen.lines(_heading(self.thread, first))
+        self.screen.lines(_heading(self.thread, first, not turns or "forkedFrom" in self.thread))
         self.printer.tell(answering=True)
 
     def _notified(self, method: str, params: Json) -> None:
@@ -153,11 +156,11 @@ def project_folder(thread: Json) -> str:
     return str(thread.get("worktree", {}).get("repository") or thread["cwd"])
 
 
-def _heading(thread: Json, hidden_turns: int) -> list[str]:
+def _heading(thread: Json, hidden_turns: int, is_new: bool) -> list[str]:
     worktree = thread.get("worktree", {})
     facts = [short(thread["id"]), thread["agent"], tidy_path(thread["cwd"])]
     if origin := thread.get("forkedFrom"):
         facts.append(f"forked from {short(origin['threadId'])}")
     lines = [bold(one_line(thread["title"], 76) or "New thread"), dim(one_line(" · ".join(facts), 1000))]
-    lines += [line for text in worktree.get("notes", ()) for line in wording.notice(text)]
+    lines += [line for text in worktree.get("notes", ()) if is_new for line in wording.notice(text)]
     return lines + [dim(f"/show prints the {count(hidden_turns, 'earlier turn')} too.")] * bool(hidden_turns)

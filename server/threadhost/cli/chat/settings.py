@@ -7,11 +7,11 @@ import anyio
 
 from threadhost.cli import settings
 from threadhost.cli.chat.chat import Chat
-from threadhost.cli.chat.menu import Choice, Menu
+from threadhost.cli.chat.menu import Choice
 from threadhost.cli.chat.status import current_modes, option_of
 from threadhost.cli.chat.wrapping import clip
 from threadhost.cli.client import Client
-from threadhost.cli.output import Failure, Json, bold, dim, one_line
+from threadhost.cli.output import Failure, Json, dim, one_line
 from threadhost.cli.settings import option_values
 
 
@@ -68,9 +68,8 @@ async def _pick(chat: Chat, noun: str, offered: dict[Any, Json], current: object
         room = chat.terminal.size.columns - len(name) - 9
         about = dim(f" · {clip(one_line(item['description']), room)}") if item.get("description") and room > 9 else ""
         choices.append(Choice((value,), name + about))
-    hint = "↑↓ or a number, then Enter · Esc closes"
-    answer = await chat.prompt.ask(Menu([bold(noun.capitalize())], lambda: choices, hint, selected=(current,)))
-    return answer and answer.value
+    chosen: tuple[Any] | None = await chat.prompt.choose(noun.capitalize(), choices, selected=(current,))
+    return chosen
 
 
 async def _configure(chat: Chat, mode: str | None, model: str | None, others: tuple[str, ...]) -> None:

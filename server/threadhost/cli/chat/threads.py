@@ -1,8 +1,11 @@
 """The commands that start, copy, open and look after threads."""
 
+import os
+
 from threadhost.cli import wording
 from threadhost.cli.chat.chat import Chat
-from threadhost.cli.chat.menu import Answer, Choice, Menu
+from threadhost.cli.chat.mentions import prompt_blocks
+from threadhost.cli.chat.menu import Choice, Menu
 from threadhost.cli.chat.outbox import Action
 from threadhost.cli.chat.session import project_folder
 from threadhost.cli.chat.transcript import prompt_text
@@ -11,8 +14,6 @@ from threadhost.cli.commands.review import report
 from threadhost.cli.output import Failure, bold, dim, one_line
 from threadhost.cli.summaries import clock_time
 from threadhost.cli.view import in_order
-
-HINT = "↑↓ or a number, then Enter · Esc closes"
 
 
 async def switch(chat: Chat, prefix: str) -> None:
@@ -30,12 +31,14 @@ async def switch(chat: Chat, prefix: str) -> None:
 
 async def new(chat: Chat, typed: str) -> None:
     thread, (agent, worktree) = chat.session.thread, _agent_and_worktree(typed)
-    await chat.session.open_new(agent or thread["agent"], project_folder(thread), worktree)
+    wanted = {"agent": agent or thread["agent"], "cwd": project_folder(thread), "worktree": worktree or None}
+    await chat.session.open_new(wanted)
 
 
 async def fork(chat: Chat, typed: str) -> None:
     agent, worktree = _agent_and_worktree(typed)
-    forked = await chat.session.call("thread/fork", agent=agent, worktree=worktree or None)
+    here = None if os.path.isdir(chat.session.thread["cwd"]) else os.getcwd()  # the project may have moved
+    forked = await chat.session.call("thread/fork", agent=agent, worktree=worktree or None, cwd=here)
     await chat.session.open(forked["thread"]["id"])
     await chat.session.call("thread/prepare")
 
@@ -51,15 +54,17 @@ async def edit(chat: Chat, typed: str) -> None:
     turn, revert = answer.value, False
     if any(it.get("changedFiles") for it in turns if it["index"] >= turn["index"]):
         options = [Choice("keep", "Keep the files as they are"), Choice("revert", "Revert those changes")]
-        if not (answer := await _choose(chat, "Files have changed since that message", options)):
+        if not (chosen := await chat.prompt.choose("Files have changed since that message", options)):
             return
-        revert = answer.value == "revert"
+        revert = chosen == "revert"
     source = session.thread
     forked = await session.call("turn/edit", turnId=turn["id"], revert=revert or None, draft=True)
     await session.open(forked["thread"]["id"])
     if "reverted" in forked:
         session.say(*report(source, forked["reverted"]))
-    chat.prompt.put_back(prompt_text(forked["prompt"]))
+    chat.prompt.put_back(text := prompt_text(forked["prompt"]))
+    if len(prompt_blocks(text, session.thread["cwd"])) < len(forked["prompt"]):
+        session.notice("That message had attachments. To send a file again, mention it with @.")
 
 
 async def rename(chat: Chat, title: str) -> None:
@@ -86,15 +91,11 @@ async def details(chat: Chat, typed: str) -> None:
 
 async def jobs(chat: Chat, typed: str) -> None:
     session = chat.session
-
-    def choices() -> list[Choice]:
-        return [Choice(job, one_line(job["description"])) for job in session.thread.get("background", ())]
-
-    if not choices():
+    if not (choices := [Choice(job, one_line(job["description"])) for job in session.thread.get("background", ())]):
         session.say(dim("The agent has no background jobs."))
-    elif answer := await chat.prompt.ask(Menu([bold("Stop which background job?")], choices, HINT)):
-        stopped = (await session.call("job/stop", jobId=answer.value["id"]))["stopped"]
-        session.say(dim(f"{'Stopped' if stopped else 'It had ended'}: {one_line(answer.value['description'])}"))
+    elif job := await chat.prompt.choose("Stop which background job?", choices):
+        stopped = (await session.call("job/stop", jobId=job["id"]))["stopped"]
+        session.say(dim(f"{'Stopped' if stopped else 'It had ended'}: {one_line(job['description'])}"))
 
 
 async def go_on(chat: Chat, typed: str) -> None:
@@ -107,17 +108,13 @@ async def go_on(chat: Chat, typed: str) -> None:
     for agent in (await session.connection.request("agent/list"))["agents"]:
         if agent["available"] and agent["name"] != session.thread["agent"]:
             choices.append(Choice({"agent": agent["name"]}, f"Hand over to {one_line(agent['name'])}"))
-    if not (answer := await _choose(chat, "After the usage limit", choices)):
+    if (way := await chat.prompt.choose("After the usage limit", choices)) is None:
         return
-    if "agent" in answer.value:
+    if "agent" in way:
         await chat.stop()  # or both agents would do the work
-        await fork(chat, answer.value["agent"])
+        await fork(chat, way["agent"])
     else:
-        await session.call("thread/continue", **answer.value)
-
-
-async def _choose(chat: Chat, title: str, choices: list[Choice]) -> Answer | None:
-    return await chat.prompt.ask(Menu([bold(title)], lambda: choices, HINT))
+        await session.call("thread/continue", **way)
 
 
 def _agent_and_worktree(typed: str) -> tuple[str | None, bool]:

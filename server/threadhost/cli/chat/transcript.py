@@ -65,7 +65,7 @@ class ChatPrinter(ThreadPrinter):
             return turn["index"] >= first and not was_withdrawn
 
         super().__init__(view, screen, wanted, prompts=True)
-        self.after_turn = _hints
+        self.after_turn = lambda turn: _hints(view.thread, turn)
 
     def _begin(self, turn: Json) -> None:
         if turn["id"] not in self._begun:
@@ -83,10 +83,13 @@ class ChatPrinter(ThreadPrinter):
             super()._once(entry, lines)
 
 
-def _hints(turn: Json) -> list[str]:
-    hints = ["Ctrl-O shows the details."] * bool(turn.get("error", {}).get("detail"))
+def _hints(thread: Json, turn: Json) -> list[str]:
+    error = turn.get("error", {})
+    hints = ["Ctrl-O shows the details."] * bool(error.get("detail"))
+    if error.get("code") == "setupFailed":
+        hints.append("/worktree setup tries again, and /worktree setup --skip goes on without it.")
     if changed := turn.get("changedFiles"):
-        hints.append(f"{count(changed, 'file')} changed · /diff · /revert")
+        hints.append(f"{count(changed, 'file')} changed · /diff · /revert" + " · /land" * ("worktree" in thread))
     return list(map(dim, hints))
 
 

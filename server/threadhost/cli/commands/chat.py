@@ -9,6 +9,7 @@ import click
 from threadhost.cli import settings
 from threadhost.cli.lookup import find_thread
 from threadhost.cli.output import is_terminal, passing_note
+from threadhost.cli.worktree_options import worktree_options, worktree_params
 
 
 @contextlib.contextmanager
@@ -35,6 +36,7 @@ def _keys_kept() -> Iterator[None]:
 @click.option("--model", metavar="MODEL", help="One of the agent's models.")
 @click.option("--option", "others", metavar="ID=VALUE", multiple=True, help="Another of the agent's settings.")
 @click.option("--approve", type=click.Choice(["all", "reads"]), help="What to allow without asking.")
+@worktree_options
 def chat(
     words: tuple[str, ...],
     agent: str | None,
@@ -45,6 +47,9 @@ def chat(
     model: str | None,
     others: tuple[str, ...],
     approve: str | None,
+    branch: str | None,
+    ref: str | None,
+    with_changes: bool,
 ) -> None:
     """Talk with an agent. Leaving never stops its turn.
 
@@ -55,6 +60,8 @@ def chat(
         raise click.UsageError("Give --thread or --continue, not both.")
     if not is_new and (worktree or agent):
         raise click.UsageError("--agent and --worktree are for a new thread. In the chat, /fork takes both.")
+    text = " ".join(words)
+    place = worktree_params(worktree, branch, ref, with_changes, text)
     if not (os.isatty(0) and is_terminal(sys.stdout)):
         raise click.UsageError("The chat needs a terminal. In a script or a pipe, use `threadhost run`.")
     click.get_current_context().with_resource(_keys_kept())
@@ -62,9 +69,9 @@ def chat(
     from threadhost.cli.chat.connection import Connection
 
     client = Connection(start=True)
-    if is_new:
-        made = client.call("thread/create", agent=agent, cwd=os.getcwd(), worktree=worktree or None, draft=True)
-        thread = made["thread"]
+    wanted = {"agent": agent, "cwd": os.getcwd(), **place} if is_new else None
+    if wanted:
+        thread = client.call("thread/create", **wanted, draft=True)["thread"]
         client.post("thread/prepare", threadId=thread["id"])
     else:
         thread = find_thread(client, thread_id)
@@ -75,4 +82,4 @@ def chat(
 
     from threadhost.cli.chat.main import converse
 
-    anyio.run(converse, client, client.call("thread/subscribe", threadId=thread["id"]), approve, " ".join(words))
+    anyio.run(converse, client, client.call("thread/subscribe", threadId=thread["id"]), wanted, approve, text)

@@ -1,0 +1,63 @@
+"""Steers, reasons, plans, an agent's own turns, jobs, failures and limits."""
+
+from support.scripts import script
+
+CALL = ["update", "tool_call", {"toolCallId": "c", "title": "deploy"}]
+
+
+def test_enter_steers_the_running_turn(host, chat):
+    host.faults(steering=True)
+    window = chat(script(["gate", "g"], ["say", "ab", 3]))
+    window.shows("Type to steer")
+    host.at_gate("g")
+    window.enter(script(["say", "cd", 3]))
+    window.wait(lambda: host.log(method="_session/steering"), "the steer")
+    host.open_gate("g")
+    window.shows("cdcdcd")
+    assert len(host.prompts()) == window.text.count('> @script [["say", "cd"') == 1
+
+
+def test_a_steer_that_cannot_join_is_said_to_be_queued(host, chat):
+    window = chat(script(["gate", "g"]))
+    window.shows("plain is working")
+    window.enter("later")
+    window.shows("so it is queued")
+    window.shows("Queued: later")
+
+
+def test_a_plan_is_rendered_once_and_refused_with_a_reason(host, editor, chat):
+    text = "# Steps\n\nMove **every** file"
+    plan = {"toolCallId": "c", "title": "Ready?", "kind": "switch_mode", "rawInput": {"plan": text}}
+    failed = ["update", "tool_call_update", {"toolCallId": "c", "status": "failed"}]
+    editor.start(view := editor.create(), ["update", "tool_call", plan], ["ask", "c"], failed)
+    window = chat("-t", view.id)
+    window.shows("1 Allow")
+    window.enter(reason := script(["say", "cd", 3]))
+    window.shows("cdcdcd")
+    assert view.of("permission")[0]["reason"] == reason
+    assert window.text.count("Move every file") == 1
+    assert "→ Reject: @script" in window.text
+
+
+def test_a_woken_agent_has_a_turn_and_its_job_can_be_stopped(host, chat):
+    woken = [["wait", "g"], ["work", [CALL, ["say", "ab", 3], ["gate", "never"]]]]
+    window = chat("-a", "claude", script(["work", [["jobs", "npm test"]]], ["after", woken]))
+    window.shows("· 1 job")
+    window.hides("is working")
+    window.enter("/jobs")
+    window.shows("Stop which background job?\n  1 npm test")
+    window.type("\x1b")
+    window.hides("Stop which")
+    host.open_gate("g")
+    window.shows("the agent went on by itself")
+    window.shows("ababab")
+    window.type("\x1b")
+    window.shows("The turn was cancelled.")
+
+
+def test_a_failure_keeps_its_detail_folded(host, chat):
+    window = chat(script(["stderr", "xy", 3], ["exit", 3]))
+    window.shows("Ctrl-O shows the details.")
+    assert "xyxyxy" not in window.text
+    window.type("\x0f")
+    window.shows("xyxyxy")
