@@ -39,7 +39,7 @@ def test_a_plan_is_rendered_once_and_refused_with_a_reason(host, editor, chat):
     assert "→ Reject: @script" in window.text
 
 
-def test_a_woken_agent_has_a_turn_and_its_job_can_be_stopped(host, chat):
+def test_a_woken_agent_has_a_turn_and_its_job_is_listed(host, chat):
     woken = [["wait", "g"], ["work", [CALL, ["say", "ab", 3], ["gate", "never"]]]]
     window = chat("-a", "claude", script(["work", [["jobs", "npm test"]]], ["after", woken]))
     window.shows("· 1 job")
@@ -56,8 +56,27 @@ def test_a_woken_agent_has_a_turn_and_its_job_can_be_stopped(host, chat):
 
 
 def test_a_failure_keeps_its_detail_folded(host, chat):
-    window = chat(script(["stderr", "xy", 3], ["exit", 3]))
+    window = chat(script(["stderr", "xy", 3], ["stderr", "\nlast words\n"], ["exit", 3]))
     window.shows("Ctrl-O shows the details.")
     assert "xyxyxy" not in window.text
     window.type("\x0f")
     window.shows("xyxyxy")
+
+
+def test_a_usage_limit_holds_the_queue_until_the_person_goes_on(host, chat):
+    limit = {"message": "You've hit your usage limit. Try again at Dec 27th, 2096 3:45 PM."}
+    fail = ["fail", -32603, "Internal error", limit | {"codexErrorInfo": "usageLimitExceeded"}]
+    window = chat("-a", "codex", script(["say", "half"], ["gate", "g"], fail))
+    window.shows("codex is working")
+    window.enter(script(["say", "cd", 3]), "\t")
+    window.shows("Queued: @script")
+    host.open_gate("g")
+    window.shows("Held by a usage limit until")
+    window.enter("/continue")
+    window.shows("Hand over to plain")
+    window.enter("2")
+    window.shows("Going on at")
+    window.enter("/continue")
+    window.shows("1 Go on now")
+    window.enter("1")
+    window.shows("cdcdcd")

@@ -44,8 +44,8 @@ def test_approvals_do_not_take_the_keys_from_someone_who_is_typing(host, chat):
 def test_an_approval_can_save_a_rule_for_its_command(host, chat):
     call = {"toolCallId": "c", "title": "make test", "kind": "execute", "rawInput": {"command": "make test"}}
     window = chat(script(["update", "tool_call", call], ["ask", "c"]))
-    window.shows("2 Always allow, in every thread: make test")
-    window.enter("2")
+    window.shows("3 Always allow, in every thread: make test")
+    window.enter("3")
     window.shows("→ Always allow, in every thread: make test")
     assert "make test" in (host.home / "config.toml").read_text()
 

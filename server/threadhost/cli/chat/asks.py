@@ -48,8 +48,8 @@ async def _approval(prompt: Prompt, entry: Json) -> Json:
         words = dialogs.SHORTCUTS.get(option.get("kind"), ()) if is_first else ()
         label = one_line(str(option.get("name")), 1000) + (dim(f" ({words[0]})") if words else "")
         choices.append(Choice(response, label, words))
-        if is_first and option.get("kind") == "allow_once" and entry.get("commandRules"):
-            choices.append(Choice(response | {"saveRules": True}, one_line(_always(entry), 1000)))
+    if (once := first_of_kind.get("allow_once")) and entry.get("commandRules"):
+        choices.append(Choice({"optionId": once["optionId"], "saveRules": True}, one_line(_always(entry), 1000)))
     refusal = first_of_kind.get("reject_once")
     menu = Menu(
         [],

@@ -51,7 +51,7 @@ class Chat:
             with scope:
                 try:
                     await work(*arguments)
-                except click.ClickException as error:
+                except (click.ClickException, OSError) as error:
                     self.session.warn(error)
             self.redraw()
 

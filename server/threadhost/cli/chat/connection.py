@@ -63,3 +63,13 @@ class Connection(Client):
         if then:
             then(result)
         reply.set_result(result)
+
+
+class WorkerClient(Client):
+    """For the blocking code of other commands, run on a worker thread: its calls go over the chat's connection."""
+
+    def __init__(self, connection: Connection) -> None:
+        self._connection = connection
+
+    def call(self, method: str, /, **params: Any) -> Json:
+        return anyio.from_thread.run(lambda: self._connection.request(method, **params))

@@ -78,7 +78,7 @@ class Outbox:
             item = next(iter(self._items))
             try:
                 await (self._send(item) if isinstance(item, Message) else item.run())
-            except click.ClickException as error:
+            except (click.ClickException, OSError) as error:
                 if isinstance(item, Message):
                     if isinstance(error, HostGone):
                         continue

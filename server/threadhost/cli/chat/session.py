@@ -5,7 +5,6 @@ from collections.abc import Callable
 from typing import Any
 
 import anyio
-import click
 
 from threadhost.cli import wording
 from threadhost.cli.chat.connection import Connection
@@ -40,7 +39,8 @@ class Session:
         return self._online.is_set()
 
     def queued(self) -> list[Json]:
-        return in_order(turn for turn in self.view.turns.values() if turn["status"] == "queued")
+        """The messages that wait for their turn."""
+        return in_order(turn for turn in self.view.turns.values() if turn["status"] == "queued" and turn["prompt"])
 
     def say(self, *lines: str) -> None:
         self.screen.say(list(lines))
@@ -49,8 +49,8 @@ class Session:
     def notice(self, text: str) -> None:
         self.say(*wording.notice(text))
 
-    def warn(self, error: click.ClickException) -> None:
-        self.notice(wording.problem((error.data if isinstance(error, Refused) else {}) | {"message": error.message}))
+    def warn(self, error: Exception) -> None:
+        self.notice(wording.problem((error.data if isinstance(error, Refused) else {}) | {"message": str(error)}))
 
     async def call(self, method: str, /, **params: Any) -> Json:
         """A request about this thread."""

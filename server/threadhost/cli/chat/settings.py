@@ -1,16 +1,15 @@
 """`/mode`, `/model` and `/option`."""
 
-import contextlib
 from typing import Any
 
 import anyio
 
 from threadhost.cli import settings
 from threadhost.cli.chat.chat import Chat
+from threadhost.cli.chat.connection import WorkerClient
 from threadhost.cli.chat.menu import Choice
 from threadhost.cli.chat.status import current_modes, option_of
 from threadhost.cli.chat.wrapping import clip
-from threadhost.cli.client import Client
 from threadhost.cli.output import Failure, Json, dim, one_line
 from threadhost.cli.settings import option_values
 
@@ -73,11 +72,6 @@ async def _pick(chat: Chat, noun: str, offered: dict[Any, Json], current: object
 
 
 async def _configure(chat: Chat, mode: str | None, model: str | None, others: tuple[str, ...]) -> None:
-    """As the flags of `run` do it. That blocks, so it has a thread and a connection of its own."""
-
-    def configure(thread: Json) -> None:
-        client = Client(start=False)
-        with contextlib.closing(client.socket):
-            settings.configure(client, thread, mode, model, others)
-
-    await anyio.to_thread.run_sync(configure, chat.session.thread, abandon_on_cancel=True)
+    """As the flags of `run` do it."""
+    client, thread = WorkerClient(chat.session.connection), chat.session.thread
+    await anyio.to_thread.run_sync(settings.configure, client, thread, mode, model, others, abandon_on_cancel=True)
