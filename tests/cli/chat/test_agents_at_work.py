@@ -80,3 +80,15 @@ def test_a_usage_limit_holds_the_queue_until_the_person_goes_on(host, chat):
     window.shows("1 Go on now")
     window.enter("1")
     window.shows("cdcdcd")
+
+
+def test_a_commands_output_and_a_retry_show_while_they_last(host, chat):
+    call = {"toolCallId": "c", "title": "make", "kind": "execute", "status": "in_progress"}
+    output = {"toolCallId": "c", "_meta": {"terminal_output_delta": {"terminal_id": "c", "data": "one\ntwo\n"}}}
+    retry = {"subtype": "api_retry", "attempt": 2, "max_retries": 10, "error_status": 529, "error": "overloaded"}
+    steps = [["update", "tool_call", call], ["update", "tool_call_update", output], ["raw", retry], ["gate", "g"]]
+    window = chat("-a", "claude", script(*steps))
+    window.shows(" make\n  one\n  two\n")
+    window.shows("claude is retrying, attempt 2 of 10")
+    host.open_gate("g")
+    window.hides("is retrying")

@@ -149,7 +149,7 @@ class Chat:
         lines += [f"Not sent: {inert(text)}" for text in [*self.outbox.withdraw(), typed] if text.strip()]
         if session.view.turns:
             goes_on = session.online and not all(map(ended, session.view.turns.values()))
-            state = "The turn goes on, and waits if it needs you. " * goes_on
-            lines.append(dim(f"{state}To come back: threadhost chat -t {short(session.thread['id'])}"))
+            lines += [dim("The turn goes on, and waits if it needs you.")] * goes_on
+            lines.append(dim(f"To come back: threadhost chat -t {short(session.thread['id'])}"))
         session.screen.lines(lines)
         self.terminal.print(session.screen.take()[0])

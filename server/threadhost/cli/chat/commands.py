@@ -60,6 +60,7 @@ COMMANDS = {
     "show": Command("[OPTIONS]", "Print the whole thread", partial(programs.on_thread, "show")),
     "details": Command("", "Unfold the last failure or output", threads.details, at_once=True),
     "jobs": Command("", "List background jobs, and stop one", threads.jobs),
+    "release": Command("", "End the idle agent, and all of its jobs", partial(programs.on_thread, "release")),
     "continue": Command("", "Go on after a usage limit", threads.go_on),
     "help": Command("", "List commands and keys", _help, at_once=True),
     "quit": Command("", "Leave. The turn goes on", lambda chat, text: chat.leave(), at_once=True),

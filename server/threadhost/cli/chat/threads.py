@@ -93,9 +93,10 @@ async def jobs(chat: Chat, typed: str) -> None:
     session = chat.session
     if not (choices := [Choice(job, one_line(job["description"])) for job in session.thread.get("background", ())]):
         session.say(dim("The agent has no background jobs."))
-    elif job := await chat.prompt.choose("Stop which background job?", choices):
-        stopped = (await session.call("job/stop", jobId=job["id"]))["stopped"]
-        session.say(dim(f"{'Stopped' if stopped else 'It had ended'}: {one_line(job['description'])}"))
+        return
+    job = await chat.prompt.choose("Stop which background job?", choices)
+    if job and not (await session.call("job/stop", jobId=job["id"]))["stopped"]:  # else the host leaves a notice
+        session.say(dim("That job had ended already."))
 
 
 async def go_on(chat: Chat, typed: str) -> None:
