@@ -36,6 +36,7 @@ class Menu:
     secret: bool = False
     from_agent: bool = False  # the person did not open it, and may be busy typing
     selected: Any = None
+    typed: str = ""  # kept here while another menu is on top
     answer: Answer | None = None
     closed: anyio.Event = field(default_factory=anyio.Event)
 

@@ -82,7 +82,9 @@ class Prompt:
         if menu.from_agent and self._menus:
             self._menus.insert(0, menu)
         else:
-            self._keep_reply()
+            if self.menu:
+                self.menu.typed = self.reply.text
+            self.reply.reset()
             self._menus.append(menu)
         self._changed()
         try:
@@ -107,14 +109,14 @@ class Prompt:
         self._set_aside &= self._is_writing
 
     def _remove(self, menu: Menu) -> None:
-        if menu is self.menu:
-            self._keep_reply()
-        if menu in self._menus:
-            self._menus.remove(menu)
-        self._changed()
-
-    def _keep_reply(self) -> None:
         """Half an answer to something that was settled elsewhere becomes the message."""
-        if self.menu and self.menu.from_agent and not self.menu.secret and self.reply.text:
-            self.put_back(self.reply.text)
-        self.reply.reset()
+        if menu not in self._menus:
+            return
+        was_on_top = menu is self.menu
+        self._menus.remove(menu)
+        if was_on_top:
+            menu.typed = self.reply.text
+            self.reply.reset(Document(self.menu.typed if self.menu else ""))
+        if menu.from_agent and menu.typed and not menu.secret:
+            self.put_back(menu.typed)
+        self._changed()

@@ -1,6 +1,7 @@
 """The thread as the chat prints it: the lines of `watch`, handed to the prompt in place of being written."""
 
 import re
+import shutil
 import sys
 from urllib.parse import unquote
 
@@ -71,13 +72,17 @@ class ChatPrinter(ThreadPrinter):
         if turn["id"] not in self._begun:
             self._begun.add(turn["id"])
             self.screen.gap()
-            self.screen.lines(typed_lines(turn["prompt"]) if turn["origin"] == "cli" else wording.prompt(turn))
+            self.screen.lines(self._typed(turn) if turn["origin"] == "cli" else wording.prompt(turn))
             self.screen.gap()
+
+    def _typed(self, message: Json) -> list[str]:
+        width = shutil.get_terminal_size().columns
+        return [row for line in typed_lines(message["prompt"]) for row in wrap(line, width)]
 
     def _once(self, entry: Json, lines: list[str]) -> None:
         if entry["kind"] == "steer":
             self.screen.gap()
-            super()._once(entry, typed_lines(entry["prompt"]))
+            super()._once(entry, self._typed(entry))
             self.screen.gap()
         else:
             super()._once(entry, lines)
