@@ -185,11 +185,13 @@ class ChatKeys:
         buffer, menu = self._prompt.buffer, self._prompt.active_menu
         if menu and menu.secret:
             return
+        before = buffer.text
         async with self._chat.terminal.lend():
-            text = await anyio.to_thread.run_sync(_in_editor, buffer.text, abandon_on_cancel=True)
-        # What was being answered may have been settled meanwhile.
-        target = buffer if self._prompt.active_menu is menu else self._prompt.message
-        target.document = Document(text)
+            text = await anyio.to_thread.run_sync(_in_editor, before, abandon_on_cancel=True)
+        if buffer.text == before and menu in (None, self._prompt.menu):
+            buffer.document = Document(text)
+        else:  # the question was settled meanwhile, or a message came back
+            self._prompt.put_back(text)
 
     async def _suspend(self) -> None:
         async with self._chat.terminal.lend():
