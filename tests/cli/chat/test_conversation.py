@@ -99,9 +99,9 @@ def test_several_lines_a_paste_and_the_editor_make_one_message(host, chat):
 
 
 def test_a_very_long_line_is_shown_in_part_and_sent_whole(host, chat):
-    window = chat("word " * 700 + "end")
+    window = chat("word " * 700 + script(["say", "end"]))
     window.type("\x1b[A")
-    window.holds("end")
+    window.holds('"end"]]')
     window.enter("\x01start ")
     window.wait(lambda: sent(host)[1:], "the second prompt")
     assert sent(host)[1] == "start " + sent(host)[0]
