@@ -5,6 +5,7 @@ import os
 import uuid
 from typing import Any
 
+from threadhost.acp.session_record import SessionPoint
 from threadhost.acp.settings import copy_choices
 from threadhost.errors import HostError
 from threadhost.features.forks.files import InheritedCheckpoints
@@ -50,6 +51,9 @@ class Forks:
         fork = await self._make(client, source, kept, agent, worktree, cwd)
         if _fits_own_fork(source, kept, fork):
             self._threads.context.tasks.start(self._fork_session(client, source, kept, fork))
+        elif point := _earlier_point(source, kept, fork):
+            # A point in the past stays as it is, so the agent can fork it whenever the first turn comes.
+            fork.session_record.fork_of, fork.session_record.fork_at = point.session_id, point.message_id
         return fork
 
     async def _make(
@@ -115,6 +119,15 @@ def _fits_own_fork(source: ThreadActor, kept: ForkHistory, fork: ThreadActor) ->
     one, other, record = source.state.thread, fork.state.thread, source.session_record
     same = (one.agent, one.cwd) == (other.agent, other.cwd)
     return same and kept.is_all and not kept.unfinished and record.id is not None and not record.needs_history
+
+
+def _earlier_point(source: ThreadActor, kept: ForkHistory, fork: ThreadActor) -> SessionPoint | None:
+    """Where the kept turns end in the source's session, for an agent that can fork there."""
+    one, other = source.state.thread, fork.state.thread
+    if not kept.history or (one.agent, one.cwd) != (other.agent, other.cwd):
+        return None
+    last, _ = kept.history[-1]
+    return source.session_record.end_of_turn(last.index) if last.status == "completed" else None
 
 
 def _fields(original: Thread, kept: ForkHistory, agent: str) -> dict[str, Any]:
