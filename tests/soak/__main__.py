@@ -7,6 +7,7 @@ import tempfile
 from pathlib import Path
 
 from soak.run import Soak
+from soak.work import ScriptedWork
 from support.host import Host
 
 parser = argparse.ArgumentParser(
@@ -21,7 +22,7 @@ options = parser.parse_args()
 host = Host(Path(tempfile.mkdtemp(prefix="th-soak-")).resolve())
 print(f"The store and the log are in {host.root}, and stay there if the run fails.", flush=True)
 try:
-    soak = Soak(host, options.seed, options.threads)
+    soak = Soak(host, ScriptedWork(), options.seed, options.threads)
     with contextlib.closing(soak.helix.server):
         print(json.dumps(soak.run(options.turns, options.faults), indent=2))
 finally:

@@ -89,14 +89,16 @@ class Helix:
         self.texts = {}
         self._read = 0
 
-    def chat(self, request, thread_id, steps, interrupt):
-        self.waiting[request] = thread_id, steps, interrupt
+    def chat(self, request, thread_id, text, interrupt):
+        self.waiting[request] = thread_id, text, interrupt
         self._send(request)
 
     def _send(self, request):
-        thread_id, steps, interrupt = self.waiting[request]
+        thread_id, text, interrupt = self.waiting[request]
         with contextlib.suppress(ConnectionClosed):
-            self.server.chat(request, thread_id, *steps, interrupt=interrupt)
+            self.server.send(
+                "chat_message", request_id=request, acp_thread_id=thread_id, message=text, interrupt=interrupt
+            )
 
     def cut(self):
         with contextlib.suppress(OSError):

@@ -1,9 +1,8 @@
-"""The work, the faults and the checks."""
+"""The run, its faults and its checks."""
 
 import contextlib
 import json
 import random
-import re
 import time
 from collections import Counter
 from pathlib import Path
@@ -11,7 +10,6 @@ from pathlib import Path
 import psutil
 
 from soak.clients import Helix, Window
-from support.scripts import AGENT, script
 from support.view import ENDED, View
 from support.waiting import PATIENCE, alive, until
 
@@ -27,22 +25,23 @@ FAULTS = {
     "stall editor": 15,
     "cut websocket": 10,
     "cancel": 40,
+    "steer": 25,
 }
 
 
 class Soak:
-    def __init__(self, host, seed, threads):
-        self.host, self.rng = host, random.Random(seed)
+    def __init__(self, host, work, seed, threads):
+        self.host, self.work, self.rng = host, work, random.Random(seed)
         self.complaints, self.faults = [], Counter()
-        self.accepted, self.open_turns, self.frozen = {}, {}, {}
-        host.configure('[permissions]\ndefault = "allow"', settle=0, start=20, cancel=0.5, editor=2, tool=2, idle=3)
+        self.accepted, self.open_turns, self.frozen, self.steered = {}, {}, {}, set()
+        work.configure(host)
         self.helix = Helix()
         host.serve(self.helix.server)
         creator = host.editor()
         self.folders = {}
         for number in range(threads):
             (folder := host.workspace / str(number)).mkdir()
-            params = {"agent": ("plain", "claude", "codex")[number % 3], "cwd": str(folder)}
+            params = {"agent": work.agents[number % len(work.agents)], "cwd": str(folder)}
             self.folders[creator.call("threadhost/thread/create", params)["thread"]["id"]] = str(folder)
         creator.kill()
         self.windows = [Window(host, f"window-{n}", self.folders, self.complaints) for n in range(EDITORS)]
@@ -71,14 +70,12 @@ class Soak:
 
     def submit(self, turn, thread_id):
         rng = self.rng
-        tool = ["c", rng.choice(["peek", "poke"]), {"turn": turn}]
-        middle = [[], [["announce", *tool], ["invoke", *tool]], [["sleep", 0.05]], [["say", "x", 50_000]]]
-        steps = [["say", f"{turn} "], *rng.choices(middle, [8, 6, 3, 1])[0], ["stream", rng.randint(1, 30), 0.001]]
+        text = self.work.prompt(rng, self.windows[0].views[thread_id].thread["agent"], turn)
         interrupt = rng.random() < 0.03
         self.accepted[turn] = self.open_turns[turn] = thread_id
         if rng.random() < 0.25:
-            return self.helix.chat(turn, thread_id, steps, interrupt)
-        prompt = [{"type": "text", "text": script(*steps)}]
+            return self.helix.chat(turn, thread_id, text, interrupt)
+        prompt = [{"type": "text", "text": text}]
         params = {"threadId": thread_id, "turnId": turn, "prompt": prompt, "interrupt": interrupt}
         for _ in range(rng.choice([1, 1, 1, 2])):
             assert self.reading_window().request("turn/start", params).get("result") == {"turnId": turn}
@@ -95,9 +92,18 @@ class Soak:
         self.helix.read()
         self.open_turns = {turn: thread for turn, thread in self.open_turns.items() if self.status(turn) not in ENDED}
         self.frozen = {pid: folder for pid, folder in self.frozen.items() if alive(pid)}
-        for turn, thread_id in self.open_turns.items():
-            if self.folders[thread_id] in self.frozen.values() and self.status(turn) == "running":
-                self.windows[0].request("turn/cancel", {"threadId": thread_id, "turnId": turn})
+        for turn in self.running(frozen=True) if self.frozen else ():
+            self.windows[0].request("turn/cancel", turn)
+
+    def running(self, frozen):
+        """The running turns of the frozen agents, or of the others. That includes the turns which they began."""
+        return [
+            {"threadId": thread_id, "turnId": turn["id"]}
+            for thread_id, view in self.windows[0].views.items()
+            if (self.folders[thread_id] in self.frozen.values()) == frozen
+            for turn in list(view.turns.values())[-20:]
+            if turn["status"] == "running"
+        ]
 
     def wait_for_room(self):
         try:
@@ -138,7 +144,7 @@ class Soak:
     def freeze_agent(self):
         with contextlib.suppress(psutil.Error, IndexError):
             # Not one that is still between fork and exec: any parent waits for that, and it is no agent yet.
-            agent = self.rng.choice([child for child in self.agents() if AGENT[-1] in child.cmdline()])
+            agent = self.rng.choice([child for child in self.agents() if self.work.has_started(child)])
             self.frozen[agent.pid] = agent.cwd()
             agent.suspend()
 
@@ -156,10 +162,21 @@ class Soak:
         self.helix.cut()
 
     def cancel(self):
-        if known := [turn for turn in self.open_turns if self.status(turn)]:
-            turn = self.rng.choice(known)
-            reply = self.reading_window().request("turn/cancel", {"threadId": self.accepted[turn], "turnId": turn})
+        known = [{"threadId": thread, "turnId": turn} for turn, thread in self.open_turns.items() if self.status(turn)]
+        if turns := known + self.running(frozen=False):
+            reply = self.reading_window().request("turn/cancel", self.rng.choice(turns))
             assert "result" in reply, reply
+
+    def steer(self):
+        """The message joins the turn or becomes one, whichever way its race with the turn's end goes."""
+        if turns := self.running(frozen=False):
+            turn, name = self.rng.choice(turns), f"turn-0{self.faults['steer']}"
+            prompt = [{"type": "text", "text": self.work.message(name)}]
+            reply = self.reading_window().request("turn/steer", turn | {"steerId": name, "prompt": prompt})
+            if reply["result"]["outcome"] == "steered":
+                self.steered.add(prompt[0]["text"])
+            else:
+                self.accepted[name] = self.open_turns[name] = turn["threadId"]
 
     # Checks
 
@@ -173,7 +190,8 @@ class Soak:
         process = psutil.Process(self.host.served[0].pid)
         return {
             "memory MB": round(process.memory_info().rss / 2**20, 1),
-            "descriptors": process.num_fds(),
+            # The least of several, since the connection of the `status` command may still be closing.
+            "descriptors": min(time.sleep(0.05) or process.num_fds() for _ in range(10)),
             "tasks": self.host_status()["tasks"],
         }
 
@@ -192,10 +210,15 @@ class Soak:
     def check(self):
         self.helix.read()
         reader, complain = self.host.editor(), self.complaints.append
-        self.statuses = Counter()
+        self.statuses, steers = Counter(), []
         for thread_id in self.folders:
             stored = self.stored(reader, thread_id)
-            if stored.turns.keys() != {turn for turn, thread in self.accepted.items() if thread == thread_id}:
+            steers += [entry["prompt"][0]["text"] for entry in stored.of("steer")]
+            prompted = {turn_id for turn_id, turn in stored.turns.items() if turn["origin"] != "agent"}
+            self.statuses["the agent's own"] += len(stored.turns) - len(prompted)
+            if unended := [turn for turn in stored.turns.values() if turn["status"] not in ENDED]:
+                complain(f"turns never ended: {unended}")
+            if prompted != {turn for turn, thread in self.accepted.items() if thread == thread_id}:
                 complain(f"thread {thread_id} does not hold the turns that it accepted")
             for window in self.windows:
                 view = window.views[thread_id]
@@ -211,12 +234,14 @@ class Soak:
             for entry in stored.of("message"):
                 if self.helix.texts.get((thread_id, entry["id"])) != entry["text"]:
                     complain(f"Helix's text differs from the store's in {entry['turnId']}")
-        prompted = [re.search(r"turn-\d+", record["params"]["prompt"][-1]["text"])[0] for record in self.host.prompts()]
+        self.statuses["steered"] = len(steers)
+        if sorted(steers) != sorted(self.steered):
+            complain(f"the store has the messages {steers}, and {self.steered} joined a turn")
         side_effects = [turn for window in self.windows for turn in window.side_effects]
-        for what, turns in [("prompt", prompted), ("side effect", side_effects)]:
+        for what, turns in [("prompt", self.work.delivered(self.host)), ("side effect", side_effects)]:
             if not turns or (twice := [turn for turn, count in Counter(turns).items() if count > 1]):
                 complain(f"a {what} ran twice: {twice}" if turns else f"no {what} ran")
-        if left := [pid for pid in {record["pid"] for record in self.host.log()} if runs_in(pid, self.host.workspace)]:
+        if left := [pid for pid in psutil.pids() if any(runs_in(pid, folder) for folder in self.folders.values())]:
             complain(f"agents were left running: {left}")
         if "Traceback" in (log := (self.host.home / "host.log").read_text()):
             complain(log[log.index("Traceback") - 200 :][:3000])

@@ -2,12 +2,13 @@ import pytest
 
 from soak.clients import StrictView
 from soak.run import Soak
+from soak.work import ScriptedWork
 
 
 @pytest.mark.timeout(400)
 @pytest.mark.processes
 def test_nothing_is_lost_under_every_kind_of_fault(host):
-    soak = Soak(host, seed=1, threads=6)
+    soak = Soak(host, ScriptedWork(), seed=1, threads=6)
     try:
         report = soak.run(turns=200, faults=30)
     finally:
@@ -15,6 +16,7 @@ def test_nothing_is_lost_under_every_kind_of_fault(host):
         soak.helix.server.close()
     assert soak.complaints == []
     assert report["turns"]["completed"] > 100
+    assert report["turns"]["the agent's own"] > 0
 
 
 def test_the_soak_notices_lost_text_and_a_second_ending():

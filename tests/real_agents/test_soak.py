@@ -1,0 +1,22 @@
+"""The soak, on real Claude and Codex. THREADHOST_SOAK_TURNS makes it longer."""
+
+import json
+import os
+
+import pytest
+
+from soak.run import Soak
+from soak.work import RealWork
+
+
+@pytest.mark.timeout(3600)
+def test_nothing_is_lost_or_invented_under_every_kind_of_fault(host):
+    turns = int(os.environ.get("THREADHOST_SOAK_TURNS", 40))
+    soak = Soak(host, RealWork(), seed=1, threads=2)
+    try:
+        report = soak.run(turns, faults=turns // 4)
+    finally:
+        soak.helix.server.close()
+    print(json.dumps(report))
+    assert soak.complaints == []
+    assert report["turns"]["completed"] > turns / 3
