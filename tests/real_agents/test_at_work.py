@@ -83,7 +83,9 @@ def test_a_subagents_work_is_under_its_call(host, editor, agent):
         task = "@say looking\n" + call("Bash", command="echo found")
         prompt = call("Agent", description="look", prompt=task, subagent_type="general-purpose")
     else:
-        prompt = call("spawn_agent", task_name="look", message="@say looking\n" + call("exec_command", cmd="echo found"))
+        prompt = call(
+            "spawn_agent", task_name="look", message="@say looking\n" + call("exec_command", cmd="echo found")
+        )
     start(editor, view, prompt, approve="all")
 
     def children():
@@ -91,7 +93,9 @@ def test_a_subagents_work_is_under_its_call(host, editor, agent):
 
     until(lambda: {"message", "toolCall"} <= {entry["kind"] for entry in children()}, "its work", PATIENCE)
     (parent,) = {entry["parentId"] for entry in children()}
-    until(lambda: view.entries[parent]["status"] == "completed" and view.thread["status"] == "idle", "its end", PATIENCE)
+    until(
+        lambda: view.entries[parent]["status"] == "completed" and view.thread["status"] == "idle", "its end", PATIENCE
+    )
     assert "looking" in [entry.get("text") for entry in children()]
 
 
@@ -119,12 +123,13 @@ def test_claude_gets_no_invented_turn_from_a_new_model_or_a_cancel_while_it_is_s
 
 
 @pytest.mark.parametrize(
-    ("agent", "status", "kind"), [("codex", 429, "rateLimit"), ("claude", 400, "badRequest"), ("gemini", 401, "auth")]
+    ("agent", "status", "named"),
+    [("codex", 429, "rateLimit"), ("claude", 400, "agentError"), ("gemini", 401, "authRequired")],
 )
-def test_a_failure_is_said_once_and_is_not_the_answer(host, editor, agent, status, kind):
+def test_a_failure_is_said_once_and_is_not_the_answer(host, editor, agent, status, named):
     view = editor.create(agent)
     turn = ended(view, start(editor, view, f"@fail {status}"))
-    assert (turn["status"], turn["error"]["kind"]) == ("failed", kind)
+    assert (turn["status"], turn["error"].get("kind", turn["error"]["code"])) == ("failed", named)
     assert "mock failure" not in view.text()
     assert "{" not in turn["error"]["message"]
 

@@ -8,7 +8,7 @@ from fnmatch import fnmatch
 import pytest
 
 from support.acp_editor import AcpEditor
-from support.real_agents import AGENTS, PATIENCE
+from support.real_agents import AGENTS, PATIENCE, call
 
 DIRECT = {
     "claude": ["claude-agent-acp"],
@@ -27,10 +27,6 @@ PIXEL = "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mP8z8BQDwAEhQG
 
 # What a user gets only from the agent alone: (agent, pattern of facts), and why that is right.
 LISTED = {}
-
-
-def call(tool, **arguments):
-    return f"@call {tool} {json.dumps(arguments)}"
 
 
 def scenarios(agent, folder):

@@ -6,15 +6,11 @@ from pathlib import Path
 
 import pytest
 
-from support.real_agents import AGENTS, PATIENCE, ended, say, start
+from support.real_agents import AGENTS, PATIENCE, call, ended, say, start
 from support.waiting import until
 
 EVERY_AGENT = pytest.mark.parametrize("agent", AGENTS)
 STANDARD = json.loads((Path(__file__).parents[2] / "docs/standard-tools.json").read_text())
-
-
-def call(tool, **arguments):
-    return f"@call {tool} {json.dumps(arguments)}"
 
 
 def create(editor, agent):

@@ -126,6 +126,11 @@ class RealHost(Host):
             self.model.close()
 
 
+def call(tool: str, **arguments: Any) -> str:
+    """The line of a prompt that makes the mock model call a tool."""
+    return f"@call {tool} {json.dumps(arguments)}"
+
+
 def start(editor: Editor, view: View, text: str, **extra: Any) -> str:
     """Send a plain-text prompt, and return the turn's id."""
     params = {"threadId": view.id, "prompt": [{"type": "text", "text": text}], **extra}
