@@ -46,7 +46,8 @@ def test_a_threads_cost_never_falls(editor):
 
 def test_compaction_is_shown_as_such(editor):
     view = editor.create()
-    editor.play(view, *(["update", "compaction_update", {"status": status}] for status in ("in_progress", "completed")))
+    statuses = ("in_progress", "completed", "completed")
+    editor.play(view, *(["update", "compaction_update", {"compactionId": "c", "status": it}] for it in statuses))
     assert [notice["code"] for notice in view.of("notice")] == ["compacting", "compacted"]
 
 

@@ -36,7 +36,7 @@ def start_job(host, editor, view, then=""):
 def test_claude_wakes_into_a_turn_of_its_own_and_a_stopped_job_does_not_wake_it(host, editor):
     Repository(host.workspace, host.root).commit({"a.txt": "a\n"})
     view = editor.create("claude")
-    gate = start_job(host, editor, view, call("Bash", command="echo fix >fix.txt"))
+    gate = start_job(host, editor, view, call("Bash", command="touch fix.txt"))
     gate.touch()
     turn = ended(view, own_turn(view))
     assert (turn["status"], turn["changedFiles"], view.thread.get("background")) == ("completed", 1, None)
@@ -91,7 +91,7 @@ def test_a_subagents_work_is_under_its_call(host, editor, agent):
     def children():
         return [entry for entry in list(view.entries.values()) if entry.get("parentId")]
 
-    until(lambda: {"message", "toolCall"} <= {entry["kind"] for entry in children()}, "its work", PATIENCE)
+    until(lambda: {"subagentMessage", "toolCall"} <= {entry["kind"] for entry in children()}, "its work", PATIENCE)
     (parent,) = {entry["parentId"] for entry in children()}
     until(
         lambda: view.entries[parent]["status"] == "completed" and view.thread["status"] == "idle", "its end", PATIENCE

@@ -26,7 +26,13 @@ CAPABILITIES = {
 PIXEL = "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mP8z8BQDwAEhQGAhKmMIQAAAABJRU5ErkJggg=="
 
 # What a user gets only from the agent alone: (agent, pattern of facts), and why that is right.
-LISTED = {}
+LISTED = {
+    ("claude", "*: session_info_update.*"): "Its title repeats the newest prompt. The host keeps the first.",
+    ("claude", "failure: agent_message_chunk=*"): "An error is the turn's failure, and not also its answer.",
+    ("codex", "failure: agent_message_chunk=*"): "The same.",
+    ("codex", "failure: other.*"): "Alone, it ends a failed turn as if all had gone well.",
+    ("gemini", "session: other.models.*"): "`models` has left ACP. They come as the option `model`, which is checked.",
+}
 
 
 def scenarios(agent, folder):
@@ -45,7 +51,7 @@ def scenarios(agent, folder):
             ),
         },
         "codex": {
-            "command": call("exec_command", cmd=command, sandbox_permissions="require_escalated", justification="why"),
+            "command": call("exec_command", cmd=command),
             "image": call("view_image", path=picture),
             "plan": call("update_plan", plan=[{"step": "step one", "status": "in_progress"}]),
         },
@@ -131,7 +137,10 @@ def experience(host, agent, command):
 def test_nothing_is_worse_than_with_the_agent_alone(host, agent):
     direct = experience(host, agent, DIRECT[agent])
     assert {"answer: agent_message_chunk=w4", "files: ran=b''", "failure: mock failure"} <= direct
-    lost = direct - experience(host, agent, [host.program, "acp", "--agent", agent])
+    through = experience(host, agent, [host.program, "acp", "--agent", agent])
+    lost = direct - through
+    models = {fact.rpartition("=")[2] for fact in direct if "availableModels.modelId" in fact}
+    assert {f"session: other.configOptions.options.value={model}" for model in models} <= through
     listed = [pattern for whose, pattern in LISTED if fnmatch(agent, whose)]
     unlisted = sorted(fact for fact in lost if not any(fnmatch(fact, pattern) for pattern in listed))
     assert not unlisted, "\n".join(unlisted)

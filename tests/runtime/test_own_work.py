@@ -56,6 +56,16 @@ def test_a_cancel_stops_it_and_pauses_a_goal(host, editor, agent):
     assert bool(host.log(method="_session/goal")) == (agent == "codex")
 
 
+def test_a_round_that_misses_the_cancel_is_cancelled_again(host, editor):
+    host.faults(missed_cancels=1)
+    view = editor.create("codex")
+    editor.play(view, later(["work", [["gate", "never"]]]))
+    host.open_gate("wake")
+    host.at_gate("never")
+    editor.cancel(view, turn := own_turn(view)["id"])
+    assert (view.ended(turn)["status"], notices(view, "agentKilled")) == ("cancelled", [])
+
+
 def test_an_agent_that_ignores_the_cancel_of_its_own_turn_is_killed(host, editor):
     view = editor.create("claude")
     editor.play(view, later(["working", True], ["deaf"]))

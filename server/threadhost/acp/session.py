@@ -83,6 +83,7 @@ class AgentSession:
         self._translator = translator
         self._on_other = on_other
         self._applying: asyncio.Future[None] | None = None
+        self._pausing: asyncio.Future[Any] | None = None
         self._prompt: asyncio.Future[Any] | None = None
         self._resting = False
         self._changed = asyncio.Event()
@@ -227,7 +228,8 @@ class AgentSession:
     def cancel(self, for_good: bool) -> bool:
         """Ask the agent to stop, `for_good` with any loop of its own. True if something is waiting for it to."""
         if for_good and (pause := self.connection.profile.pause_request):
-            self.connection.request(pause[0], {"sessionId": self.id, **pause[1]})
+            self._pausing = self.connection.request(pause[0], {"sessionId": self.id, **pause[1]})
+            self._pausing.add_done_callback(lambda _: self._changed.set())
         if not (self._prompt or self._translator.listening):
             return False
         self.cancelled = True
@@ -256,6 +258,8 @@ class AgentSession:
                     raise await self.connection.exit_error()
                 with anyio.move_on_after(min(seconds, RECHECK_SECONDS)):
                     await self.next_update()
+                if self.cancelled and self.at_work and self.connection.profile.misses_early_cancel:
+                    self.send_cancel()  # a loop's next round may have begun just as the cancel came
         finally:
             self._resting = False
         if self.failure.text and not self.cancelled:
@@ -271,7 +275,8 @@ class AgentSession:
         """How much longer the agent has to stay quiet to count as at rest."""
         quiet, state = loop_time() - self.heard_at, self._state
         if self.cancelled:
-            return math.inf if self.at_work and own_turn else 0
+            may_loop = self._pausing is not None and not self._pausing.done()
+            return math.inf if own_turn and (self.at_work or may_loop) else 0
         if self._translator.subagents.running or (own_turn and (self.at_work or state.waits_for_person)):
             return math.inf
         # Its rest follows its reply closely, unless it has more to do. Output that comes later gets a turn of its own.

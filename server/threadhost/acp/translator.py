@@ -55,6 +55,7 @@ class UpdateTranslator:
         self._calls: dict[str, str] = {}
         self._outputs: dict[str, CommandOutput] = {}
         self._plan: str | None = None
+        self._compaction: object = None
 
     def begin(self, turn: Turn) -> None:
         """The agent's output is this turn's from now on."""
@@ -131,7 +132,9 @@ class UpdateTranslator:
 
     def _take_compaction(self, turn_id: str, update: Json) -> None:
         """A notice as it begins, and another as it ends, since a client that can only append would miss a change."""
-        match update.get("status"):
+        step = update.get("compactionId"), update.get("status")
+        repeated, self._compaction = step == self._compaction, step  # Claude reports the end twice
+        match None if repeated else update.get("status"):
             case "in_progress":
                 self._state.notice(turn_id, "compacting", "The agent is replacing its earlier history with a summary.")
             case "completed":

@@ -121,6 +121,7 @@ class ThreadActor:
     def add_own_turn(self, turn: Turn) -> Turn:
         """Add a turn for work that the agent is doing already. It runs next, whatever else waits."""
         self._own_turn = (turn := self.state.add_turn(turn)).id
+        self._begin_next_turn()  # at once if it can, so that no client sees output in a queued turn
         self._wake()
         return turn
 
@@ -307,7 +308,7 @@ class ThreadActor:
             self._task_ended.set()
         self._wake()  # for what came while the task was ending
 
-    async def _step(self) -> None:
+    def _begin_next_turn(self) -> None:
         if not self.runner and (queued := self._next_turn()):
             own = self._launches.pop(queued.id, None)
             launch = (
@@ -315,6 +316,9 @@ class ThreadActor:
             )
             self.runner = TurnRunner(self, self.state.start_turn(queued.id), self._with_shared_servers(launch))
             self._own_turn = None
+
+    async def _step(self) -> None:
+        self._begin_next_turn()
         if not self.runner:
             self.release_if_outdated()
         if client := self._needs_agent():
