@@ -7,11 +7,13 @@ import socket
 import stat
 import sys
 
-from threadhost.platform.connect import ConnectError, connect_to_host
+from threadhost.platform.connect import ConnectError, HostConnection, connect_to_host
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
+
+    from threadhost.platform.relay_waiting import Notes
 
 CHUNK = 1 << 16  # from 128 KiB on, malloc would map and unmap memory for every read
 
@@ -34,7 +36,10 @@ def relay(frontend: str, arguments: list[str]) -> int:
     except ConnectError as error:
         print(f"threadhost: {error}", file=sys.stderr)
         return 1
-    (_lend if host.reply.get("borrowsStdio") else _copy)(host.socket)
+    if host.reply.get("borrowsStdio"):
+        _lend(host, frontend, options)
+    else:
+        _copy(host.socket)
     return 0
 
 
@@ -57,16 +62,40 @@ def _is_stream(number: int, direction: int) -> bool:
     return stat.S_ISSOCK(mode) or (stat.S_ISFIFO(mode) and one_way)
 
 
-def _lend(host: socket.socket) -> None:
-    """The host uses stdio itself, for as long as both processes keep the socket open."""
+def _lend(host: HostConnection, frontend: str, options: "dict[str, Any]") -> None:
+    """The host uses stdio itself. If it ends and has left notes, they bring the editor to the next host."""
+
+    def connect(start: bool, replay_bytes: int) -> HostConnection:
+        return connect_to_host(frontend, start, options, lends_stdio=True, replay_bytes=replay_bytes)
+
     blocking = {number: os.get_blocking(number) for number in (0, 1)}
     try:
-        socket.send_fds(host, [b"\0"], [0, 1])
-        host.recv(1)
-    except (ConnectionError, KeyboardInterrupt):
+        notes = _until_it_ends(host, b"", None)
+        while notes and notes.by_key:
+            for number in blocking:
+                os.set_blocking(number, True)
+            found = notes.wait(frontend, connect)
+            notes = _until_it_ends(*found, notes) if found and found[0].reply.get("leavesNotes") else None
+    except KeyboardInterrupt:
         pass
     for number, was in blocking.items():
         os.set_blocking(number, was)  # a shell may go on to use them
+
+
+def _until_it_ends(host: HostConnection, replay: bytes, notes: "Notes | None") -> "Notes | None":
+    """Lend stdio for as long as both processes keep the socket open. Gives the notes, if there have been any."""
+    with host.socket, host.socket.makefile("rb") as lines:
+        try:
+            socket.send_fds(host.socket, [b"\0"], [0, 1])
+            host.socket.sendall(replay)
+            while (line := lines.readline()).endswith(b"\n"):
+                # Not at the start, which is kept quick, nor at the host's end, when an upgrade may be writing it.
+                from threadhost.platform.relay_waiting import Notes
+
+                (notes := notes or Notes()).take(line)
+        except ConnectionError:
+            pass
+    return notes
 
 
 def _copy(host: socket.socket) -> None:

@@ -112,13 +112,6 @@ def test_an_agent_does_not_inherit_an_editors_pipes(host, editor, attached):
     assert replies.read() == b""
 
 
-@pytest.mark.processes
-def test_a_killed_host_ends_the_relay_and_its_output(host, attached):
-    process, _, replies = attached(pipe)
-    host.crash()
-    assert (process.wait(PATIENCE), replies.read()) == (0, b"")
-
-
 def test_the_last_reply_is_whole_before_the_relay_exits(attached):
     process, requests, replies = attached(pipe)
     longer_than_a_pipe = "x" * 200_000

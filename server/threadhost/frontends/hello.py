@@ -26,3 +26,5 @@ class Hello:
     env: Mapping[str, str] | None = field(default=None, repr=False)
     options: Json = field(factory=dict, repr=False)
     lends_stdio: bool = False
+    replay_bytes: int | None = None
+    """How much a relay sends of the last host's notes, behind its stdio. None for an old one, which keeps no notes."""

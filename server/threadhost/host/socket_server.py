@@ -69,8 +69,9 @@ class SocketServer:
         elif self.stopping.is_set():
             return  # with no reply the client tries again, and starts our successor
         elif frontend := _FRONTENDS.get(hello.face):
-            _reply(stream, **reply, borrowsStdio=hello.lends_stdio)
-            async with borrowed_stdio(stream) if hello.lends_stdio else contextlib.nullcontext(stream) as talk:
+            _reply(stream, **reply, borrowsStdio=hello.lends_stdio, leavesNotes=True)
+            lent = borrowed_stdio(stream, hello.replay_bytes) if hello.lends_stdio else None
+            async with lent or contextlib.nullcontext(stream) as talk:
                 await frontend(talk, hello, self._api)
         else:
             _reply(stream, error=f"The running host ({__version__}) has no frontend named {hello.face!r}")

@@ -30,7 +30,11 @@ class HostConnection:
 
 
 def connect_to_host(
-    frontend: str, start: bool = True, options: "dict[str, Any] | None" = None, lends_stdio: bool = False
+    frontend: str,
+    start: bool = True,
+    options: "dict[str, Any] | None" = None,
+    lends_stdio: bool = False,
+    replay_bytes: int = 0,
 ) -> HostConnection:
     """Connect to one of the host's frontends. The socket then speaks its protocol, unless stdio is borrowed."""
     hello = {
@@ -41,6 +45,7 @@ def connect_to_host(
         "env": dict(os.environ),
         "options": options or {},
         "lendsStdio": lends_stdio,
+        "replayBytes": replay_bytes,
     }
     deadline = time.monotonic() + PATIENCE
     pause = 0.0

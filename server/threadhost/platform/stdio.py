@@ -11,24 +11,39 @@ from io import FileIO
 import anyio
 
 from threadhost.platform.pipes import duplicate_for_loop
+from threadhost.platform.relay_notes import RelayNotes
 from threadhost.rpc.stream import BufferedStream
 from threadhost.tasks import open_tasks, race
 
 LEND_SECONDS = 30
 
 
+class BorrowedStdio(BufferedStream):
+    def __init__(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter, notes: RelayNotes) -> None:
+        super().__init__(reader, writer)
+        self.notes = notes
+
+
 @contextlib.asynccontextmanager
-async def borrowed_stdio(relay: BufferedStream) -> AsyncIterator[BufferedStream]:
-    """A stream on the relay's stdio, which ends with the relay. Enter straight after the reply that asks for it."""
+async def borrowed_stdio(relay: BufferedStream, replay_bytes: int | None) -> AsyncIterator[BufferedStream]:
+    """A stream on the relay's stdio, which ends with the relay. Enter straight after the reply that asks for it.
+
+    The stream begins with the relay's replay. The relay goes on waiting only if the body is cut short.
+    """
     stdin, stdout = await _receive(relay)
+    notes = RelayNotes(None if replay_bytes is None else relay, resumed=bool(replay_bytes))
     with contextlib.ExitStack() as cleanup:
         reader = asyncio.StreamReader()
         with stdin, stdout:
+            try:
+                reader.feed_data(await relay.reader.readexactly(max(0, replay_bytes or 0)))
+            except EOFError:
+                raise ConnectionResetError from None
             incoming, _ = await asyncio.get_running_loop().connect_read_pipe(
                 lambda: asyncio.StreamReaderProtocol(reader), duplicate_for_loop(stdin)
             )
             cleanup.callback(incoming.close)
-            stream = BufferedStream(reader, await _writer(stdout))
+            stream = BorrowedStdio(reader, await _writer(stdout), notes)
         cleanup.callback(stream.close)
         ended = anyio.Event()
 
@@ -40,6 +55,7 @@ async def borrowed_stdio(relay: BufferedStream) -> AsyncIterator[BufferedStream]
         async with open_tasks() as tasks:
             tasks.start(watch())
             yield stream
+            notes.end()
             # The last words go first: an editor may stop reading once the relay has exited.
             stream.close()
             await ended.wait()

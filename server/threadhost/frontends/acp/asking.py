@@ -5,6 +5,7 @@ from functools import partial
 from threadhost.frontends.acp import shapes
 from threadhost.frontends.acp.client import AcpClient
 from threadhost.frontends.choices import Answer, answer_with_buttons
+from threadhost.frontends.relayed import notification
 from threadhost.jsonvalues import Json
 from threadhost.model.thread import Permission, Question
 
@@ -51,13 +52,13 @@ async def _pick(client: AcpClient, session_id: str, entry: Question, message: st
     ]
     call: Json = {"toolCallId": entry.id, "title": "Question"}
     call["content"] = [{"type": "content", "content": {"type": "text", "text": message}}]
-
-    def update(fields: Json) -> None:
-        client.notify("session/update", {"sessionId": session_id, "update": fields})
-
-    update({"sessionUpdate": "tool_call", "kind": "other", "status": "pending"} | call)
+    begun = {"sessionUpdate": "tool_call", "kind": "other", "status": "pending"} | call
+    ended = {"sessionId": session_id, "update": shapes.call_update(entry.id, status="completed")}
+    client.notify("session/update", {"sessionId": session_id, "update": begun})
+    client.notes.keep(note := f"question {session_id} {entry.id}", farewell=[notification("session/update", ended)])
     try:
         chosen = await _choose(client, session_id, {"toolCall": call, "options": options})
     finally:
-        update(shapes.call_update(entry.id, status="completed"))
+        client.notify("session/update", ended)
+        client.notes.forget(note)
     return ids.index(chosen) if chosen in ids else None

@@ -15,13 +15,14 @@ class CallEncoder:
 
     def __init__(self, terminals: bool) -> None:
         self._shows_terminals = terminals
-        self._calls: dict[str, Json] = {}  # an open call's fields; a finished one's are not worth their memory
+        self._told: set[str] = set()
+        self._open: dict[str, Json] = {}  # their fields; a finished call's are not worth their memory
         self._asked: dict[str, str] = {}  # the call of each pending permission
         self._terminals: dict[str, Terminal] = {}
         self._subagent_texts: dict[str, dict[str, str]] = {}  # by call, and then by entry
 
     def call(self, call: ToolCall) -> list[Json]:
-        before, fields = self._calls.get(call.id), shapes.call_fields(call)
+        before, fields = self._open.pop(call.id, {} if call.id in self._told else None), shapes.call_fields(call)
         if before is None and self._shows_terminals and is_command(call):
             self._terminals[call.id] = Terminal(call.id)
         if terminal := self._terminals.get(call.id):
@@ -30,7 +31,9 @@ class CallEncoder:
             del fields["content"]
         if call.open and before and call.id in self._asked.values():
             fields["status"] = before["status"]  # any new status takes Zed's buttons away
-        self._calls[call.id] = fields if call.open else {}
+        self._told.add(call.id)
+        if call.open:
+            self._open[call.id] = fields
         updates, changed = [], {}
         if before is None:
             announced = {"_meta": terminal.announcement} if terminal else {}
@@ -47,10 +50,14 @@ class CallEncoder:
             self._asked[entry.id] = entry.tool_call_id
             return []
         call_id = self._asked.pop(entry.id, "")
-        if not (fields := self._calls.get(call_id)) or call_id in self._asked.values():
+        if not (fields := self._open.get(call_id)) or call_id in self._asked.values():
             return []
         fields["status"] = "in_progress" if not entry.chosen_kind.startswith("reject") and entry.option_id else "failed"
         return [shapes.call_update(call_id, status=fields["status"])]
+
+    def failures(self) -> list[Json]:
+        """The updates that would close the open calls."""
+        return [shapes.call_update(call_id, status="failed") for call_id in self._open]
 
     def append_to_subagent(self, entry_id: str, text: str) -> list[Json]:
         for call_id, texts in self._subagent_texts.items():

@@ -6,14 +6,15 @@ from typing import Any
 
 from threadhost.api import Client
 from threadhost.frontends.hello import Hello
+from threadhost.frontends.relayed import RelayedPeer
 from threadhost.jsonvalues import Json
 from threadhost.remote.path_map import PathMap
-from threadhost.rpc.peer import Peer, Request
+from threadhost.rpc.peer import Request
 from threadhost.rpc.stream import BufferedStream
 from threadhost.tasks import Tasks
 
 
-class AcpClient(Peer):
+class AcpClient(RelayedPeer):
     """The peer of one ACP connection. `identity` is how the rest of the host knows it."""
 
     def __init__(

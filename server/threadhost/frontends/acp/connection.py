@@ -8,7 +8,7 @@ from threadhost import __version__
 from threadhost.api import Api
 from threadhost.codec import WIRE
 from threadhost.errors import HostError
-from threadhost.frontends.acp import commands, login, params, shapes
+from threadhost.frontends.acp import carrying_on, commands, login, params, shapes
 from threadhost.frontends.acp.client import AcpClient
 from threadhost.frontends.acp.history import History, is_outside
 from threadhost.frontends.acp.session import ClientSession
@@ -44,6 +44,7 @@ class AcpConnection:
         self._threads = api.threads
         self._agent_option: str | None = hello.options.get("agent")
         self._sessions: dict[str, ClientSession] = {}
+        self._lost: set[str] = set()
         self._history = History(api, self._client.identity, self._agent_option, hello.cwd)
         self._warnings = list(api.warnings)
         self._methods: dict[str, tuple[type, Callable[[Any], Any]]] = {
@@ -58,6 +59,7 @@ class AcpConnection:
             "session/prompt": (params.Prompt, self._prompt),
             "session/set_mode": (params.SetMode, self._set_mode),
             "session/set_config_option": (params.SetOption, self._set_option),
+            carrying_on.METHOD: (params.CarryOn, self._carry_on),
         }
 
     async def run(self) -> None:
@@ -88,6 +90,7 @@ class AcpConnection:
         for session in [it for it in self._sessions.values() if it.thread_id == thread_id]:
             session.remark("This thread has been deleted.")
             self._drop(session.id)
+            self._lost.add(session.id)
 
     def _warn(self, message: str) -> None:
         """With no session open, it waits for the next."""
@@ -102,6 +105,7 @@ class AcpConnection:
         client, info, agent = self._client, request.client_info or {}, self._agent_option or self._api.agents.default
         client.capabilities = request.client_capabilities or {}
         client.identity.name = next((name for key in ("title", "name") if isinstance(name := info.get(key), str)), None)
+        carrying_on.note_greeting(client, request)
         client.is_zed = info.get("name") == "zed"
         return {
             "protocolVersion": 1,
@@ -146,6 +150,14 @@ class AcpConnection:
             return self._import(request, lambda session: finished(self._skipped(session)))
         return self._skipped(self._open(request.session_id, request.session_id, request))
 
+    def _carry_on(self, request: params.CarryOn) -> Reply | Json:
+        """The client gets the turns that began while it had no host."""
+        if not self._api.reader.find(request.thread_id):
+            carrying_on.SessionNote(self._client, request.session_id, request.thread_id, request).forget()
+            self._lost.add(request.session_id)
+            return {}
+        return self._skipped(self._open(request.session_id, request.thread_id, request), request.last_turn)
+
     async def _import(self, request: params.OpenSession, show: Callable[[ClientSession], Awaitable[Reply]]) -> Reply:
         thread_id = await self._history.thread_id(request.session_id, request.cwd)
         return await show(self._open(request.session_id, thread_id, request))
@@ -160,19 +172,19 @@ class AcpConnection:
                 self._drop(session.id)
             raise
 
-    def _skipped(self, session: ClientSession) -> Reply:
-        session.skip_history()
+    def _skipped(self, session: ClientSession, up_to_turn: int | None = None) -> Reply:
+        session.skip_history(up_to_turn)
         return self._opened(session)
 
-    def _offer(self, thread: Thread, request: params.NewSession | params.OpenSession) -> None:
+    def _offer(self, thread: Thread, request: params.Setup) -> None:
         """Note what this client's agents are started with."""
         self._client.identity.mcp_servers[thread.id] = request.mcp_servers
         self._client.identity.folders = [thread.cwd, *request.additional_directories]
 
-    def _open(self, session_id: str, thread_id: str, request: params.NewSession | params.OpenSession) -> ClientSession:
+    def _open(self, session_id: str, thread_id: str, request: params.Setup) -> ClientSession:
         thread = self._api.reader.thread(thread_id)
         self._drop(session_id)
-        session = ClientSession(self._client, self._api, session_id, thread_id, commands.OFFERED)
+        session = ClientSession(self._client, self._api, session_id, thread_id, request, commands.OFFERED)
         self._sessions[session_id] = session
         self._offer(thread, request)
         self._client.identity.shown_thread = thread_id
@@ -209,6 +221,7 @@ class AcpConnection:
     def _drop(self, session_id: str) -> None:
         if session := self._sessions.pop(session_id, None):
             session.close()
+            session.note.forget()
             identity = self._client.identity
             identity.mcp_servers.pop(session.thread_id, None)
             if identity.shown_thread == session.thread_id:
@@ -217,6 +230,8 @@ class AcpConnection:
     def _session(self, request: params.SessionRef) -> ClientSession:
         if session := self._sessions.get(request.session_id):
             return session
+        if request.session_id in self._lost:
+            raise HostError("notFound", "This thread has been deleted. Start a new one.")
         raise HostError("notFound", f"Session {request.session_id!r} is not open; load or resume it first")
 
     # Working

@@ -8,6 +8,7 @@ from collections.abc import Iterable, Iterator
 
 from threadhost.frontends.acp import shapes
 from threadhost.frontends.acp.calls import CallEncoder
+from threadhost.frontends.relayed import HOST_ENDED
 from threadhost.jsonvalues import Json
 from threadhost.model.content import PlanItem
 from threadhost.model.events import Append, EntryEvent, Event, ThreadEvent, TurnEvent
@@ -29,6 +30,8 @@ class UpdateEncoder:
     ) -> None:
         # The client shows its own prompts, and learns of their ends from the response.
         self.own_turns: set[str] = set()
+        self.last_turn = -1
+        """The index of the newest turn that the client has seen begin."""
         self._own_commands = own_commands
         self._booleans = booleans
         self._thread: dict[str, Json] = {}
@@ -77,10 +80,21 @@ class UpdateEncoder:
         """The list that `thread` last told, once more."""
         return {"sessionUpdate": "available_commands_update"} | self._thread["available_commands_update"]
 
+    def farewell(self) -> list[Json]:
+        """The updates that leave nothing in progress, should the host end now."""
+        updates = self._calls.failures()
+        if self._working:
+            updates.append(shapes.host_message(f"{self._working}-end", HOST_ENDED))
+            updates += [shapes.plan(self._plan)] if self._marks_work else []
+        return updates
+
     def _begin(self, turn: Turn) -> Iterable[Json]:
         """A queued prompt would cut into the answer before it, so it is shown when its turn starts."""
         withdrawn = turn.status == "cancelled" and turn.started_at is None
-        if turn.id in self._begun or turn.id in self.own_turns or turn.status == "queued" or withdrawn:
+        if turn.id in self._begun or turn.status == "queued" or withdrawn:
+            return ()
+        self.last_turn = max(self.last_turn, turn.index)
+        if turn.id in self.own_turns:
             return ()
         self._begun.add(turn.id)
         if turn.origin == "agent":

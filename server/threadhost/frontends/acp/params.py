@@ -28,10 +28,16 @@ def _servers(_: object, __: object, servers: list[Json]) -> None:
 
 
 @frozen(kw_only=True)
-class NewSession:
-    cwd: str
+class Setup:
+    """What a session's agent is started with."""
+
     mcp_servers: list[Json] = field(factory=list, validator=_servers)
     additional_directories: list[str] = field(factory=list)
+
+
+@frozen(kw_only=True)
+class NewSession(Setup):
+    cwd: str
 
 
 @frozen(kw_only=True)
@@ -46,10 +52,17 @@ class SessionRef:
 
 
 @frozen(kw_only=True)
-class OpenSession(SessionRef):
+class OpenSession(Setup):
+    session_id: str
     cwd: str | None = None
-    mcp_servers: list[Json] = field(factory=list, validator=_servers)
-    additional_directories: list[str] = field(factory=list)
+
+
+@frozen(kw_only=True)
+class CarryOn(OpenSession):
+    """A session that was open when the last host ended."""
+
+    thread_id: str
+    last_turn: int
 
 
 @frozen(kw_only=True)

@@ -11,14 +11,15 @@ import anyio
 from threadhost.api import Api
 from threadhost.api.clients import Subscription
 from threadhost.errors import HostError
-from threadhost.frontends.acp import shapes
+from threadhost.frontends.acp import params, shapes
 from threadhost.frontends.acp.asking import ask_permission, ask_question
+from threadhost.frontends.acp.carrying_on import SessionNote
 from threadhost.frontends.acp.client import AcpClient
 from threadhost.frontends.acp.encoder import UpdateEncoder
 from threadhost.frontends.dialogs import Dialogs
 from threadhost.jsonvalues import Json
 from threadhost.model.content import ContentBlock
-from threadhost.model.events import Batch, EntryEvent, Event, ThreadEvent, TurnEvent
+from threadhost.model.events import Append, Batch, EntryEvent, Event, ThreadEvent, TurnEvent
 from threadhost.model.thread import Ask, Permission, Question, Thread, ToolCall, Turn
 from threadhost.rpc.errors import PeerGone, RpcError
 
@@ -29,12 +30,15 @@ class ClientSession:
     Its `id` is its thread's, unless it was opened as an outside session.
     """
 
-    def __init__(self, client: AcpClient, api: Api, session_id: str, thread_id: str, commands: list[Json]) -> None:
+    def __init__(
+        self, client: AcpClient, api: Api, session_id: str, thread_id: str, setup: params.Setup, commands: list[Json]
+    ) -> None:
         self.id = session_id
         self.client = client
         self.api = api
         self.thread_id = thread_id
         self.dialogs = Dialogs(self._ask, self.remark, client.tasks)
+        self.note = SessionNote(client, session_id, thread_id, setup)
         self._reader = api.reader
         self._encoder = UpdateEncoder(commands, client.shows_booleans, client.shows_terminals, client.is_zed)
         self._seq = self._reader.seq(thread_id)
@@ -63,13 +67,22 @@ class ClientSession:
             with contextlib.suppress(HostError):  # the history is worth showing all the same, and a prompt says why
                 await self.api.threads.prepared(self.client.identity, self.thread_id)
 
-    def skip_history(self) -> None:
-        """Count as told whatever could still be added to, except the open calls, which `follow` announces."""
+    def skip_history(self, up_to_turn: int | None = None) -> None:
+        """Count as told whatever could still be added to, except the open calls, which `follow` announces.
+
+        The turns after the one with that index are sent.
+        """
+        missed: list[list[Event]] = []
         for turn, entries in self._reader.history(self.thread_id, newest_first=True):
+            if up_to_turn is not None and turn.index > up_to_turn:
+                missed.append([*map(EntryEvent, entries), TurnEvent(turn)])
+                continue
             closed = [entry for entry in entries if not (isinstance(entry, ToolCall) and entry.open)]
             list(self._encoder.tell([*map(EntryEvent, closed), TurnEvent(turn)]))
             if turn.ended and turn.started_at:
-                return
+                break
+        for events in reversed(missed):
+            self._send(self._encoder.tell(events))
 
     def follow(self) -> None:
         if self._closed:
@@ -148,6 +161,8 @@ class ClientSession:
 
     def _tell(self, events: list[Event]) -> None:
         self._send(self._encoder.tell(events))
+        if self.client.notes.active and not (self._closed or all(isinstance(event, Append) for event in events)):
+            self.note.update(self._encoder.last_turn, self._encoder.farewell())
         for event in events:
             if isinstance(event, EntryEvent) and isinstance(event.entry, Ask):
                 self.dialogs.update(event.entry)
@@ -174,9 +189,9 @@ class ClientSession:
             self.api.turns.answer(self.thread_id, entry.id, *answer)
 
     async def _read_file(self, path: Path) -> str | None:
-        params = {"sessionId": self.id, "path": str(path)}
+        wanted = {"sessionId": self.id, "path": str(path)}
         try:
-            reply = await self.client.request("fs/read_text_file", params, withdraw=True)
+            reply = await self.client.request("fs/read_text_file", wanted, withdraw=True)
         except (RpcError, PeerGone):
             return None
         content = reply.get("content") if isinstance(reply, dict) else None

@@ -22,6 +22,7 @@ from threadhost.frontends.lsp import (
     turns,
     worktrees,
 )
+from threadhost.frontends.lsp.carrying_on import CarryingOn
 from threadhost.frontends.lsp.methods import Methods
 from threadhost.frontends.lsp.server import EditorServer
 from threadhost.rpc.framing import FramingError
@@ -86,6 +87,7 @@ async def serve(stream: BufferedStream, hello: Hello, api: Api) -> None:
     async with open_tasks() as tasks:
         ls = EditorServer(stream, hello, api, tasks, ALL_METHODS)
         ls.on_join = lambda: _join(ls)
+        ls.peer.after_message = CarryingOn(ls).note
         with ls.cleanup:
             try:
                 await ls.peer.run()

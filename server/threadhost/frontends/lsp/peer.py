@@ -15,12 +15,13 @@ from pygls.exceptions import JsonRpcException
 from threadhost import jsontext
 from threadhost.codec import WIRE
 from threadhost.errors import HostError, as_host_error
+from threadhost.frontends.relayed import RelayedPeer
 from threadhost.jsonvalues import Json
 from threadhost.remote.path_map import PathMap
 from threadhost.rpc import errors
 from threadhost.rpc.errors import RpcError
 from threadhost.rpc.framing import HeaderFramer, Oversized
-from threadhost.rpc.peer import Dialect, Peer
+from threadhost.rpc.peer import Dialect
 
 REQUEST_FAILED = -32803
 _CODES = {"invalidParams": errors.INVALID_PARAMS, "tooLarge": errors.INVALID_REQUEST, "internal": errors.INTERNAL_ERROR}
@@ -38,12 +39,13 @@ def plain(value: Any) -> Any:
     return lsp_converter().unstructure(value) if type(value).__module__ == types.__name__ else WIRE.dump(value)
 
 
-class LspPeer(Peer):
-    """`before_message` sees each message before its paths are mapped."""
+class LspPeer(RelayedPeer):
+    """`before_message` and `after_message` see each message as the editor sent it, with its paths unmapped."""
 
     dialect = Dialect(HeaderFramer, types.CANCEL_REQUEST, "id")
     path_map = PathMap()
     before_message: Callable[[Json], None]
+    after_message: Callable[[Json], None]
     _asked = itertools.count(1)
 
     def notify(self, method: str, params: Any) -> None:
@@ -72,11 +74,12 @@ class LspPeer(Peer):
     def on_message(self, message: Json) -> None:
         try:
             self.before_message(message)
-            message = self.path_map.to_host(message)
+            mapped = self.path_map.to_host(message)
         except Exception as error:
             self._drop(message.get("id"), error)
         else:
-            super().on_message(message)
+            super().on_message(mapped)
+            self.after_message(message)
 
     def on_oversized(self, message: Oversized) -> None:
         self._drop(message.id, HostError("tooLarge", message.reason))

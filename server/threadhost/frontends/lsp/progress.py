@@ -7,6 +7,7 @@ from typing import Any
 from lsprotocol import types
 
 from threadhost.frontends.lsp.server import EditorServer
+from threadhost.frontends.relayed import notification
 from threadhost.model.thread import Thread
 
 _LABELS = {"installing": "Installing", "starting": "Starting", "running": "Working", "waiting": "Waiting for you"}
@@ -50,3 +51,8 @@ class Progress:
 
     def _send(self, value: dict[str, str]) -> None:
         self._peer.notify(types.PROGRESS, {"token": self._token, "value": value})
+        if value["kind"] == "begin":
+            end = notification(types.PROGRESS, {"token": self._token, "value": {"kind": "end"}})
+            self._peer.notes.keep(f"progress {self._token}", farewell=[end])
+        elif value["kind"] == "end":
+            self._peer.notes.forget(f"progress {self._token}")
