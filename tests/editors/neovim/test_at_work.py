@@ -3,8 +3,15 @@
 import pytest
 
 from editors.neovim.driver import tool_call
+from support.scripted.turn import OPTIONS
 from support.scripts import script
 from support.waiting import until
+
+SUBAGENT = [
+    ["update", "subagent_update", {"sessionId": "kid", "state": {"state": "running"}}],
+    ["update", "session_message", {"recipientSessionId": "kid", "content": [{"type": "text", "text": "Look around"}]}],
+]
+IDLE = ["update", "subagent_update", {"sessionId": "kid", "state": {"state": "idle"}}]
 
 
 def test_sending_during_a_turn_steers_it_and_another_key_queues(host, nvim):
@@ -67,17 +74,12 @@ def test_a_job_that_cannot_be_stopped_ends_when_the_agent_is_released(host, nvim
 
 
 def test_a_subagent_s_work_stands_under_its_call(host, nvim):
-    def state(state):
-        return ["update", "subagent_update", {"sessionId": "kid", "state": state}]
-
     def says(text):
         return ["child_update", "kid", "agent_message_chunk", {"content": {"type": "text", "text": text}}]
 
-    task = {"recipientSessionId": "kid", "content": [{"type": "text", "text": "Look around"}]}
-    begin = [state({"state": "running"}), ["update", "session_message", task], says("It is\n"), ["say", "Mean"]]
     call = ["child_update", "kid", *tool_call("c", "Read", status="completed", rawInput="a.py")[1:]]
     nvim.enter("new codex")
-    nvim.start(*begin, ["gate", "g"], says("here."), call, ["say", "while."], state({"state": "idle"}))
+    nvim.start(*SUBAGENT, says("It is\n"), ["say", "Mean"], ["gate", "g"], says("here."), call, ["say", "while."], IDLE)
     nvim.shows("● Subagent: Look around")
     nvim.shows("\n  It is\n\nMean")
     host.open_gate("g")
@@ -85,16 +87,15 @@ def test_a_subagent_s_work_stands_under_its_call(host, nvim):
     assert nvim.conversation().endswith("\n  It is\n  here.\n\n  ✓ Read\n  ```\n  a.py\n  ```\n\nMeanwhile.")
 
 
-def test_a_call_that_turns_out_to_be_a_subagent_s_moves_under_it(nvim):
-    thread = nvim.enter()
-    turn = nvim.play(tool_call("a", "Task"), ["say", "Between."], tool_call("b", "Read"))
-    parent, call = sorted(
-        (it for it in nvim.lua("require('threadhost.threads').current().state.entries").values() if "title" in it),
-        key=lambda entry: entry["index"],
-    )
-    event = {"type": "entry", "entry": call | {"parentId": parent["id"], "turnId": turn["id"]}}
-    nvim.lua("require('threadhost.threads').apply(...)", {"threadId": thread, "seq": 99, "events": [event]})
-    until(lambda: nvim.conversation().endswith("Task\n  ⊘ Read\n\nBetween."), "the move")
+def test_a_subagent_s_approval_waits_at_the_end_and_moves_under_it_once_answered(nvim):
+    call = ["child_update", "kid", *tool_call("b", "Read")[1:]]
+    ask = {"sessionId": "kid", "toolCall": {"toolCallId": "b"}, "options": OPTIONS}
+    nvim.enter("new codex")
+    nvim.start(*SUBAGENT, call, ["say", "Between."], ["request", "session/request_permission", ask], IDLE)
+    nvim.shows("\nBetween.\n\n? Read\nAsked by the subagent: Look around\n1. Allow")
+    nvim.keys("ga")
+    nvim.ended(1)
+    assert nvim.conversation().endswith(" Read\n  » Allow: Read\n\nBetween.")
 
 
 def test_a_retry_shows_while_it_lasts_and_a_failure_folds_its_detail(host, nvim):

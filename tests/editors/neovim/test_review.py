@@ -81,10 +81,12 @@ def test_unsaved_text_blocks_the_revert_of_its_file(nvim, changed):
 
 def test_with_no_turn_under_the_cursor_the_last_that_changed_files_is_meant(nvim, changed):
     nvim.play(["say", "Only talk."])
+    sizes = nvim.lua("vim.fn.winrestcmd()")
     nvim.command("Threadhost revert")
     nvim.report("Cancel")
     assert "Turn 1: " in nvim.lua("vim.wo.winbar")
     nvim.take("Cancel")
+    nvim.wait("vim.fn.winrestcmd() == ...", sizes)
     nvim.command("Threadhost! revert")
     nvim.notified("Changed a.py and removed b.txt")
 

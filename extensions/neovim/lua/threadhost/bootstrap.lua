@@ -49,6 +49,7 @@ threads.shown = branch_status.refresh
 
 function threads.drawn(view)
   attention.drawn(view)
+  branch_status.drawn(view)
   status.redraw()
   vim.api.nvim_exec_autocmds('User', { pattern = 'ThreadhostChanged', modeline = false, data = view.state.thread })
 end
@@ -67,9 +68,6 @@ connection.hooks = {
       end
       if attention.changed(params.threadId or params.thread.id, params.thread) then
         refresh.soon()
-        branch_status.refresh(
-          params.thread and params.thread.status == 'idle' and threads.views[params.thread.id] or nil
-        )
       end
       status.redraw()
     end,
@@ -79,9 +77,7 @@ connection.hooks = {
     ['threadhost/review/changed'] = function(params)
       refresh.soon()
       review.refresh(params.threadId)
-      if vim.tbl_get(threads.views, params.threadId, 'state', 'thread', 'status') == 'idle' then
-        branch_status.refresh(threads.views[params.threadId])
-      end
+      branch_status.refresh(threads.views[params.threadId])
     end,
     ['threadhost/comment/changed'] = function(params)
       comments.changed(params.threadId, params.comments)

@@ -66,14 +66,15 @@ end
 ---@return string[]
 local function details(thread)
   local label = { settings.mode_name(thread) }
-  for _, option in ipairs(thread.options) do
-    label[#label + 1] = option.category == 'model' and settings.value_name(option) or nil
-  end
   local usage = thread.usage
   if usage and usage.used and (usage.size or 0) > 0 then
     table.insert(label, ('%d%% of context'):format(100 * usage.used / usage.size))
   end
   label[#label + 1] = text.cost(thread)
+  -- Last, as it is the longest, and a narrow bar is cut at its end.
+  for _, option in ipairs(thread.options) do
+    label[#label + 1] = option.category == 'model' and settings.value_name(option) or nil
+  end
   return label
 end
 

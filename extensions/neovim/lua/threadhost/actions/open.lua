@@ -147,7 +147,7 @@ function M.go_to(view, turn_id, entry_id)
   if line then
     vim.api.nvim_set_current_win(assert(panel.window('conversation')))
     vim.api.nvim_win_set_cursor(0, { line, 0 })
-    vim.cmd('normal! zvzz')
+    vim.cmd(entry_id and 'normal! zvzz' or 'normal! zt')
   end
 end
 

@@ -45,8 +45,7 @@ end
 ---@param accept? async fun(body: string)
 ---@return string
 function M.write(options, accept)
-  local buf = scratch.create(('text/%d'):format(vim.uv.hrtime()))
-  vim.bo[buf].bufhidden = 'wipe'
+  local buf = scratch.temporary('text')
   vim.api.nvim_buf_set_lines(buf, 0, -1, true, text.lines(options.default or ''))
   local win = open_window(buf, options)
   local resume ---@type fun(body?: string)

@@ -176,7 +176,7 @@ function Conversation:draw()
   vim.bo[self.buf].modifiable = true
   for position = #old_parts, 1, -1 do
     local key = old_parts[position].key
-    -- An entry that turns out to be a subagent's moves up, with whatever is nested in it.
+    -- An entry moves under a subagent's call once it is answered, or is known to belong there.
     local moved = depths[key] ~= old_parts[position].depth
     stale[key] = stale[key] or moved
     if moved or (stale[key] and self.drawn[key].fold) then

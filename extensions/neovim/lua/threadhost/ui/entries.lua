@@ -135,6 +135,10 @@ function draw.permission(block, entry, state)
   if pending then
     block:text('? ' .. title, nil, 'ThreadhostWaiting')
     block.target = { entry = entry }
+    local subagent = state.entries[entry.parentId or call and call.parentId]
+    if subagent then
+      block:line('Asked by the subagent: ' .. text.shorten(subagent.title, 100), 'ThreadhostMuted')
+    end
   else
     local reason = entry.reason and (' ("%s")'):format(entry.reason) or ''
     block:line(('» %s%s: %s'):format(answers.given(entry), reason, text.shorten(title, 200)), 'ThreadhostMuted')

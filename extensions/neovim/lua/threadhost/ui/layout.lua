@@ -37,6 +37,17 @@ local function compact(entry)
     or (entry.kind == 'permission' and not State.is_pending_input(entry))
 end
 
+---The id of the subagent's call to draw an entry under. What waits for an answer stays at the end, where it is seen.
+---@param state threadhost.State
+---@param entry protocol.Entry
+---@return string?
+local function parent_of(state, entry)
+  if State.is_pending_input(entry) then
+    return nil
+  end
+  return entry.parentId or (state.entries[entry.toolCallId] or {}).parentId
+end
+
 ---A turn's entries in the order of drawing: a subagent's follow its call, if that is in the same turn.
 ---@param state threadhost.State
 ---@param ids string[]
@@ -45,7 +56,7 @@ local function nested(state, ids)
   local roots, children, ordered = {}, {}, {}
   for _, id in ipairs(ids) do
     local entry = state.entries[id]
-    table.insert(children[entry.parentId] or roots, entry)
+    table.insert(children[parent_of(state, entry)] or roots, entry)
     children[id] = {}
   end
   ---@param entry protocol.Entry
@@ -57,7 +68,7 @@ local function nested(state, ids)
     end
   end
   for _, entry in ipairs(roots) do
-    add(entry, entry.parentId and 1 or 0)
+    add(entry, parent_of(state, entry) and 1 or 0)
   end
   return ordered
 end

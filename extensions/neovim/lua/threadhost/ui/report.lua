@@ -19,10 +19,21 @@ Report.__index = Report
 ---@return threadhost.Report
 function Report.new(title)
   local self = setmetatable({ origin = vim.api.nvim_get_current_win(), length = 0 }, Report)
-  self.buf = scratch.create(('report/%d'):format(vim.uv.hrtime()))
-  vim.bo[self.buf].bufhidden, vim.bo[self.buf].modifiable = 'wipe', false
+  self.buf = scratch.temporary('report')
+  vim.bo[self.buf].modifiable = false
   vim.cmd('stopinsert')
+  local sizes, others = vim.fn.winrestcmd(), vim.api.nvim_tabpage_list_wins(0)
   self.win = vim.api.nvim_open_win(self.buf, true, { split = 'below', win = -1, height = 3 })
+  vim.api.nvim_create_autocmd('WinClosed', {
+    pattern = tostring(self.win),
+    once = true,
+    -- Neovim would give all of this window's lines to the prompt above it.
+    callback = vim.schedule_wrap(function()
+      if vim.deep_equal(others, vim.api.nvim_tabpage_list_wins(0)) then
+        vim.cmd(sizes)
+      end
+    end),
+  })
   scratch.set_window_options(self.win, {
     wrap = true,
     linebreak = true,

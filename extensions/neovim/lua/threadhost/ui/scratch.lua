@@ -16,6 +16,15 @@ function M.create(name)
   return buf
 end
 
+---A buffer that is wiped when its window closes. Several may have the same `kind`.
+---@param kind string
+---@return integer buf
+function M.temporary(kind)
+  local buf = M.create(('%s/%d'):format(kind, vim.fn.bufnr('$') + 1))
+  vim.bo[buf].bufhidden = 'wipe'
+  return buf
+end
+
 ---Replace the text of a buffer that the user may not edit.
 ---@param buf integer
 ---@param lines string[]

@@ -5,6 +5,9 @@ local threads = require('threadhost.threads')
 
 local M = {}
 
+---@type table<threadhost.View, true>, table<threadhost.View, true>
+local stale, loading = setmetatable({}, { __mode = 'k' }), {}
+
 ---@async
 ---@param view threadhost.View
 ---@return protocol.WorktreeStatus
@@ -15,11 +18,34 @@ function M.load(view)
   return status
 end
 
+---Ask again, one request at a time. While a turn runs, that waits for its end.
 ---@param view? threadhost.View
 function M.refresh(view)
   local worktree = view and view.state.thread.worktree
-  if worktree and not worktree.removed and connection.status == 'ready' then
-    task.run(task.try, M.load, view)
+  if not (view and worktree) or worktree.removed then
+    return
+  end
+  stale[view] = true
+  if not loading[view] and view.state.thread.status == 'idle' and connection.status == 'ready' then
+    stale[view], loading[view] = nil, true
+    ---@async
+    task.run(function()
+      task.try(M.load, view)
+      loading[view] = nil
+      if stale[view] then
+        M.refresh(view)
+      end
+    end)
+  end
+end
+
+---Drop what is known once a turn runs, and ask again when it has ended.
+---@param view threadhost.View
+function M.drawn(view)
+  if view.state.thread.status ~= 'idle' then
+    stale[view], view.state.branch_summary = true, nil
+  elseif stale[view] then
+    M.refresh(view)
   end
 end
 
