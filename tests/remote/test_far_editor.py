@@ -31,6 +31,7 @@ def test_the_path_map_covers_documents_edits_locations_and_tool_arguments(host):
     here, there = workspace / "a b.py", mine / "a b.py"
     here.write_text("saved")
     editor.open_file(there, "unsaved")
+    editor.send(method="threadhost/document/state", params={"uri": there.as_uri(), "modified": True})
     view = editor.create()
     diff = {"type": "diff", "path": str(here), "newText": str(here)}
     editor.play(

@@ -25,18 +25,30 @@ class ClientsApi:
 
     @property
     def all(self) -> list[Client]:
-        """Oldest first."""
-        return list(self._clients)
+        """Those that answer, oldest first."""
+        return [client for client in self._clients if not client.silent]
 
     @contextlib.contextmanager
     def connected(self, client: Client) -> Iterator[None]:
         """Count a client as connected. Close its subscriptions only after leaving, so that its drafts can wait."""
         self._clients.append(client)
+        self._disconnect_replaced()
         try:
             yield
         finally:
             self._clients.remove(client)
             self._drafts.client_left(client)
+
+    def set_silent(self, client: Client, silent: bool) -> None:
+        """A silent client keeps its subscriptions, drafts and unsaved text, since it may only be busy or suspended."""
+        client.silent = silent
+        self._disconnect_replaced()
+
+    def _disconnect_replaced(self) -> None:
+        """A window that has connected again will not speak on its old link, whose unsaved text is out of date."""
+        for old in [client for client in self._clients if client.silent]:
+            if any(newer.id == old.id for newer in self._clients[self._clients.index(old) + 1 :]):
+                old.disconnect()
 
     def first_page(self, thread_id: str, after_seq: int | None) -> Page:
         """The newest turns, or all that changed after a cursor."""

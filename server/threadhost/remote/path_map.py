@@ -94,12 +94,12 @@ class PathMap:
 
     def __init__(self, pairs: Iterable[tuple[str, str]] = ()) -> None:
         folders = [(_Folder(editor), _Folder(host)) for editor, host in pairs]
-        self._empty = not folders
+        self._host_folders = [host for _, host in folders]
         self._inward = _Direction(folders)
         self._outward = _Direction((host, editor) for editor, host in folders)
 
     def __bool__(self) -> bool:
-        return not self._empty
+        return bool(self._host_folders)
 
     @classmethod
     def from_json(cls, pairs: object) -> Self:
@@ -113,6 +113,10 @@ class PathMap:
 
     def host_path(self, path: str) -> str:
         return self._inward.path(path)
+
+    def covers(self, host_path: str) -> bool:
+        """Whether the editor may have a copy of its own of this file, and not the host's."""
+        return any(folder.below(host_path) is not None for folder in self._host_folders)
 
     def to_editor(self, message: Any) -> Any:
         """A JSON-RPC message from the host, as the editor must see it. The original is left as it was."""

@@ -68,6 +68,7 @@ class Peer:
         self.stream = stream
         self.tasks = tasks
         self.closed = False
+        self.received_bytes = 0
         self._on_request = on_request
         self._on_notification = on_notification
         self._framer = self.dialect.framer()
@@ -84,6 +85,7 @@ class Peer:
             self.hang_up()
 
     def feed(self, data: bytes) -> None:
+        self.received_bytes += len(data)
         for body in self._framer.feed(data):
             if not self.closed:
                 self._receive(body)

@@ -47,7 +47,7 @@ class ThreadActor:
         self.buffer = WriteBuffer(context.committer, self.id, stored.seq, self._on_write_failure)
         self.state = state = ThreadState(stored, self.buffer.emit)
         self.subscriptions: list[Subscription] = []
-        self.pending = PendingInput(state, context.config, lambda: any(s.client.attended for s in self.subscriptions))
+        self.pending = PendingInput(state, context.config, lambda: any(s.client.has_person for s in self.subscriptions))
         self.session_record = record = SessionRecord(state)
         self.prompts = PromptBuilder(state, record, self.reader)
         self.translator = UpdateTranslator(

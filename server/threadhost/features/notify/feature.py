@@ -123,7 +123,8 @@ class Notifier:
         return config.command is not None and event in config.events and not self._threads.closing
 
     def _is_looked_at(self, thread_id: str) -> bool:
-        return any(it in self._focused and it.shown_thread == thread_id for it in self._threads.clients)
+        answering = (it for it in self._threads.clients if not it.silent)
+        return any(it in self._focused and it.shown_thread == thread_id for it in answering)
 
     def _outcome(self, thread: Thread, turn: Turn) -> str:
         if turn.error:

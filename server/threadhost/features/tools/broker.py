@@ -126,14 +126,15 @@ class Broker:
         self._offers[editor] = offer
         self._advance()
 
-    def editor_left(self, editor: str) -> None:
+    def editor_left(self, editor: str, may_answer: bool = False) -> None:
+        """One that `may_answer` has only fallen silent. It keeps the writes that it has, and their full time."""
         self._offers.pop(editor, None)
         for job in [job for job in self.jobs.values() if job.stage == "running" and job.editor == editor]:
             if job.invocation is None:
                 self._drop(job)
             elif job.read_only:
                 self._move(job, "ready")
-            else:
+            elif not may_answer:
                 self._move(job, "orphaned")
                 self._emit(Deadline(job, "editor"))
         self._advance()

@@ -27,6 +27,7 @@ class Editor:
     tools: dict[str, Tool] = field(factory=dict)
     key: str = field(factory=lambda: uuid.uuid4().hex)
     left_at: float = math.inf
+    silent: bool = False
 
     @property
     def offer(self) -> Offer:

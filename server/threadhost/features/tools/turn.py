@@ -58,10 +58,12 @@ class TurnTools:
         return bool(known and known.read_only)
 
     def editor_changed(self, editor: Editor) -> None:
-        if editor.run and editor.covers(self.thread.state.thread.cwd):
-            self.broker.editor_arrived(editor.key, editor.offer)
-        else:
+        if not (editor.run and editor.covers(self.thread.state.thread.cwd)):
             self.broker.editor_left(editor.key)
+        elif editor.silent:
+            self.broker.editor_left(editor.key, may_answer=True)
+        else:
+            self.broker.editor_arrived(editor.key, editor.offer)
 
     def invoke(self, agent_id: str | None, tool: str, arguments: Json) -> asyncio.Future[Json]:
         """Cancel the future to withdraw the call."""

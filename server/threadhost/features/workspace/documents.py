@@ -9,6 +9,7 @@ from pathlib import Path
 
 from attrs import frozen
 
+from threadhost.errors import HostError
 from threadhost.features.workspace import disk
 from threadhost.features.workspace.text import apply_change, keep_line_ends, split_lines, with_lf
 from threadhost.jsonvalues import Json
@@ -38,15 +39,28 @@ class Document:
 
     LSP does not say whether a buffer is modified, nor that a change was a reload. So a buffer counts as saved
     for as long as it holds the text that it had when it last equalled the disk.
+
+    A `mapped` buffer may come from another copy of the file, so it also counts as saved with the text that it was
+    opened with.
     """
 
-    def __init__(self, uri: str, path: Path, text: str, version: int, encoding: str, apply: ApplyEdits | None) -> None:
+    def __init__(
+        self,
+        uri: str,
+        path: Path,
+        text: str,
+        version: int,
+        encoding: str,
+        apply: ApplyEdits | None,
+        mapped: bool = False,
+    ) -> None:
         self.uri, self.version, self.encoding, self.apply = uri, version, encoding, apply
         self.path = Path(os.path.realpath(path))
         self.text = text
         self.changed_at = time.monotonic()
         self.awaiting_edit = False
-        self.saved_text = ""
+        self.mapped = mapped
+        self.saved_text = _comparable(text) if mapped else ""
         self._lines = split_lines(text)
         self._changed = asyncio.Event()
         self._disk_stamp: tuple[int, int, int] | None = None
@@ -63,6 +77,11 @@ class Document:
     def modified(self) -> bool:
         self._compare_with_disk()
         return _comparable(self.text) != self.saved_text
+
+    @property
+    def is_other_copy(self) -> bool:
+        """Whether the buffer is saved, but somewhere else and with another text than the host's file has."""
+        return self.mapped and not self.modified and self.saved_text != self._disk_text
 
     def overtaken_since(self, moment: float) -> bool:
         """Whether the file has been changed since then behind unsaved text, so that saving would undo that."""
@@ -83,10 +102,17 @@ class Document:
     def mark_saved(self) -> None:
         self.saved_text = _comparable(self.text)
 
+    def mark_unsaved(self) -> None:
+        """The editor says that it has unsaved text. Unless the host has seen that typed, all that differs counts."""
+        if not self.modified:
+            self.saved_text = self._disk_text
+
     def saved_by_editor(self) -> Save | None:
         """The editor has written the buffer to the disk. Returns the edit that the user made with that, if any."""
         self._compare_with_disk()
         self.mark_saved()
+        if self.is_other_copy:
+            return None
         # Even if the last didChange came after the write, the base has moved on only once for this save.
         before = self._earlier_base if self._base_stamp == self._disk_stamp else self._base
         if self._base_stamp != self._disk_stamp and self._stored:  # overwritten already
@@ -178,6 +204,14 @@ class Buffers:
         top = os.path.realpath(folder)
         inside = (item for item in self._documents.items() if item[0].is_relative_to(top))
         return {str(path.relative_to(top)) for path, documents in inside if any(it.modified for it in documents)}
+
+    async def read_saved(self, path: str) -> str:
+        """A file's text on the host's disk."""
+        if not os.path.isabs(path):
+            raise HostError("invalidParams", f"path must be absolute, and {path!r} is not")
+        if (stored := await asyncio.to_thread(disk.load, Path(path))) is None:
+            raise HostError("notFound", f"The host has no file {path}.")
+        return stored.text
 
     def report(self, save: Save | None) -> None:
         if save:

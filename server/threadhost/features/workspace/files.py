@@ -54,7 +54,7 @@ class Files:
             replaces = any(_lines(held.text) - _lines(held.saved_text) - _lines(content) for held in unsaved)
             typed = [document.taken_over_by_agent(content) for document in documents]
             # The buffer goes first: an editor that had already reloaded the file would make the change twice.
-            for document in unsaved or [document for document in documents if document.apply][:1]:
+            for document in unsaved or [it for it in documents if it.apply and not it.is_other_copy][:1]:
                 await self._edit(document, content.removeprefix(disk.BOM))
             await asyncio.to_thread(disk.replace, path, data)
             self._buffers.report(next(filter(None, typed), None))

@@ -12,6 +12,7 @@ from threadhost.frontends.lsp import (
     documents,
     forks,
     overview,
+    presence,
     review,
     sessions,
     standard,
@@ -45,6 +46,7 @@ MODULES = (
     worktrees,
     sessions,
     overview,
+    presence,
     standard,
 )
 TABLES = [module.METHODS for module in MODULES]

@@ -1,7 +1,8 @@
-"""Document sync, and edits to open documents."""
+"""Document sync, edits to open documents, and the files that only the host has."""
 
 from pathlib import Path
 
+from attrs import frozen
 from lsprotocol import types
 from pygls.uris import to_fs_path
 
@@ -13,6 +14,22 @@ from threadhost.jsonvalues import Json
 from threadhost.rpc.errors import RpcError
 
 METHODS = Methods()
+
+
+@frozen(kw_only=True)
+class DocumentState:
+    uri: str
+    modified: bool
+
+
+@frozen(kw_only=True)
+class ReadFileParams:
+    path: str
+
+
+@frozen(kw_only=True)
+class FileText:
+    text: str
 
 
 class OpenDocuments:
@@ -30,7 +47,8 @@ class OpenDocuments:
         if path := to_fs_path(item.uri):
             encoding = types.PositionEncodingKind(ls.server_capabilities.position_encoding or "utf-16").value
             apply = self._apply if self._able.apply_edit else None
-            self.by_uri[item.uri] = Document(item.uri, Path(path), item.text, item.version, encoding, apply)
+            mapped = ls.peer.path_map.covers(path)
+            self.by_uri[item.uri] = Document(item.uri, Path(path), item.text, item.version, encoding, apply, mapped)
             ls.api.buffers.add(self.by_uri[item.uri])
 
     def close(self, uri: str) -> None:
@@ -42,6 +60,8 @@ class OpenDocuments:
             self.close(uri)
 
     async def _apply(self, document: Document, edits: list[Json]) -> bool:
+        if self._ls.client.silent:
+            return False
         edit: Json = {"changes": {document.uri: edits}}
         # With the version, the editor refuses edits that the user's typing has overtaken.
         if self._able.workspace_edit and self._able.workspace_edit.document_changes:
@@ -80,3 +100,18 @@ def saved(ls: EditorServer, params: types.DidSaveTextDocumentParams) -> None:
 @METHODS.notification(types.TEXT_DOCUMENT_DID_CLOSE)
 def closed(ls: EditorServer, params: types.DidCloseTextDocumentParams) -> None:
     ls.part(OpenDocuments).close(params.text_document.uri)
+
+
+@METHODS.notification("threadhost/document/state")
+def state_reported(ls: EditorServer, params: DocumentState) -> None:
+    """Needed only under a path map. Elsewhere the host can tell by its own disk."""
+    if (document := ls.part(OpenDocuments).by_uri.get(params.uri)) and document.mapped:
+        if params.modified:
+            document.mark_unsaved()
+        else:
+            document.mark_saved()
+
+
+@METHODS.request("threadhost/file/read")
+async def read_file(ls: EditorServer, params: ReadFileParams) -> FileText:
+    return FileText(text=await ls.api.buffers.read_saved(params.path))

@@ -84,7 +84,7 @@ class Messages:
         if not self._can_ask or thread.status != "waiting":
             return []
         api, own = self._ls.api, self._ls.client
-        others = [client for client in api.clients.subscribers(thread.id) if client.attended and client is not own]
+        others = [client for client in api.clients.subscribers(thread.id) if client.has_person and client is not own]
         ours = (turn := api.turns.running(thread.id)) and turn.client_id == own.id
         if any(map(self.is_panel, others)) or (others and not ours):
             return []

@@ -8,6 +8,7 @@ from attrs import frozen
 
 from threadhost.api.tools import Editor, read_tools
 from threadhost.frontends.lsp.methods import Methods
+from threadhost.frontends.lsp.presence import Presence
 from threadhost.frontends.lsp.server import EditorServer
 from threadhost.frontends.lsp.subscriptions import ThreadRef
 from threadhost.frontends.lsp.turns import Accepted
@@ -53,6 +54,12 @@ class Offering:
         self._ls = ls
         self.editor = Editor(client_id=ls.client.id, folders=self._folders, run=self._run)
         ls.cleanup.callback(ls.api.tools.editor_left, self.editor)
+        ls.part(Presence).watchers.append(self.announce)
+        ls.part(Presence).heartbeat.start()
+
+    def announce(self) -> None:
+        self.editor.silent = self._ls.client.silent
+        self._ls.api.tools.editor_offers(self.editor)
 
     def _folders(self) -> list[str]:
         return self._ls.client.folders or [os.path.realpath(self._ls.folder(None))]
@@ -65,9 +72,9 @@ class Offering:
 @METHODS.request("threadhost/tools/set")
 def set_tools(ls: EditorServer, params: SetToolsParams) -> ToolsSet:
     tools = read_tools(params.tools)
-    editor = ls.part(Offering).editor
-    editor.tools = tools
-    ls.api.tools.editor_offers(editor)
+    offering = ls.part(Offering)
+    offering.editor.tools = tools
+    offering.announce()
     return ToolsSet()
 
 
