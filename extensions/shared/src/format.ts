@@ -1,4 +1,4 @@
-import type { Thread } from "./protocol";
+import type { Cost, Thread } from "./protocol";
 
 export const count = (amount: number, noun: string): string => `${amount} ${noun}${amount === 1 ? "" : "s"}`;
 
@@ -31,11 +31,40 @@ export function age(time: number, now = Date.now() / 1000): string {
   return minutes < 1440 ? `${Math.floor(minutes / 60)}h ago` : `${Math.floor(minutes / 1440)}d ago`;
 }
 
-/** What a thread is doing, or when it last did anything. */
-export function statusOf(thread: Thread): string {
-  if (thread.status === "idle") return age(thread.updatedAt);
-  return thread.status === "waiting" ? "needs an answer" : (thread.activity ?? "working");
+/** A time of day, with its date if that is not today. */
+export function timeOfDay(time: number): string {
+  const date = new Date(time * 1000);
+  const day = date.toDateString() === new Date().toDateString() ? {} : ({ month: "short", day: "numeric" } as const);
+  return date.toLocaleString(undefined, { ...day, hour: "numeric", minute: "2-digit" });
 }
+
+export const price = ({ currency, amount }: Cost): string =>
+  `${currency === "USD" ? "$" : `${currency} `}${amount.toFixed(2)}`;
+
+/** A thread's state in a list: the name of a codicon, and a few words. A thread at rest has no icon of its own. */
+export function statusOf(thread: Thread): { icon?: string; words: string } {
+  const { status, attention, hold, background } = thread;
+  if (status === "waiting") return { icon: "bell-dot", words: "needs an answer" };
+  if (status === "running") return { icon: "loading", words: thread.activity ?? "working" };
+  if (hold)
+    return { icon: "watch", words: hold.continueAt ? `goes on at ${timeOfDay(hold.continueAt)}` : "usage limit" };
+  if (attention === "failed") return { icon: "error", words: "failed" };
+  if (attention === "completed") return { icon: "pass-filled", words: "finished" };
+  if (background?.length) return { icon: "server-process", words: count(background.length, "background job") };
+  return { words: age(thread.updatedAt) };
+}
+
+/** A thread's line in a list, with what matters most in front, where a narrow row still shows it. */
+export function summaryOf(thread: Thread): string {
+  const { changedFiles, usage, agent, worktree } = thread;
+  const spent = usage?.cost?.amount && price(usage.cost);
+  return [statusOf(thread).words, changedFiles && count(changedFiles, "file"), spent, agent, worktree?.branch]
+    .filter(Boolean)
+    .join(" · ");
+}
+
+export const isEmpty = (value: unknown): boolean =>
+  value === undefined || value === null || value === "" || (typeof value === "object" && !Object.keys(value).length);
 
 export const messageOf = (error: unknown): string => (error instanceof Error ? error.message : String(error));
 

@@ -13,12 +13,17 @@ export interface Draft {
   attachments: Block[];
 }
 
+/** What a prompt does if a turn is running: it joins that turn, waits behind it, or ends it. */
+export type Delivery = "steer" | "queue" | "interrupt";
+
 /** A prompt that the host has not stored yet. `error` is set if the host refused it. */
 export interface OutgoingPrompt {
   threadId: string;
   turnId: string;
   prompt: Block[];
   interrupt: boolean;
+  /** The id of the running turn that it is meant to join. */
+  steers?: string;
   error?: string;
 }
 
@@ -40,6 +45,8 @@ export interface DraftState {
   agent?: string;
   attachments: Block[];
   outgoing: OutgoingPrompt[];
+  /** The turn that the host made of the last prompt that could not join a running one. */
+  queuedInstead?: string;
   error?: string;
 }
 
@@ -95,16 +102,18 @@ export interface Actions {
   attachSelection: object;
   detach: { at: number };
   findFiles: { query: string };
-  send: { text: string; interrupt: boolean };
+  send: { text: string; delivery: Delivery };
   resend: { turnId: string };
   editUnsent: { turnId: string };
   retry: { turnId: string };
   cancel: { turnId: string };
   stop: object;
+  stopJob: { jobId: string };
+  goOn: { at?: number };
   tryDemo: object;
   chooseAgent: { agent: string };
   configure: { mode?: string; options?: Record<string, string | boolean> };
-  approve: { entryId: string; optionId: string };
+  approve: Omit<Params<"permission/respond">, "threadId">;
   answer: Omit<Params<"question/respond">, "threadId">;
   loadOlder: object;
   openFile: { target: string; line?: number };

@@ -25,13 +25,14 @@ export const promptAttachments = (prompt: Block[]): Block[] => prompt.filter((bl
 export const toPrompt = (text: string, attachments: Block[]): Block[] =>
   text.trim() ? [{ type: "text", text }, ...attachments] : attachments;
 
-/** The turn that runs, or else the one that is about to. */
-export const activeTurn = (turns: Turn[]): Turn | undefined =>
-  turns.find(({ status }) => status === "running") ?? turns.find(({ status }) => status === "queued");
+/** The turn that runs, or else the one that is about to. While a thread is held, none is about to. */
+export function activeTurn(state: ThreadState | undefined): Turn | undefined {
+  const first = (wanted: Turn["status"]) => state?.turns.find(({ status }) => status === wanted);
+  return first("running") ?? (state?.thread.hold ? undefined : first("queued"));
+}
 
-/** The turns that wait behind the active one. */
+/** The turns that wait behind the active one, or behind a hold. */
 export function queuedTurns(state: ThreadState | undefined): Turn[] {
-  const turns = state?.turns ?? [];
-  const active = activeTurn(turns);
-  return turns.filter((turn) => turn.status === "queued" && turn !== active);
+  const active = activeTurn(state);
+  return state?.turns.filter((turn) => turn.status === "queued" && turn !== active) ?? [];
 }

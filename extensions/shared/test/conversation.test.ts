@@ -1,27 +1,14 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { Navigator } from "../src/controller/navigator";
-import { Outbox } from "../src/controller/outbox";
 import { HostError } from "../src/controller/host";
-import { FakeHost, persistedStateOf, raise, state, thread, turn } from "./support";
-
-async function window(name: string, threadId?: string) {
-  const [host, persisted] = [new FakeHost(), persistedStateOf(name)];
-  const outbox = new Outbox(host, persisted);
-  const navigator = new Navigator({ host, persisted, outbox, folder: () => "/project", logError: raise }, raise);
-  if (threadId) {
-    void navigator.open(threadId);
-    await (await host.next("thread/subscribe")).reply(state({ thread: thread(threadId), seq: 7 }));
-  }
-  return { host, persisted, outbox, navigator };
-}
+import { state, thread, turn, window } from "./support";
 
 const text = (words: string) => [{ type: "text", text: words }];
 
 test("a prompt with no answer is repeated after a reload, under its id and before later ones", async () => {
   const first = await window("repeat", "t");
-  void first.navigator.current.sendDraft("one", false);
-  void first.navigator.current.sendDraft("two", false);
+  void first.navigator.current.sendDraft("one", "queue");
+  void first.navigator.current.sendDraft("two", "queue");
   const lost = await first.host.next("turn/start");
   await first.persisted.save();
 
@@ -38,13 +25,13 @@ test("a prompt with no answer is repeated after a reload, under its id and befor
 
 test("a lost connection keeps a prompt; a refusal marks it and lets the next go", async () => {
   const { host, navigator } = await window("refuse", "t");
-  void navigator.current.sendDraft("one", false);
+  void navigator.current.sendDraft("one", "queue");
   await (await host.next("turn/start")).fail(new Error("closed"));
   assert.deepEqual(
     navigator.current.draftState.outgoing.map(({ error }) => error),
     [undefined],
   );
-  void navigator.current.sendDraft("two", false);
+  void navigator.current.sendDraft("two", "queue");
   await (await host.next("turn/start")).fail(new HostError("The disk is full.", "storeFailed"));
   await (await host.next("turn/start")).reply({});
   assert.deepEqual(
@@ -64,7 +51,7 @@ test("a new connection subscribes from the cursor", async () => {
 test("typing and sending at once make one thread", async () => {
   const { host, navigator } = await window("once");
   void navigator.current.prepare();
-  void navigator.current.sendDraft("hello", false);
+  void navigator.current.sendDraft("hello", "queue");
   await (await host.next("thread/create")).reply({ thread: thread("new") });
   assert.equal((await host.next("turn/start")).params.threadId, "new");
   assert.equal(host.requests.filter(({ method }) => method === "thread/create").length, 1);
@@ -72,7 +59,7 @@ test("typing and sending at once make one thread", async () => {
 
 test("a prompt whose thread cannot be made goes back to the composer", async () => {
   const { host, navigator } = await window("back");
-  const refused = assert.rejects(navigator.current.sendDraft("hello", false), /No such agent/);
+  const refused = assert.rejects(navigator.current.sendDraft("hello", "queue"), /No such agent/);
   await (await host.next("thread/create")).fail(new HostError("No such agent", "notFound"));
   await refused;
   assert.equal(navigator.current.draft.text, "hello");
@@ -82,7 +69,7 @@ test("a prompt that crosses a change of thread goes to the thread that the user 
   const { host, navigator } = await window("cross", "seen");
   const { viewId } = navigator.current;
   void navigator.open("shown by an orchestrator");
-  void navigator.withViewId(viewId)?.sendDraft("hello", false);
+  void navigator.withViewId(viewId)?.sendDraft("hello", "queue");
   assert.equal((await host.next("turn/start")).params.threadId, "seen");
 });
 
@@ -117,8 +104,8 @@ test("a new thread that is left with text in it is kept, also if it was left whi
 
 test("when the thread is deleted elsewhere, the draft and unsent prompts move to a blank page", async () => {
   const { host, navigator } = await window("deleted", "t");
-  void navigator.current.sendDraft("one", false);
-  void navigator.current.sendDraft("two", false);
+  void navigator.current.sendDraft("one", "queue");
+  void navigator.current.sendDraft("two", "queue");
   navigator.current.setDraft({ text: "draft" });
   host.emit("deleted", "t");
   assert.deepEqual([navigator.current.threadId, navigator.current.draft.text], [undefined, "one\n\ntwo\n\ndraft"]);
@@ -130,4 +117,27 @@ test("a host that has lost its last writes replaces what the view knew", async (
   host.emit("ready");
   await (await host.next("thread/subscribe")).reply(state({ seq: 3 }));
   assert.deepEqual(navigator.current.state, state({ seq: 3 }));
+});
+
+test("a steer is repeated under its id after a reload, and the view is told if it was queued", async () => {
+  const first = await window("steer", "t");
+  first.host.emit("events", { threadId: "t", seq: 8, events: [{ type: "turn", turn: turn(0, "running") }] });
+  void first.navigator.current.sendDraft("left", "steer");
+  const lost = await first.host.next("turn/steer");
+  assert.equal(lost.params.turnId, "turn0");
+
+  const { host, navigator } = await window("steer");
+  const posted: unknown[] = [];
+  navigator.on("post", (message) => message.type === "draftState" && posted.push(message.draftState));
+  host.emit("ready");
+  const again = await host.next("turn/steer");
+  assert.deepEqual(again.params, lost.params);
+  await again.reply({ outcome: "queued", turnId: "turn1" });
+  assert.deepEqual(posted, [{ outgoing: [] }, { queuedInstead: "turn1" }]);
+});
+
+test("with no turn to join, a steer is an ordinary prompt", async () => {
+  const { host, navigator } = await window("idle", "t");
+  void navigator.current.sendDraft("hello", "steer");
+  assert.equal((await host.next("turn/start")).params.interrupt, false);
 });

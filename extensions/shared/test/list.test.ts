@@ -34,8 +34,17 @@ test("a turn that ended while the connection was down is reported", async () => 
   const { host, list, asked } = await listing();
   await asked.reply({ threads: [thread("a", { status: "running" }), thread("b")] });
   const seen: string[] = [];
-  list.on("status", ({ id, status }) => seen.push(`${id} ${status}`));
+  list.on("attention", ({ id, attention }, atStart) => seen.push(`${id} ${attention} ${atStart}`));
   host.emit("ready");
-  await (await host.next("thread/list")).reply({ threads: [thread("a"), thread("b")] });
-  assert.deepEqual(seen, ["a idle"]);
+  await (await host.next("thread/list")).reply({ threads: [thread("a", { attention: "failed" }), thread("b")] });
+  assert.deepEqual(seen, ["a failed false"]);
+});
+
+test("a burst of changes asks once for the host's order, and the list takes it", async () => {
+  const { host, list, asked } = await listing();
+  await asked.reply({ threads: [thread("a"), thread("b"), thread("c")] });
+  const [b, c] = [thread("b", { attention: "completed" }), thread("c", { attention: "failed" })];
+  for (const changed of [b, c]) host.emit("changed", changed);
+  await (await host.next("thread/list")).reply({ threads: [c, b, thread("a")] });
+  assert.deepEqual([host.requests.length, list.all.map(({ id }) => id)], [2, ["c", "b", "a"]]);
 });

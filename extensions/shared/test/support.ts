@@ -1,5 +1,7 @@
 import { EventEmitter } from "eventemitter3";
 import type { Host, HostEvents } from "../src/controller/host";
+import { Navigator } from "../src/controller/navigator";
+import { Outbox } from "../src/controller/outbox";
 import type { PersistedState } from "../src/controller/persistedState";
 import type { Entry, Thread, ThreadState, Turn } from "../src/protocol";
 
@@ -58,6 +60,7 @@ export const settled = (): Promise<void> => new Promise((resolve) => setImmediat
 export class FakeHost extends EventEmitter<HostEvents> implements Host {
   ready = true;
   readonly requests: RecordedRequest[] = [];
+  readonly notified: object[] = [];
   private readonly taken = new Set<RecordedRequest>();
   private wake?: () => void;
 
@@ -71,6 +74,14 @@ export class FakeHost extends EventEmitter<HostEvents> implements Host {
       });
       this.wake?.();
     });
+  }
+
+  notify(method: string, params: object): void {
+    this.notified.push({ method, ...params });
+  }
+
+  sent(method: string): RecordedRequest[] {
+    return this.requests.filter((one) => one.method === method);
   }
 
   async next(method: string): Promise<RecordedRequest> {
@@ -92,4 +103,16 @@ const stored = new Map<string, string>();
 export function persistedStateOf(name: string): PersistedState {
   const data = JSON.parse(stored.get(name) ?? '{"drafts":{},"outbox":[],"toolResults":[]}') as PersistedState["data"];
   return { data, save: () => Promise.resolve(void stored.set(name, JSON.stringify(data))) };
+}
+
+/** The controller of a window, on a thread if one is named. */
+export async function window(name: string, threadId?: string) {
+  const [host, persisted] = [new FakeHost(), persistedStateOf(name)];
+  const outbox = new Outbox(host, persisted);
+  const navigator = new Navigator({ host, persisted, outbox, folder: () => "/project", logError: raise }, raise);
+  if (threadId) {
+    void navigator.open(threadId);
+    await (await host.next("thread/subscribe")).reply(state({ thread: thread(threadId), seq: 7 }));
+  }
+  return { host, persisted, outbox, navigator };
 }

@@ -3,12 +3,12 @@ import { test } from "node:test";
 import { rankPaths } from "../src/controller/rank";
 import { truncateTitle, escapeLabel } from "../src/format";
 import { linkKind, splitLine } from "../src/links";
-import type { FormField } from "../src/protocol";
+import type { Entry, FormField } from "../src/protocol";
 import { triggerAt } from "../src/view/completion";
 import { readForm } from "../src/view/form";
 import { markdownBlocks } from "../src/view/render";
-import { layOut } from "../src/view/rows";
-import { message, state, turn } from "./support";
+import { layOut, rowShows } from "../src/view/rows";
+import { message, state, thread, turn } from "./support";
 
 const html = (text: string) =>
   markdownBlocks(text)
@@ -124,4 +124,27 @@ test("a form's answer holds the values of its choices, and leaves out what is em
     field("on", "boolean"),
   ];
   assert.deepEqual(readForm(fields, data), { n: "0", tags: ["a"], size: 16, on: false });
+});
+
+test("behind a usage limit nothing looks as if it ran, and every prompt is in the queue", () => {
+  const held = thread("t", { hold: { turnId: "turn0" } });
+  const { running, queue } = layOut(state({ thread: held, turns: [turn(0, "failed"), turn(1, "queued")] }), []);
+  assert.deepEqual([running, queue.map(({ turnId }) => turnId)], [undefined, ["turn1"]]);
+});
+
+test("a subagent's entries are in its row, but for an open question and those whose call is in another turn", () => {
+  const under = (index: number, parentId: string, rest = {}): Entry => ({ ...message(index, 0), parentId, ...rest });
+  const entries = [
+    message(0, 0),
+    under(1, "e0"),
+    message(2, 0),
+    under(3, "e1"),
+    under(4, "e1", { kind: "question", status: "pending" }),
+    under(5, "earlier"),
+  ];
+  const rows = layOut(state({ turns: [turn(0, "running")], entries }), []).rows.filter(({ type }) => type === "entry");
+  assert.deepEqual(
+    rows.map((row) => entries.filter(({ id }) => rowShows(row, id)).map(({ index }) => index)),
+    [[0, 1, 3], [2], [4], [5]],
+  );
 });

@@ -8,7 +8,7 @@ type Handlers = { [Name in keyof Actions]: (details: Actions[Name], conversation
 export type ClientHandlers = Omit<Handlers, keyof ReturnType<typeof commonHandlers>>;
 
 /** A double click must not make two threads or turns. */
-const ONE_AT_A_TIME = new Set<keyof Actions>(["tryDemo", "retry", "fork", "editPrompt"]);
+const ONE_AT_A_TIME = new Set<keyof Actions>(["tryDemo", "retry", "goOn", "fork", "editPrompt"]);
 
 /** Returns the function that runs an action from the view. It rejects with an error to show to the user. */
 export function actionHandler(navigator: Navigator, client: ClientHandlers): (message: ViewMessage) => Promise<void> {
@@ -45,10 +45,11 @@ function commonHandlers(navigator: Navigator, services: ControllerServices) {
     configure: async (change, conversation) =>
       host.request("thread/configure", { ...change, threadId: await conversation.thread() }),
 
-    send: ({ text, interrupt }, conversation) => conversation.sendDraft(text, interrupt),
+    send: ({ text, delivery }, conversation) => conversation.sendDraft(text, delivery),
     async resend({ turnId }, conversation) {
       const item = outbox.remove(turnId);
-      if (item) await conversation.send(item.prompt, item.interrupt, turnId);
+      if (item)
+        await conversation.send(item.prompt, item.interrupt ? "interrupt" : item.steers ? "steer" : "queue", turnId);
     },
     async editUnsent({ turnId }, conversation) {
       const refused = outbox.of(conversation.threadId).find((item) => item.turnId === turnId && item.error);
@@ -61,6 +62,10 @@ function commonHandlers(navigator: Navigator, services: ControllerServices) {
     cancel: async ({ turnId }, conversation) =>
       host.request("turn/cancel", { threadId: await conversation.thread(), turnId }),
     stop: (_, conversation) => conversation.stop(),
+    stopJob: async ({ jobId }, conversation) =>
+      host.request("job/stop", { threadId: await conversation.thread(), jobId }),
+    goOn: async ({ at }, conversation) =>
+      host.request("thread/continue", { threadId: await conversation.thread(), at }),
     approve: async (choice, conversation) =>
       host.request("permission/respond", { ...choice, threadId: await conversation.thread() }),
     async answer({ entryId, action, content }, conversation) {

@@ -1,6 +1,6 @@
 import { fold, oldestLoaded, type Step } from "../fold";
 
-import type { DraftState, Draft, ControllerMessage } from "../messages";
+import type { Delivery, DraftState, Draft, ControllerMessage } from "../messages";
 import {
   activeTurn,
   type Block,
@@ -122,33 +122,34 @@ export class Conversation {
   }
 
   /** Sends what is in the composer. It goes back there if it cannot be taken. */
-  async sendDraft(text: string, interrupt: boolean): Promise<void> {
+  async sendDraft(text: string, delivery: Delivery): Promise<void> {
     const prompt = toPrompt(text, this.draft.attachments);
     if (!prompt.length) return;
     this.setDraft({ text: "", attachments: [] });
     try {
       // Turns run in order, so the queue would go before the prompt that interrupts.
-      if (interrupt && this.services.host.ready) await this.editQueue();
-      await this.send(prompt, interrupt);
+      if (delivery === "interrupt" && this.services.host.ready) await this.editQueue();
+      await this.send(prompt, delivery);
     } catch (error) {
       this.restore(prompt);
       throw error;
     }
   }
 
-  async send(prompt: Block[], interrupt = false, turnId: string = crypto.randomUUID()): Promise<void> {
+  async send(prompt: Block[], delivery: Delivery = "queue", turnId: string = crypto.randomUUID()): Promise<void> {
     if (JSON.stringify(prompt).length > MAX_PROMPT_CHARACTERS)
       throw new Error("The prompt is over 30 MB. Remove an attachment.");
     this.sending = true;
     const threadId = this.threadId ?? (await this.thread());
-    const sent = this.services.outbox.add({ threadId, turnId, prompt, interrupt });
+    const steers = delivery === "steer" ? activeTurn(this.state)?.id : undefined;
+    const sent = this.services.outbox.add({ threadId, turnId, prompt, interrupt: delivery === "interrupt", steers });
     this.showOutgoing();
     await sent;
   }
 
   /** Stops the running turn and the queue, and puts the queued prompts back in the composer. */
   async stop(): Promise<void> {
-    const active = activeTurn(this.state?.turns ?? []);
+    const active = activeTurn(this.state);
     // A prompt that is still on its way would start after the cancel.
     await this.services.outbox.flush();
     const { cancelled } = await this.services.host.request("thread/cancel", { threadId: await this.thread() });

@@ -1,5 +1,5 @@
 import type { EventEmitter } from "eventemitter3";
-import type { Batch, Params, Requests, Result, Thread } from "../protocol";
+import type { Batch, Notifications, Params, Requests, Result, Thread } from "../protocol";
 
 export interface HostEvents {
   /** The status of the connection changed. */
@@ -16,6 +16,8 @@ export interface HostEvents {
 export interface Host extends EventEmitter<HostEvents> {
   readonly ready: boolean;
   request<Method extends keyof Requests>(method: Method, params: Params<Method>): Promise<Result<Method>>;
+  /** Does nothing while there is no connection. */
+  notify<Method extends keyof Notifications>(method: Method, params: Notifications[Method]): void;
 }
 
 /** An error that the host answered with. Any other failure of a request leaves open whether it arrived. */

@@ -25,6 +25,11 @@ export class Navigator extends EventEmitter<{ post: [ControllerMessage]; moved: 
       delete persisted.data.drafts[threadId];
       void persisted.save();
     });
+    outbox.on("steered", (threadId, { outcome, turnId }) => {
+      if (threadId !== this.current.threadId) return;
+      this.current.showOutgoing();
+      if (outcome === "queued") this.emit("post", { type: "draftState", draftState: { queuedInstead: turnId } });
+    });
     outbox.on("refused", ({ threadId, turnId, prompt, error }) => {
       if (threadId === this.current.threadId) return this.current.showOutgoing();
       outbox.remove(turnId);

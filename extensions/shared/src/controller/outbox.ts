@@ -1,5 +1,6 @@
 import { EventEmitter } from "eventemitter3";
 import type { OutgoingPrompt } from "../messages";
+import type { Result } from "../protocol";
 import { type Host, HostError } from "./host";
 import type { PersistedState } from "./persistedState";
 
@@ -7,7 +8,10 @@ import type { PersistedState } from "./persistedState";
  * The queue of prompts that the host has not stored yet. Each is on disk until the host has stored it, and is repeated after a lost
  * connection or a reload; its turn id keeps it from running twice.
  */
-export class Outbox extends EventEmitter<{ refused: [OutgoingPrompt] }> {
+export class Outbox extends EventEmitter<{
+  refused: [OutgoingPrompt];
+  steered: [threadId: string, result: Result<"turn/steer">];
+}> {
   private sending: Promise<void> = Promise.resolve();
 
   constructor(
@@ -40,12 +44,22 @@ export class Outbox extends EventEmitter<{ refused: [OutgoingPrompt] }> {
     return (this.sending = this.sending.then(() => saved).then(() => this.sendInOrder()));
   }
 
+  private async deliver({ threadId, turnId, prompt, interrupt, steers }: OutgoingPrompt): Promise<void> {
+    if (steers) {
+      const result = await this.host.request("turn/steer", { threadId, turnId: steers, prompt, steerId: turnId });
+      this.remove(turnId);
+      this.emit("steered", threadId, result);
+    } else {
+      await this.host.request("turn/start", { threadId, turnId, prompt, interrupt });
+      this.remove(turnId);
+    }
+  }
+
   private async sendInOrder(): Promise<void> {
     let item: OutgoingPrompt | undefined;
     while ((item = this.persisted.data.outbox.find(({ error }) => error === undefined))) {
       try {
-        await this.host.request("turn/start", item);
-        this.remove(item.turnId);
+        await this.deliver(item);
       } catch (error) {
         if (!(error instanceof HostError)) return;
         item.error = error.message;

@@ -1,11 +1,12 @@
 import { EventEmitter } from "eventemitter3";
 import type { Thread } from "../protocol";
 import type { Host } from "./host";
+import { oneAtATime } from "./oneAtATime";
 
 const PAGE = 100;
 
-/** This workspace's threads, kept current. Which threads those are is for the host to say. */
-export class ThreadList extends EventEmitter<{ change: []; status: [thread: Thread, before?: Thread["status"]] }> {
+/** This workspace's threads, kept current. Which threads those are, and their order, is for the host to say. */
+export class ThreadList extends EventEmitter<{ change: []; attention: [thread: Thread, atStart: boolean] }> {
   hasMore = false;
   private threads = new Map<string, Thread>();
   /** The threads that the host did not list, each with its `updatedAt` at the time. */
@@ -13,7 +14,8 @@ export class ThreadList extends EventEmitter<{ change: []; status: [thread: Thre
   /** What was announced while a listing was on its way; undefined stands for a deletion. */
   private changedDuringLoad?: Map<string, Thread | undefined>;
   private pages = 1;
-  private listing: Promise<void> = Promise.resolve();
+  private loaded = false;
+  readonly refresh = oneAtATime(() => this.load().catch(this.onError));
 
   constructor(
     private readonly host: Host,
@@ -29,17 +31,13 @@ export class ThreadList extends EventEmitter<{ change: []; status: [thread: Thre
     });
   }
 
-  /** Newest first. */
+  /** Those that need the user come first, whichever of the workspace's folders they are in. */
   get all(): Thread[] {
-    return [...this.threads.values()].sort((a, b) => b.updatedAt - a.updatedAt);
+    return [...this.threads.values()].sort((a, b) => Number(!a.attention) - Number(!b.attention));
   }
 
-  withStatus(status: Thread["status"]): Thread[] {
-    return this.all.filter((thread) => thread.status === status);
-  }
-
-  refresh(): Promise<void> {
-    return (this.listing = this.listing.then(() => this.load()).catch(this.onError));
+  get(threadId: string | undefined): Thread | undefined {
+    return this.threads.get(threadId ?? "");
   }
 
   loadMore(): Promise<void> {
@@ -49,8 +47,11 @@ export class ThreadList extends EventEmitter<{ change: []; status: [thread: Thre
 
   private changed(thread: Thread): void {
     this.changedDuringLoad?.set(thread.id, thread);
-    if (this.threads.has(thread.id)) this.replace(new Map(this.threads).set(thread.id, thread));
-    else if (this.unlisted.get(thread.id) !== thread.updatedAt) {
+    const before = this.threads.get(thread.id);
+    if (before) {
+      this.replace(new Map(this.threads).set(thread.id, thread));
+      if (before.status !== thread.status || before.attention !== thread.attention) void this.refresh();
+    } else if (this.unlisted.get(thread.id) !== thread.updatedAt) {
       this.unlisted.set(thread.id, thread.updatedAt);
       void this.refresh();
     }
@@ -63,7 +64,7 @@ export class ThreadList extends EventEmitter<{ change: []; status: [thread: Thre
     for (const cwd of this.folders()) {
       let cursor: string | undefined;
       for (let page = 0; page < this.pages && (cursor || !page); page++) {
-        const reply = await this.host.request("thread/list", { cwd, cursor, limit: PAGE });
+        const reply = await this.host.request("thread/list", { cwd, cursor, limit: PAGE, attentionFirst: true });
         for (const thread of reply.threads) listed.set(thread.id, thread);
         cursor = reply.nextCursor;
       }
@@ -76,6 +77,7 @@ export class ThreadList extends EventEmitter<{ change: []; status: [thread: Thre
     this.changedDuringLoad = undefined;
     this.hasMore = hasMore;
     this.replace(listed);
+    this.loaded = true;
   }
 
   private replace(threads: Map<string, Thread>): void {
@@ -83,8 +85,8 @@ export class ThreadList extends EventEmitter<{ change: []; status: [thread: Thre
     this.threads = threads;
     this.emit("change");
     for (const thread of threads.values()) {
-      const status = before.get(thread.id)?.status;
-      if ((status ?? "idle") !== thread.status) this.emit("status", thread, status);
+      if (thread.attention && thread.attention !== before.get(thread.id)?.attention)
+        this.emit("attention", thread, !this.loaded);
     }
   }
 }

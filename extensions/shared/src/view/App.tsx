@@ -3,12 +3,13 @@ import { useMemo } from "preact/hooks";
 import { Announcer } from "./Announcer";
 import { Composer } from "./Composer";
 import { FindBar } from "./FindBar";
-import { Header, TurnPanel } from "./Frame";
+import { Header } from "./Frame";
 import { ErrorBoundary } from "./controls";
 import { FormErrorsContext } from "./InputRequests";
 import { layOut } from "./rows";
 import { connect, type Transport, useModel } from "./store";
 import { Transcript } from "./Transcript";
+import { TurnPanel } from "./TurnPanel";
 import { ConnectionBanner, NoFolder, NotInstalled, Welcome } from "./Welcome";
 
 function App() {
@@ -40,7 +41,7 @@ function App() {
       )}
       <footer>
         <ErrorBoundary key={`panel ${layout.running?.id}`}>
-          <TurnPanel layout={layout} />
+          <TurnPanel layout={layout} thread={state?.thread} queuedInstead={draftState.queuedInstead} />
         </ErrorBoundary>
         <Composer key={viewId} model={model} context={context} running={layout.running} />
       </footer>

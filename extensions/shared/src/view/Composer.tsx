@@ -1,6 +1,6 @@
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import { baseName } from "../format";
-import type { ViewContext } from "../messages";
+import type { Delivery, ViewContext } from "../messages";
 import type { Turn } from "../protocol";
 import { triggerAt } from "./completion";
 import { Attachment, attachmentLabel } from "./Content";
@@ -18,6 +18,9 @@ function whyNotAttached({ name, type, size }: File): string | undefined {
     return `${name} was not attached: only PNG, JPEG, GIF and WebP images can be. Mention a file with @ instead.`;
   return size > MAX_IMAGE_MB * 2 ** 20 ? `${name} is over ${MAX_IMAGE_MB} MB, and was not attached.` : undefined;
 }
+
+const deliveryFor = ({ ctrlKey, metaKey, altKey }: KeyboardEvent): Delivery =>
+  ctrlKey || metaKey ? "interrupt" : altKey ? "queue" : "steer";
 
 export function Composer({ model, context, running }: { model: Model; context: ViewContext; running?: Turn }) {
   const { draftState, state, files } = model;
@@ -75,9 +78,9 @@ export function Composer({ model, context, running }: { model: Model; context: V
   }
 
   const sendable = text.trim() !== "" || draftState.attachments.length > 0;
-  function send(interrupt: boolean): void {
+  function send(delivery: Delivery): void {
     if (!sendable) return;
-    dispatch("send", { text, interrupt });
+    dispatch("send", { text, delivery });
     setText("");
     setCaret(undefined);
     box.current?.focus();
@@ -87,7 +90,7 @@ export function Composer({ model, context, running }: { model: Model; context: V
   function onKeyDown(event: KeyboardEvent): void {
     if (menu.onKey(event) || event.isComposing) return;
     if (event.key === "Tab" && !event.shiftKey && menu.items.length) menu.items[menu.active]?.choose();
-    else if (event.key === "Enter" && !event.shiftKey) send(event.ctrlKey || event.metaKey);
+    else if (event.key === "Enter" && !event.shiftKey) send(deliveryFor(event));
     else if (event.key === "Escape" && running) stop();
     else return;
     event.preventDefault();
@@ -113,6 +116,12 @@ export function Composer({ model, context, running }: { model: Model; context: V
   const selection = context.selection;
   const offerSelection = selection && !draftState.attachments.some((block) => attachmentLabel(block) === selection);
   const started = !!state && (state.turns.length > 0 || !!state.thread.worktree || !!state.thread.forkedFrom);
+  const steerable = !!running && !!state?.thread.steerable;
+  const [placeholder, sendLabel] = steerable
+    ? ["Steer this turn (Alt+Enter queues, Esc stops)", "Steer (Enter)"]
+    : running
+      ? ["Queue a follow-up, or Esc to stop", "Queue (Enter)"]
+      : ["Message (@ for files, / for commands)", "Send (Enter)"];
   return (
     <div
       class="composer"
@@ -146,7 +155,7 @@ export function Composer({ model, context, running }: { model: Model; context: V
         value={text}
         aria-label="Prompt"
         aria-autocomplete="list"
-        placeholder={running ? "Queue a follow-up, or Esc to stop" : "Message (@ for files, / for commands)"}
+        placeholder={placeholder}
         {...menu.aria}
         onInput={onInput}
         onKeyDown={onKeyDown}
@@ -165,17 +174,18 @@ export function Composer({ model, context, running }: { model: Model; context: V
           <Settings thread={state?.thread} agent={draftState.agent} agents={context.agents} started={started} />
         </ErrorBoundary>
 
+        {steerable && sendable && <IconButton icon="indent" label="Queue (Alt+Enter)" onClick={() => send("queue")} />}
         {running && sendable && (
-          <IconButton icon="zap" label="Interrupt and send (Ctrl+Enter)" onClick={() => send(true)} />
+          <IconButton icon="zap" label="Interrupt and send (Ctrl+Enter)" onClick={() => send("interrupt")} />
         )}
         {running && <IconButton kind="stop" icon="debug-stop" label="Stop (Esc)" onClick={stop} />}
         {(!running || sendable) && (
           <IconButton
             kind="send"
             icon="arrow-up"
-            label={running ? "Queue (Enter)" : "Send (Enter)"}
+            label={sendLabel}
             disabled={!sendable}
-            onClick={() => send(false)}
+            onClick={() => send("steer")}
           />
         )}
       </div>

@@ -90,12 +90,22 @@ export function Output({ value, whole: uncut = false }: { value: unknown; whole?
   );
 }
 
-export function CallContents({ entryId, content }: { entryId: string; content: CallContent[] }) {
+/** With `prose`, text is what a model wrote, such as a plan, and not a program's output. */
+export function CallContents({
+  entryId,
+  content,
+  prose,
+}: {
+  entryId: string;
+  content: CallContent[];
+  prose?: boolean;
+}) {
   return (
     <>
       {content.map((item, at) => {
         if (item.type === "diff")
           return <DiffPreview key={at} diff={item} onOpen={() => dispatch("openDiff", { entryId, at })} />;
+        if (prose && item.content?.type === "text") return <Markdown key={at} text={item.content.text} />;
         return item.type === "content" && <Media key={at} block={item.content} />;
       })}
     </>

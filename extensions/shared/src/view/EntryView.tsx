@@ -1,10 +1,12 @@
-import { baseName } from "../format";
+import { baseName, count, isEmpty } from "../format";
 import type { Entry, Plan, ToolCall } from "../protocol";
-import { Approval, QuestionForm } from "./InputRequests";
-
+import { Approval } from "./Approval";
+import { QuestionForm } from "./InputRequests";
 import { CallContents, Media, Output } from "./Content";
 import { Markdown } from "./Markdown";
 import { Disclosure, Icon, HostMessage } from "./controls";
+import { SteerPrompt } from "./Prompt";
+import type { EntryRow } from "./rows";
 import { dispatch } from "./store";
 
 const KIND_ICONS: Record<string, string> = {
@@ -27,20 +29,20 @@ const STATUS_ICONS = {
 };
 const STEP_ICONS: Record<string, string> = { completed: "pass-filled", in_progress: "record" };
 
-export function EntryView({
-  entry,
-  live,
-  awaitingApproval,
-  input,
-}: {
-  entry: Entry;
-  live: boolean;
-  awaitingApproval: boolean;
-  input?: unknown;
-}) {
+const NOTICE_ICONS: Record<string, string> = { compacted: "fold" };
+
+export function EntryView({ entry, live, awaitingApproval, call, nested }: EntryRow) {
   switch (entry.kind) {
     case "message":
       return <Markdown text={entry.text} />;
+    case "subagentMessage":
+      return (
+        <div class="subagent-text">
+          <Markdown text={entry.text} />
+        </div>
+      );
+    case "steer":
+      return <SteerPrompt prompt={entry.prompt} />;
     case "thought": {
       const summary = (
         <>
@@ -53,9 +55,13 @@ export function EntryView({
     case "media":
       return <Media block={entry.content} />;
     case "toolCall":
-      return <Call call={entry} awaitingApproval={awaitingApproval} />;
+      return entry.subagent || nested?.length ? (
+        <Subagent call={entry} nested={nested ?? []} />
+      ) : (
+        <Call call={entry} awaitingApproval={awaitingApproval} />
+      );
     case "permission":
-      return <Approval entry={entry} input={isEmpty(input) ? undefined : input} />;
+      return <Approval entry={entry} call={call} />;
     case "question":
       return <QuestionForm entry={entry} />;
     case "plan":
@@ -63,7 +69,7 @@ export function EntryView({
     case "notice":
       return (
         <p class="notice">
-          <Icon name="info" label="Notice" />
+          <Icon name={NOTICE_ICONS[entry.code] ?? "info"} label="Notice" />
           <HostMessage text={entry.text} />
         </p>
       );
@@ -72,8 +78,55 @@ export function EntryView({
   }
 }
 
-const isEmpty = (value: unknown) =>
-  value === undefined || value === null || value === "" || (typeof value === "object" && !Object.keys(value).length);
+const CallState = ({ call: { status } }: { call: ToolCall }) => (
+  <span class="state">
+    <Icon name={STATUS_ICONS[status]} label={status} />
+  </span>
+);
+
+/** The entries below `parentId`, at any depth. A parent always comes before its children. */
+function descendants(entries: Entry[], parentId: string): Entry[] {
+  const ids = new Set<string | undefined>([parentId]);
+  return entries.filter((entry) => ids.has(entry.parentId) && ids.add(entry.id));
+}
+
+/** A subagent's work, which is open while it runs. */
+function Subagent({ call, nested }: { call: ToolCall; nested: Entry[] }) {
+  const children = nested.filter(({ parentId }) => parentId === call.id);
+  const calls = nested.filter(({ kind }) => kind === "toolCall").length;
+  const body = () => (
+    <>
+      <Call call={{ ...call, title: "Task and result" }} awaitingApproval={false} />
+      {children.map((entry) => (
+        <EntryView
+          key={entry.id}
+          entry={entry}
+          live={false}
+          awaitingApproval={false}
+          nested={descendants(nested, entry.id)}
+        />
+      ))}
+    </>
+  );
+  const summary = (
+    <>
+      <Icon name="hubot" label="Subagent" />
+      <span class="clip" title={call.title}>
+        {call.title}
+      </span>
+      {calls > 0 && <span class="tally">{count(calls, "call")}</span>}
+    </>
+  );
+  return (
+    <Disclosure
+      kind={`call subagent ${call.status}`}
+      open={call.status === "running" || call.status === "pending"}
+      summary={summary}
+      beside={<CallState call={call} />}
+      body={body}
+    />
+  );
+}
 
 function Call({ call, awaitingApproval }: { call: ToolCall; awaitingApproval: boolean }) {
   const hasDiff = call.content.some(({ type }) => type === "diff");
@@ -89,7 +142,7 @@ function Call({ call, awaitingApproval }: { call: ToolCall; awaitingApproval: bo
         </div>
       )}
       {input && <Output value={call.input} />}
-      <CallContents entryId={call.id} content={call.content} />
+      <CallContents entryId={call.id} content={call.content} prose={call.subagent || call.toolKind === "switch_mode"} />
       {output && <Output value={call.output} />}
     </>
   );
@@ -110,9 +163,7 @@ function Call({ call, awaitingApproval }: { call: ToolCall; awaitingApproval: bo
       beside={
         <>
           {only && <LocationLink {...only} />}
-          <span class="state">
-            <Icon name={STATUS_ICONS[call.status]} label={call.status} />
-          </span>
+          <CallState call={call} />
         </>
       }
     />

@@ -3,11 +3,9 @@ import { useContext } from "preact/hooks";
 import { formatToolValue } from "../format";
 import { linkKind } from "../links";
 import type { FormErrors } from "../messages";
-import type { FormField, Permission, Question } from "../protocol";
-
-import { CallContents, Output } from "./Content";
+import type { FormField, Question } from "../protocol";
 import { readForm } from "./form";
-import { focusComposer, Icon } from "./controls";
+import { Icon, Outcome } from "./controls";
 import { dispatch } from "./store";
 
 const OUTCOMES = { accept: "Answered", decline: "Declined", cancel: "Dismissed" };
@@ -19,54 +17,6 @@ const INPUT_TYPES: Record<string, string> = {
 };
 
 export const FormErrorsContext = createContext<FormErrors | undefined>(undefined);
-
-function Outcome({ good, word, subject }: { good: boolean; word: string; subject: string }) {
-  return (
-    <p class="outcome" title={`${word}: ${subject}`}>
-      <Icon name={good ? "pass" : "circle-slash"} />
-      <span class="clip">
-        {word}: {subject}
-      </span>
-    </p>
-  );
-}
-
-export function Approval({ entry, input }: { entry: Permission; input: unknown }) {
-  const { title } = entry;
-  if (entry.status !== "pending") {
-    const kind = entry.options.find(({ optionId }) => optionId === entry.optionId)?.kind;
-    const good = kind?.startsWith("allow") ?? false;
-    return <Outcome good={good} word={!kind ? "Not answered" : good ? "Allowed" : "Rejected"} subject={title} />;
-  }
-  const showInput = input !== undefined && !entry.content.some(({ type }) => type === "diff");
-  const choose = (optionId: string) => {
-    dispatch("approve", { entryId: entry.id, optionId });
-    focusComposer();
-  };
-  return (
-    <section class="ask" tabIndex={-1} aria-label={`Approval: ${title}`}>
-      <h3>
-        <Icon name="shield" />
-        The agent asks for permission
-      </h3>
-      <p class="subject">{title}</p>
-      {showInput && <Output value={input} whole />}
-      <CallContents entryId={entry.id} content={entry.content} />
-      <div class="buttons">
-        {entry.options.map(({ optionId, name, kind }) => (
-          <button
-            key={optionId}
-            type="button"
-            class={kind === "allow_once" ? "primary" : "secondary"}
-            onClick={() => choose(optionId)}
-          >
-            {name}
-          </button>
-        ))}
-      </div>
-    </section>
-  );
-}
 
 export function QuestionForm({ entry }: { entry: Question }) {
   const checked = useContext(FormErrorsContext);

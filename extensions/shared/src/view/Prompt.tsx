@@ -11,7 +11,6 @@ const ORIGINS = {
   cli: ["terminal", "From the terminal"],
   sync: ["cloud", "From the orchestrator"],
   transcript: ["history", "From the agent's own session"],
-  agent: ["hubot", "Started by the agent"],
 } as const;
 
 function PromptBox({
@@ -43,6 +42,13 @@ function PromptBox({
 
 export function Prompt({ turn, clientId }: { turn: Turn; clientId: string }) {
   const [editing, setEditing] = useState(false);
+  if (turn.origin === "agent")
+    return (
+      <h2 class="own-turn">
+        <Icon name="hubot" />
+        The agent went on by itself
+      </h2>
+    );
   if (editing)
     return (
       <PromptEditor
@@ -66,6 +72,17 @@ export function Prompt({ turn, clientId }: { turn: Turn; clientId: string }) {
       <IconButton kind="corner" icon="edit" label="Edit this prompt" onClick={() => setEditing(true)} />
     </PromptBox>
   );
+}
+
+/** A message that joined a running turn. */
+export function SteerPrompt({ prompt }: { prompt: Block[] }) {
+  const above = (
+    <div class="origin">
+      <Icon name="debug-step-into" />
+      Sent during the turn
+    </div>
+  );
+  return <PromptBox prompt={prompt} above={above} />;
 }
 
 function PromptEditor({ turn, onClose }: { turn: Turn; onClose: () => void }) {

@@ -6,7 +6,7 @@ import { EntryView } from "./EntryView";
 import { ErrorBoundary, Icon, IconButton, SearchMatch } from "./controls";
 import { markMatches } from "./matches";
 import { Prompt, UnsentPrompt, WithdrawnPrompt } from "./Prompt";
-import type { Row } from "./rows";
+import { type Row, rowShows } from "./rows";
 import { useScrolling } from "./scrolling";
 import { dispatch } from "./store";
 import { Progress, TurnEnd } from "./TurnEnd";
@@ -31,11 +31,11 @@ export function Transcript({ rows, state, reveal, sent, clientId }: Props) {
   // Only a prompt just sent pulls the reader down; one that leaves the queue does not.
   useLayoutEffect(() => void (sent && drawFrom(undefined)), [sent]);
 
-  const isRevealed = (key: string) => key === `entry:${reveal?.id}` || key === `turn:${reveal?.id}`;
+  const isRevealed = (row: Row) => !!reveal && rowShows(row, reveal.id);
   const revealed = useRef<object | undefined>(undefined);
   useLayoutEffect(() => {
     if (!reveal || revealed.current === reveal) return;
-    const at = keys.findIndex(isRevealed);
+    const at = rows.findIndex(isRevealed);
     if (at >= 0 && (following || at < start || at >= end)) return drawFrom(at - ROWS_ABOVE_REVEALED);
     revealed.current = reveal;
     const row = list.current?.querySelectorAll(".row")[at - start];
@@ -59,7 +59,15 @@ export function Transcript({ rows, state, reveal, sent, clientId }: Props) {
 
   function draw(row: Row) {
     if (row.type === "entry")
-      return <Memo.Entry entry={row.entry} live={row.live} awaitingApproval={row.awaitingApproval} input={row.input} />;
+      return (
+        <Memo.Entry
+          entry={row.entry}
+          live={row.live}
+          awaitingApproval={row.awaitingApproval}
+          call={row.call}
+          nested={row.nested}
+        />
+      );
     if (row.type === "prompt") return <Memo.Prompt turn={row.turn} clientId={clientId} />;
     if (row.type === "withdrawn") return <WithdrawnPrompt turn={row.turn} />;
     if (row.type === "outgoing") return <UnsentPrompt item={row.item} />;
@@ -74,7 +82,7 @@ export function Transcript({ rows, state, reveal, sent, clientId }: Props) {
     return open && state ? (
       <Progress turn={row.turn} thread={state.thread} />
     ) : (
-      <Memo.End turn={row.turn} last={row.last} answer={answer} />
+      <Memo.End turn={row.turn} last={row.last && !state?.thread.hold} answer={answer} />
     );
   }
 
@@ -89,7 +97,7 @@ export function Transcript({ rows, state, reveal, sent, clientId }: Props) {
           )}
           {rows.slice(start, end).map((row) => (
             <div class="row" key={row.key}>
-              <SearchMatch.Provider value={reveal?.query && isRevealed(row.key) ? reveal : undefined}>
+              <SearchMatch.Provider value={reveal?.query && isRevealed(row) ? reveal : undefined}>
                 <ErrorBoundary>{draw(row)}</ErrorBoundary>
               </SearchMatch.Provider>
             </div>

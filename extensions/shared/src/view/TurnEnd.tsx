@@ -1,6 +1,7 @@
 import { count, duration } from "../format";
 import type { Thread, Turn } from "../protocol";
-import { CopyButton, Icon, IconButton, HostMessage, useClock } from "./controls";
+import { Output } from "./Content";
+import { CopyButton, Disclosure, Icon, IconButton, HostMessage, useClock } from "./controls";
 import { dispatch } from "./store";
 
 const QUIET_SECONDS = 10;
@@ -11,20 +12,25 @@ const STOP_REASONS: Record<string, string> = {
   refusal: "The agent refused",
 };
 
+function doing({ activity, agent, retry }: Thread): string {
+  if (!activity) return "Working…";
+  if (activity !== "retrying") return `${activity === "installing" ? "Installing" : "Starting"} ${agent}…`;
+  const attempt = [retry?.attempt, retry?.maxAttempts].filter(Boolean).join(" of ");
+  return retry?.attempt ? `Retrying, attempt ${attempt}…` : "Retrying…";
+}
+
 export function Progress({ turn, thread }: { turn: Turn; thread: Thread }) {
   const now = useClock();
   if (thread.status === "waiting") return null;
   const began = turn.startedAt ?? now;
   const quiet = now - Math.max(thread.lastActivityAt, began);
-  const doing = thread.activity
-    ? `${thread.activity === "installing" ? "Installing" : "Starting"} ${thread.agent}…`
-    : "Working…";
   return (
     <p class="progress">
       <Icon name="loading" />
       <span>
-        {doing} {duration(now - began)}
+        {doing(thread)} {duration(now - began)}
         {!thread.activity && quiet >= QUIET_SECONDS && ` · quiet for ${duration(quiet)}`}
+        {thread.retry && <span class="retry-reason">{thread.retry.reason}</span>}
       </span>
     </p>
   );
@@ -58,14 +64,14 @@ export function TurnEnd({ turn, last, answer }: { turn: Turn; last: boolean; ans
   );
 }
 
-function Failure({ turn: { id: turnId, error }, last }: { turn: Turn; last: boolean }) {
+function Failure({ turn: { id: turnId, error, origin }, last }: { turn: Turn; last: boolean }) {
   return (
     <div class="failure">
       <p>
         <Icon name="error" label="Failed" />
         <HostMessage text={error?.message ?? "The turn did not finish."} />
       </p>
-
+      {error?.detail && <Disclosure kind="detail" summary="Details" body={() => <Output value={error.detail} />} />}
       {last && (
         <div class="buttons">
           {error?.login && (
@@ -73,9 +79,11 @@ function Failure({ turn: { id: turnId, error }, last }: { turn: Turn; last: bool
               Log In
             </button>
           )}
-          <button type="button" class="secondary" onClick={() => dispatch("retry", { turnId })}>
-            Try Again
-          </button>
+          {origin !== "agent" && (
+            <button type="button" class="secondary" onClick={() => dispatch("retry", { turnId })}>
+              Try Again
+            </button>
+          )}
           <button type="button" class="secondary" onClick={() => dispatch("command", { name: "handOver" })}>
             Use Another Agent
           </button>

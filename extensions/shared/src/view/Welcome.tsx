@@ -5,8 +5,6 @@ import { Branch } from "./Frame";
 import { Icon } from "./controls";
 import { dispatch } from "./store";
 
-const STATUS_ICONS = { idle: "comment", running: "loading", waiting: "bell-dot" };
-
 function Command({ name, kind, children }: { name: Actions["command"]["name"]; kind: string; children: string }) {
   return (
     <button type="button" class={kind} onClick={() => dispatch("command", { name })}>
@@ -53,12 +51,12 @@ export function Welcome({ context, thread, loading }: { context: ViewContext; th
             <button
               key={other.id}
               type="button"
-              class="line"
+              class={`line ${other.attention ?? ""}`}
               onClick={() => dispatch("openThread", { threadId: other.id })}
             >
-              <Icon name={STATUS_ICONS[other.status]} />
+              <Icon name={statusOf(other).icon ?? "comment"} />
               <span class="clip">{listTitle(other, recent)}</span>
-              <span class="muted">{statusOf(other)}</span>
+              <span class="muted">{statusOf(other).words}</span>
             </button>
           ))}
         </nav>

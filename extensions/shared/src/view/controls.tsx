@@ -110,3 +110,15 @@ export function ErrorBoundary({ children }: { children: ComponentChildren }) {
   const [error] = useErrorBoundary() as [unknown, unknown];
   return error ? <p class="notice">This part could not be shown: {messageOf(error)}</p> : <>{children}</>;
 }
+
+/** The line that an approval or a question leaves once it is closed. */
+export function Outcome({ good, word, subject }: { good: boolean; word: string; subject: string }) {
+  return (
+    <p class="outcome" title={`${word}: ${subject}`}>
+      <Icon name={good ? "pass" : "circle-slash"} />
+      <span class="clip">
+        {word}: {subject}
+      </span>
+    </p>
+  );
+}

@@ -20,13 +20,14 @@ export function findInRows(rows: Row[], query: string): Reveal[] {
   const inText = (id: string, text: string) =>
     [...text.matchAll(wanted)].map((_, occurrence) => ({ id, query, occurrence }));
   return rows.flatMap((row) => {
-    if (row.type === "entry") return inText(row.entry.id, entryText(row.entry));
+    if (row.type === "entry") return inText(row.entry.id, [row.entry, ...(row.nested ?? [])].map(entryText).join("\n"));
     return row.type === "prompt" || row.type === "withdrawn" ? inText(row.turn.id, promptText(row.turn.prompt)) : [];
   });
 }
 
 function entryText(entry: Entry): string {
   if ("text" in entry) return entry.text;
+  if (entry.kind === "steer") return promptText(entry.prompt);
   if (entry.kind === "toolCall") return callText(entry);
   if (entry.kind === "plan") return entry.items.map(({ content }) => content).join("\n");
   return entry.kind === "permission" ? entry.title : entry.kind === "question" ? entry.message : "";

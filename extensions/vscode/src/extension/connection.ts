@@ -6,6 +6,7 @@ import { messageOf } from "@threadhost/shared/format";
 import type { ConnectionStatus } from "@threadhost/shared/messages";
 import type {
   Batch,
+  Notifications,
   Params,
   Requests,
   Result,
@@ -69,10 +70,8 @@ export class Connection extends EventEmitter<HostEvents> implements Host {
     });
   }
 
-  viewChanged(threadId: string | undefined): void {
-    this.client
-      ?.sendNotification("threadhost/view/changed", { threadId })
-      .catch((error: Error) => this.log.warn(error.message));
+  notify<Method extends keyof Notifications>(method: Method, params: Notifications[Method]): void {
+    this.client?.sendNotification(`threadhost/${method}`, params).catch((error: Error) => this.log.warn(error.message));
   }
 
   /** Stays connected until disposed. */

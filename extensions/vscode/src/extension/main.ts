@@ -17,6 +17,7 @@ import { setupCommands } from "./setup";
 import { threadNotifications } from "./threads/notifications";
 import { threadCommands } from "./threads/commands";
 import { ThreadList } from "@threadhost/shared/controller/threadList";
+import { statusBar } from "./threads/statusBar";
 import { threadTree } from "./threads/tree";
 import { registerTools } from "./tools/register";
 import { currentFolder, folders, showError } from "./ui";
@@ -49,6 +50,7 @@ export async function activate(context: vscode.ExtensionContext): Promise<void> 
     threadTree,
     threadCommands,
     threadNotifications,
+    statusBar,
     reviewDocuments,
     reviewCommands,
     registerTools,

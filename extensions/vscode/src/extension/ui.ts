@@ -3,6 +3,12 @@ import { escapeLabel, messageOf } from "@threadhost/shared/format";
 
 export const showError = (error: unknown): void => void vscode.window.showErrorMessage(escapeLabel(messageOf(error)));
 
+export const showInfo = (text: string): void => void vscode.window.showInformationMessage(escapeLabel(text));
+
+/** Asks in a dialog. Resolves to the button that was chosen, if any. */
+export const confirm = (question: string, detail: string, ...buttons: string[]): Thenable<string | undefined> =>
+  vscode.window.showWarningMessage(question, { modal: true, detail }, ...buttons);
+
 /** Runs what a user asked for, and tells them if it fails. */
 export async function reportErrors(work: () => unknown): Promise<void> {
   try {

@@ -5,6 +5,7 @@ import { type App, showThread } from "../app";
 import { reportErrors, folders, setContext } from "../ui";
 import { viewActions } from "./actions";
 import { actionHandler } from "@threadhost/shared/controller/actions";
+import { Presence } from "@threadhost/shared/controller/presence";
 import { selectionLabel } from "./editorContext";
 
 const RECENT_THREADS = 4;
@@ -34,10 +35,9 @@ export function conversationView(app: App): vscode.Disposable {
     postContext();
   }
 
-  function reportVisibleThread(): void {
-    setContext("hasThread", navigator.current.threadId !== undefined);
-    connection.viewChanged(panel.visible ? navigator.current.threadId : undefined);
-  }
+  const presence = new Presence(navigator);
+  const reportPresence = () => presence.set(panel.visible, vscode.window.state.focused);
+  const setHasThread = () => setContext("hasThread", navigator.current.threadId !== undefined);
 
   const handle = actionHandler(navigator, {
     ...viewActions(app),
@@ -49,24 +49,22 @@ export function conversationView(app: App): vscode.Disposable {
   });
 
   panel.on("message", (message) => void reportErrors(() => handle(message)));
-  panel.on("visibility", reportVisibleThread);
+  panel.on("visibility", reportPresence);
   navigator.on("post", (message) => panel.post(message));
   navigator.on("moved", () => {
-    reportVisibleThread();
+    setHasThread();
     // The config may have changed since the last look, and a blank page is where an agent is chosen.
     if (!navigator.current.threadId) void reportErrors(listAgents);
   });
   threads.on("change", postContext);
   connection.on("status", postContext);
   connection.on("show", (threadId) => void reportErrors(() => showThread(app, threadId, false)));
-  connection.on("ready", () => {
-    reportVisibleThread();
-    void reportErrors(listAgents);
-  });
-  reportVisibleThread();
+  connection.on("ready", () => void reportErrors(listAgents));
+  setHasThread();
 
   return vscode.Disposable.from(
     panel.register(),
+    vscode.window.onDidChangeWindowState(reportPresence),
     vscode.window.onDidChangeTextEditorSelection(postContext),
     vscode.window.onDidChangeActiveTextEditor(postContext),
     vscode.workspace.onDidChangeWorkspaceFolders(postContext),

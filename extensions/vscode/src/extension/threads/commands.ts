@@ -2,7 +2,7 @@ import * as vscode from "vscode";
 import { escapeLabel, titleOf } from "@threadhost/shared/format";
 import type { Thread } from "@threadhost/shared/protocol";
 import { type App, showThread } from "../app";
-import { commands, currentFolder, withProgress } from "../ui";
+import { commands, confirm, currentFolder, showInfo, withProgress } from "../ui";
 import { fork } from "./fork";
 import { pickAgent, pickSession, pickThread } from "./pickers";
 
@@ -53,8 +53,7 @@ export function threadCommands(app: App): vscode.Disposable {
     const detail = thread.worktree
       ? `Its history is lost for good. Its worktree, on ${thread.worktree.branch}, is kept if it holds work.`
       : "Its history is lost for good. Your files stay as they are.";
-    if (!(await vscode.window.showWarningMessage(`Delete “${titleOf(thread)}”?`, { modal: true, detail }, "Delete")))
-      return;
+    if (!(await confirm(`Delete “${titleOf(thread)}”?`, detail, "Delete"))) return;
     const kept = (await connection.request("thread/delete", { threadId: thread.id }))?.keptWorktree;
     if (
       kept &&
@@ -88,6 +87,13 @@ export function threadCommands(app: App): vscode.Disposable {
       ? navigator.current.stop()
       : connection.request("thread/cancel", { threadId: id });
 
+  async function release({ id, background = [] }: Thread): Promise<void> {
+    const detail = ["These background jobs end with it:", ...background.map((job) => job.description)].join("\n");
+    if (background.length && !(await confirm("Release the agent?", detail, "Release"))) return;
+    const { released } = await connection.request("thread/release", { threadId: id });
+    showInfo(released ? "The agent has ended. The next prompt starts it again." : "The agent was not running.");
+  }
+
   return commands({
     newThread: () => showThread(app),
     newWorktreeThread,
@@ -100,5 +106,6 @@ export function threadCommands(app: App): vscode.Disposable {
     export: onThread(exportThread),
     reviewThread: onThread(({ id }) => review.open({ threadId: id })),
     stop: onThread(stop),
+    release: onThread(release),
   });
 }

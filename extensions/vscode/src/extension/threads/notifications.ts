@@ -1,64 +1,61 @@
 import * as vscode from "vscode";
-import { truncateTitle, count, escapeLabel, messageOf, titleOf } from "@threadhost/shared/format";
-import { isPendingInput, type History, type Thread } from "@threadhost/shared/protocol";
-import { type App, showThread } from "../app";
 import { newestTurns } from "@threadhost/shared/controller/host";
+import { truncateTitle, escapeLabel, messageOf, titleOf } from "@threadhost/shared/format";
+import { isPendingInput, type Thread } from "@threadhost/shared/protocol";
+import { type App, showThread } from "../app";
 import { settings } from "../relay";
 
-/** The status bar item, and notifications about threads that are not on the screen. */
+/** Such a notification cannot be closed, and it covers the composer. The badge and the status bar go on saying it. */
+const QUESTION_SHOWN_MS = 20_000;
+
+/** Notifications about threads that are not on the screen. */
 export function threadNotifications(app: App): vscode.Disposable {
   const { connection, log, threads, navigator, panel } = app;
-  const item = vscode.window.createStatusBarItem("threadhost.status", vscode.StatusBarAlignment.Right);
-  item.name = "threadhost";
+  const shownQuestions = new Map<Thread, () => void>();
 
-  function draw(): void {
-    const [waiting, running] = [threads.withStatus("waiting"), threads.withStatus("running")];
-    const first = waiting[0] ?? running[0];
-    const [icon, label] = !connection.ready
-      ? ["debug-disconnect", "threadhost"]
-      : waiting.length
-        ? ["bell-dot", `${count(waiting.length, "thread")} waiting`]
-        : running.length
-          ? ["loading~spin", `${count(running.length, "thread")} working`]
-          : ["comment-discussion", "threadhost"];
-    item.text = `$(${icon}) ${label}`;
-    item.tooltip = connection.status.reason ?? "Show the conversation";
-    item.accessibilityInformation = { label: connection.ready ? label : "threadhost is not connected", role: "button" };
-    item.backgroundColor =
-      connection.ready && waiting.length ? new vscode.ThemeColor("statusBarItem.warningBackground") : undefined;
-    item.command = first
-      ? { title: "Show", command: "threadhost.showThread", arguments: [first.id] }
-      : "threadhost.conversation.focus";
+  const isNews = ({ id, attention }: Thread) =>
+    threads.get(id)?.attention === attention && !(panel.visible && navigator.current.threadId === id);
+
+  /** A progress notification is the only kind that an extension can take back. */
+  async function showQuestion(thread: Thread, text: string): Promise<void> {
+    const { promise, resolve } = Promise.withResolvers<void>();
+    shownQuestions.set(thread, resolve);
+    setTimeout(resolve, QUESTION_SHOWN_MS);
+    const link = `[Show](command:threadhost.showThread?${encodeURIComponent(JSON.stringify([thread.id]))})`;
+    const options = { location: vscode.ProgressLocation.Notification, title: `${text} ${link}` };
+    await vscode.window.withProgress(options, () => promise);
+    shownQuestions.delete(thread);
   }
 
-  const onScreen = ({ id }: Thread) => panel.visible && navigator.current.threadId === id;
+  function closeOldQuestions(): void {
+    for (const [thread, close] of shownQuestions) if (!isNews(thread)) close();
+  }
 
   async function notify(thread: Thread): Promise<void> {
-    const message = describe(thread, await newestTurns(connection, thread.id, 1));
-    if (!message || onScreen(thread)) return;
-    const show = thread.status === "waiting" ? vscode.window.showWarningMessage : vscode.window.showInformationMessage;
-    if (await show(escapeLabel(`“${truncateTitle(titleOf(thread))}” ${message}`), "Show"))
-      await showThread(app, thread.id);
+    const { turns, entries } = await newestTurns(connection, thread.id, 1);
+    if (!isNews(thread)) return;
+    const say = (words: string) => escapeLabel(`“${truncateTitle(titleOf(thread))}” ${words}`);
+    if (thread.attention === "waiting") {
+      const ask = entries.find(isPendingInput);
+      const about = ask && truncateTitle(ask.kind === "permission" ? ask.title : ask.message);
+      return showQuestion(thread, say(about ? `needs an answer: ${about}` : "needs an answer."));
+    }
+    const chosen =
+      thread.attention === "failed"
+        ? vscode.window.showWarningMessage(say(`failed. ${turns[0]?.error?.message ?? ""}`), "Show")
+        : vscode.window.showInformationMessage(say("has finished."), "Show");
+    if (await chosen) await showThread(app, thread.id);
   }
 
-  connection.on("status", draw);
-  threads.on("change", draw);
-  threads.on("status", (thread, before) => {
+  function onAttention(thread: Thread, atStart: boolean): void {
     // After a reload the list is here before the view is, and the notification would cover its composer.
-    if (!before && thread.id === navigator.current.threadId) return;
-    if (thread.status === "running" || onScreen(thread) || !settings().get("notifications")) return;
-    notify(thread).catch((error) => log.warn(messageOf(error)));
-  });
-  draw();
-  item.show();
-  return item;
-}
-
-function describe(thread: Thread, { turns: [turn], entries }: History): string | undefined {
-  if (thread.status === "waiting") {
-    const ask = entries.find(isPendingInput);
-    return ask ? `needs an answer: ${ask.kind === "permission" ? ask.title : ask.message}` : "needs an answer.";
+    if (atStart && (thread.attention !== "waiting" || thread.id === navigator.current.threadId)) return;
+    if (isNews(thread) && settings().get("notifications")) notify(thread).catch((error) => log.warn(messageOf(error)));
   }
-  if (turn?.status === "cancelled") return undefined;
-  return turn?.error ? `stopped: ${turn.error.message}` : "has finished.";
+
+  threads.on("attention", onAttention);
+  threads.on("change", closeOldQuestions);
+  navigator.on("moved", closeOldQuestions);
+  panel.on("visibility", closeOldQuestions);
+  return new vscode.Disposable(() => shownQuestions.forEach((close) => close()));
 }

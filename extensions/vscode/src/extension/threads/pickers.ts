@@ -87,7 +87,7 @@ export function pickThread(host: Host): Promise<Found | undefined> {
 }
 
 async function find(host: Host, query: string): Promise<FoundItem[]> {
-  const requests = query ? [{ query }] : folders().map((cwd) => ({ cwd }));
+  const requests = query ? [{ query }] : folders().map((cwd) => ({ cwd, attentionFirst: true }));
   const replies = await Promise.all(requests.map((params) => host.request("thread/list", params)));
   return replies.flatMap(({ threads, matches }) =>
     threads.map((thread) => {

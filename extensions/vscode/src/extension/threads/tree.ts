@@ -1,5 +1,5 @@
 import * as vscode from "vscode";
-import { count, escapeLabel, listTitle, statusOf } from "@threadhost/shared/format";
+import { count, escapeLabel, listTitle, statusOf, summaryOf } from "@threadhost/shared/format";
 import type { Thread } from "@threadhost/shared/protocol";
 import { type App, showThread } from "../app";
 import { commands } from "../ui";
@@ -22,7 +22,7 @@ export function threadTree(app: App): vscode.Disposable {
   });
 
   function selectCurrent(): void {
-    const current = threads.all.find(({ id }) => id === navigator.current.threadId);
+    const current = threads.get(navigator.current.threadId);
     const selected = view.selection.some((row) => row !== "more" && row.id === current?.id);
     // A row can be gone again by the time that the tree has drawn it.
     if (current && view.visible && !selected) view.reveal(current).then(undefined, () => undefined);
@@ -30,12 +30,12 @@ export function threadTree(app: App): vscode.Disposable {
 
   let currentWasListed = false;
   threads.on("change", () => {
-    const waiting = threads.withStatus("waiting").length;
+    const waiting = threads.all.filter(({ attention }) => attention).length;
     view.badge = waiting ? { value: waiting, tooltip: `${count(waiting, "thread")} waiting for you` } : undefined;
     panel.setBadge(view.badge);
     changed.fire();
     // A new thread is listed only from its first prompt on.
-    const listed = threads.all.some(({ id }) => id === navigator.current.threadId);
+    const listed = !!threads.get(navigator.current.threadId);
     if (listed && !currentWasListed) selectCurrent();
     currentWasListed = listed;
   });
@@ -55,15 +55,19 @@ export function threadTree(app: App): vscode.Disposable {
   );
 }
 
+const ATTENTION_COLOURS = {
+  waiting: "list.warningForeground",
+  failed: "list.errorForeground",
+  completed: "testing.iconPassed",
+};
+
 export function threadIcon(thread: Thread): vscode.ThemeIcon {
-  if (thread.status === "waiting")
-    return new vscode.ThemeIcon("bell-dot", new vscode.ThemeColor("list.warningForeground"));
-  if (thread.status === "running") return new vscode.ThemeIcon("loading~spin");
-  return new vscode.ThemeIcon(thread.worktree ? "git-branch" : thread.forkedFrom ? "repo-forked" : "comment");
+  const { icon = thread.worktree ? "git-branch" : thread.forkedFrom ? "repo-forked" : "comment" } = statusOf(thread);
+  const colour = thread.attention && new vscode.ThemeColor(ATTENTION_COLOURS[thread.attention]);
+  return new vscode.ThemeIcon(icon === "loading" ? "loading~spin" : icon, colour);
 }
 
-export const describe = (thread: Thread): string =>
-  escapeLabel([thread.agent, thread.worktree?.branch, statusOf(thread)].filter(Boolean).join(" · "));
+export const describe = (thread: Thread): string => escapeLabel(summaryOf(thread));
 
 function threadItem(thread: Thread, title: string): vscode.TreeItem {
   return {
