@@ -34,6 +34,10 @@ export interface ViewContext {
   hasFolder: boolean;
   agents: AgentInfo[];
   recent: Thread[];
+  /** How many threads have lost their folder. Known only while this workspace has none of its own. */
+  stranded: number;
+  /** How many comments wait to be sent to the open thread. */
+  draftComments: number;
   /** The label of the text that is selected in the editor. */
   selection?: string;
 }
@@ -87,6 +91,7 @@ export const VIEW_COMMANDS = {
   showLog: ["threadhost.showLog"],
   search: ["threadhost.openThread"],
   handOver: ["threadhost.handOver"],
+  continueMoved: ["threadhost.continueMoved"],
   checkAgent: ["threadhost.checkAgent"],
   settings: ["workbench.action.openSettings", "threadhost.command"],
   openFolder: ["vscode.openFolder"],
@@ -123,6 +128,8 @@ export interface Actions {
   review: { turnId: string };
   revert: { turnId: string };
   fork: { turnId: string };
+  continueHere: object;
+  sendComments: object;
   editPrompt: { turnId: string; text: string };
 }
 

@@ -23,11 +23,11 @@ test("a listing does not undo what was announced while it was on its way", async
 
 test("a thread of another folder is asked about once, however often its status changes", async () => {
   const { host, list, asked } = await listing();
-  await asked.reply({ threads: [] });
+  await asked.reply({ threads: [thread("a")] });
   for (const status of ["running", "waiting", "running"] as const) host.emit("changed", thread("far", { status }));
-  await (await host.next("thread/list")).reply({ threads: [] });
+  await (await host.next("thread/list")).reply({ threads: [thread("a")] });
   await settled();
-  assert.deepEqual([host.requests.length, list.all], [2, []]);
+  assert.deepEqual([host.requests.length, list.all], [2, [thread("a")]]);
 });
 
 test("a turn that ended while the connection was down is reported", async () => {

@@ -8,7 +8,15 @@ type Handlers = { [Name in keyof Actions]: (details: Actions[Name], conversation
 export type ClientHandlers = Omit<Handlers, keyof ReturnType<typeof commonHandlers>>;
 
 /** A double click must not make two threads or turns. */
-const ONE_AT_A_TIME = new Set<keyof Actions>(["tryDemo", "retry", "goOn", "fork", "editPrompt"]);
+const ONE_AT_A_TIME = new Set<keyof Actions>([
+  "tryDemo",
+  "retry",
+  "goOn",
+  "fork",
+  "editPrompt",
+  "continueHere",
+  "sendComments",
+]);
 
 /** Returns the function that runs an action from the view. It rejects with an error to show to the user. */
 export function actionHandler(navigator: Navigator, client: ClientHandlers): (message: ViewMessage) => Promise<void> {
@@ -66,6 +74,7 @@ function commonHandlers(navigator: Navigator, services: ControllerServices) {
       host.request("job/stop", { threadId: await conversation.thread(), jobId }),
     goOn: async ({ at }, conversation) =>
       host.request("thread/continue", { threadId: await conversation.thread(), at }),
+    sendComments: async (_, conversation) => host.request("comment/send", { threadId: await conversation.thread() }),
     approve: async (choice, conversation) =>
       host.request("permission/respond", { ...choice, threadId: await conversation.thread() }),
     async answer({ entryId, action, content }, conversation) {

@@ -1,5 +1,5 @@
 import type { EventEmitter } from "eventemitter3";
-import type { Batch, Notifications, Params, Requests, Result, Thread } from "../protocol";
+import type { Batch, Comment, Notifications, Params, Requests, Result, Thread } from "../protocol";
 
 export interface HostEvents {
   /** The status of the connection changed. */
@@ -10,6 +10,9 @@ export interface HostEvents {
   changed: [Thread];
   deleted: [threadId: string];
   show: [threadId: string];
+  /** The thread's changes may differ now. */
+  review: [threadId: string];
+  comments: [threadId: string, comments: Comment[]];
 }
 
 /** The interface to the host: typed requests, and its notifications as events. */

@@ -8,6 +8,8 @@ const PAGE = 100;
 /** This workspace's threads, kept current. Which threads those are, and their order, is for the host to say. */
 export class ThreadList extends EventEmitter<{ change: []; attention: [thread: Thread, atStart: boolean] }> {
   hasMore = false;
+  /** The threads whose folder is gone. They are looked for while the list is empty: this may be their new place. */
+  stranded: Thread[] = [];
   private threads = new Map<string, Thread>();
   /** The threads that the host did not list, each with its `updatedAt` at the time. */
   private readonly unlisted = new Map<string, number>();
@@ -70,6 +72,7 @@ export class ThreadList extends EventEmitter<{ change: []; attention: [thread: T
       }
       hasMore ||= cursor !== undefined;
     }
+    this.stranded = listed.size ? [] : (await this.host.request("thread/stranded", {})).threads;
     for (const [id, thread] of changedDuringLoad) {
       if (!thread) listed.delete(id);
       else if (listed.has(id)) listed.set(id, thread);

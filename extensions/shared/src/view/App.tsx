@@ -41,7 +41,12 @@ function App() {
       )}
       <footer>
         <ErrorBoundary key={`panel ${layout.running?.id}`}>
-          <TurnPanel layout={layout} thread={state?.thread} queuedInstead={draftState.queuedInstead} />
+          <TurnPanel
+            layout={layout}
+            thread={state?.thread}
+            queuedInstead={draftState.queuedInstead}
+            draftComments={context.draftComments}
+          />
         </ErrorBoundary>
         <Composer key={viewId} model={model} context={context} running={layout.running} />
       </footer>

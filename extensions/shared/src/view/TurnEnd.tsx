@@ -64,7 +64,8 @@ export function TurnEnd({ turn, last, answer }: { turn: Turn; last: boolean; ans
   );
 }
 
-function Failure({ turn: { id: turnId, error, origin }, last }: { turn: Turn; last: boolean }) {
+function Failure({ turn, last }: { turn: Turn; last: boolean }) {
+  const { error } = turn;
   return (
     <div class="failure">
       <p>
@@ -74,21 +75,23 @@ function Failure({ turn: { id: turnId, error, origin }, last }: { turn: Turn; la
       {error?.detail && <Disclosure kind="detail" summary="Details" body={() => <Output value={error.detail} />} />}
       {last && (
         <div class="buttons">
-          {error?.login && (
-            <button type="button" class="primary" onClick={() => dispatch("login", { turnId })}>
-              Log In
+          {waysOn(turn).map(([label, onClick], at) => (
+            <button key={label} type="button" class={at ? "secondary" : "primary"} onClick={onClick}>
+              {label}
             </button>
-          )}
-          {origin !== "agent" && (
-            <button type="button" class="secondary" onClick={() => dispatch("retry", { turnId })}>
-              Try Again
-            </button>
-          )}
-          <button type="button" class="secondary" onClick={() => dispatch("command", { name: "handOver" })}>
-            Use Another Agent
-          </button>
+          ))}
         </div>
       )}
     </div>
   );
+}
+
+/** What the user can do about a failed turn, the likeliest first. */
+function waysOn({ id: turnId, error, origin }: Turn): [label: string, run: () => void][] {
+  if (error?.code === "folderMissing") return [["Continue in This Folder", () => dispatch("continueHere", {})]];
+  const ways: ReturnType<typeof waysOn> = [];
+  if (error?.login) ways.push(["Log In", () => dispatch("login", { turnId })]);
+  // The agent's own turn has no prompt to repeat.
+  if (origin !== "agent") ways.push(["Try Again", () => dispatch("retry", { turnId })]);
+  return [...ways, ["Use Another Agent", () => dispatch("command", { name: "handOver" })]];
 }

@@ -12,10 +12,11 @@ interface Props {
   layout: Layout;
   thread?: Thread;
   queuedInstead?: string;
+  draftComments: number;
 }
 
 /** The panel above the composer, with all that is still going on or waiting. The stylesheet hides an empty one. */
-export function TurnPanel({ layout: { plan, pendingInput, queue }, thread, queuedInstead }: Props) {
+export function TurnPanel({ layout: { plan, pendingInput, queue }, thread, queuedInstead, draftComments }: Props) {
   const goToPendingInput = () => pendingInput[0] && reveal({ id: pendingInput[0].id });
   return (
     <div class="turn-panel">
@@ -27,6 +28,15 @@ export function TurnPanel({ layout: { plan, pendingInput, queue }, thread, queue
         <p class="muted" role="status">
           Queued: it could not join this turn, and runs after it.
         </p>
+      )}
+      {draftComments > 0 && (
+        <div class="line comments">
+          <Icon name="comment" />
+          <span class="clip">{count(draftComments, "comment")} not sent</span>
+          <button type="button" class="primary" onClick={() => dispatch("sendComments", {})}>
+            Send Comments
+          </button>
+        </div>
       )}
       {pendingInput.length > 0 && (
         <button type="button" class="line waiting" onClick={goToPendingInput}>

@@ -1,4 +1,4 @@
-import { listTitle, statusOf } from "../format";
+import { count, listTitle, statusOf } from "../format";
 import type { Actions, ConnectionStatus, ViewContext } from "../messages";
 import type { Thread } from "../protocol";
 import { Branch } from "./Frame";
@@ -14,7 +14,7 @@ function Command({ name, kind, children }: { name: Actions["command"]["name"]; k
 }
 
 export function Welcome({ context, thread, loading }: { context: ViewContext; thread?: Thread; loading: boolean }) {
-  const { recent, agents } = context;
+  const { recent, agents, stranded } = context;
   if (loading) return <main aria-busy="true" />;
   return (
     <main class="welcome">
@@ -23,6 +23,14 @@ export function Welcome({ context, thread, loading }: { context: ViewContext; th
         <h1>{thread?.title || "Start a thread"}</h1>
         <p>It goes on when you close this window, and you can pick it up in the terminal or another editor.</p>
         {thread && <Branch thread={thread} />}
+        {stranded > 0 && !thread && (
+          <p>
+            Did this project move? The folder of {count(stranded, "thread")} is gone.{" "}
+            <Command name="continueMoved" kind="link">
+              Continue one here
+            </Command>
+          </p>
+        )}
         {!recent.length && agents.some(({ name }) => name === "demo") && (
           <div class="buttons">
             <button

@@ -2,6 +2,8 @@ import type * as vscode from "vscode";
 import type { LastEditor } from "./conversation/editorContext";
 import type { Navigator } from "@threadhost/shared/controller/navigator";
 import type { Outbox } from "@threadhost/shared/controller/outbox";
+import type { ReviewedChanges } from "@threadhost/shared/controller/changes";
+import type { Comments } from "@threadhost/shared/controller/comments";
 import type { Panel } from "./conversation/panel";
 import type { Connection } from "./connection";
 import type { PersistedState } from "@threadhost/shared/controller/persistedState";
@@ -18,6 +20,8 @@ export interface App {
   panel: Panel;
   threads: ThreadList;
   review: Review;
+  reviewed: ReviewedChanges;
+  comments: Comments;
   lastEditor: LastEditor;
 }
 

@@ -5,12 +5,11 @@ import { ResponseError } from "vscode-languageclient/node";
 import { messageOf } from "@threadhost/shared/format";
 import type { ConnectionStatus } from "@threadhost/shared/messages";
 import type {
-  Batch,
+  HostNotifications,
   Notifications,
   Params,
   Requests,
   Result,
-  ThreadChanged,
   ToolResult,
   RunToolParams,
 } from "@threadhost/shared/protocol";
@@ -134,12 +133,15 @@ export class Connection extends EventEmitter<HostEvents> implements Host {
   }
 
   private listen(client: Client): void {
-    client.onNotification("threadhost/thread/events", (batch: Batch) => void this.emit("events", batch));
-    client.onNotification(
-      "threadhost/thread/show",
-      ({ threadId }: { threadId: string }) => void this.emit("show", threadId),
-    );
-    client.onNotification("threadhost/thread/changed", ({ thread, threadId }: ThreadChanged) => {
+    const on = <Method extends keyof HostNotifications>(
+      method: Method,
+      handle: (params: HostNotifications[Method]) => unknown,
+    ) => client.onNotification(`threadhost/${method}`, (params: HostNotifications[Method]) => void handle(params));
+    on("thread/events", (batch) => this.emit("events", batch));
+    on("thread/show", ({ threadId }) => this.emit("show", threadId));
+    on("review/changed", ({ threadId }) => this.emit("review", threadId));
+    on("comment/changed", ({ threadId, comments }) => this.emit("comments", threadId, comments));
+    on("thread/changed", ({ thread, threadId }) => {
       if (thread) this.emit("changed", thread);
       else if (threadId) this.emit("deleted", threadId);
     });

@@ -6,11 +6,14 @@ import { editorCommands } from "./conversation/editorCommands";
 import { LastEditor } from "./conversation/editorContext";
 import { Navigator } from "@threadhost/shared/controller/navigator";
 import { Outbox } from "@threadhost/shared/controller/outbox";
+import { ReviewedChanges } from "@threadhost/shared/controller/changes";
+import { Comments } from "@threadhost/shared/controller/comments";
 import { Panel } from "./conversation/panel";
 import { conversationView } from "./conversation/view";
 import { Connection } from "./connection";
 import { StateFile } from "./stateFile";
 import { reviewCommands } from "./review/commands";
+import { reviewComments } from "./review/comments";
 import { reviewDocuments } from "./review/documents";
 import { Review } from "./review/review";
 import { setupCommands } from "./setup";
@@ -33,6 +36,8 @@ export async function activate(context: vscode.ExtensionContext): Promise<void> 
 
   const connection = new Connection(clientId, context.secrets, log);
   const outbox = new Outbox(connection, persisted);
+  const threads = new ThreadList(connection, folders, logError);
+  const reviewed = new ReviewedChanges(connection, persisted);
   const app: App = {
     connection,
     log,
@@ -40,8 +45,10 @@ export async function activate(context: vscode.ExtensionContext): Promise<void> 
     outbox,
     navigator: new Navigator({ host: connection, persisted, outbox, folder: currentFolder, logError }, showError),
     panel: new Panel(context.extensionUri),
-    threads: new ThreadList(connection, folders, logError),
-    review: new Review(connection),
+    threads,
+    reviewed,
+    review: new Review(connection, reviewed, threads),
+    comments: new Comments(connection, reviewed, logError),
     lastEditor: new LastEditor(),
   };
   const features = [
@@ -53,6 +60,7 @@ export async function activate(context: vscode.ExtensionContext): Promise<void> 
     statusBar,
     reviewDocuments,
     reviewCommands,
+    reviewComments,
     registerTools,
   ];
   context.subscriptions.push(

@@ -6,9 +6,9 @@ import { VIEW_COMMANDS } from "@threadhost/shared/messages";
 import { type App, showThread } from "../app";
 import { resolveInFolders } from "../paths";
 import { openCallDiff } from "../review/documents";
-import { confirmRevert } from "../review/revert";
+import { revert } from "../review/revert";
 import { logIn } from "../setup";
-import { editPrompt, fork } from "../threads/fork";
+import { continueHere, editPrompt, fork } from "../threads/fork";
 import { currentFolder, folders } from "../ui";
 import type { Conversation } from "@threadhost/shared/controller/conversation";
 import { excerpt } from "./editorContext";
@@ -35,9 +35,9 @@ export function viewActions(app: App): Omit<ClientHandlers, "ready"> {
     openFile: ({ target, line }, conversation) => openFile(folderOf(conversation), target, line),
     openDiff: ({ entryId, at }, conversation) => openCallDiff(conversation, entryId, at),
     review: async ({ turnId }, conversation) => review.open({ threadId: await conversation.thread(), turnId }),
-    revert: async ({ turnId }, conversation) =>
-      confirmRevert(connection, { threadId: await conversation.thread(), turnId }),
+    revert: async ({ turnId }, conversation) => revert(connection, { threadId: await conversation.thread(), turnId }),
     fork: async ({ turnId }, conversation) => fork(app, { threadId: await conversation.thread(), turnId }),
+    continueHere: async (_, conversation) => continueHere(app, await conversation.thread()),
     editPrompt: ({ turnId, text }, conversation) => editPrompt(app, conversation, conversation.turn(turnId), text),
   };
 }

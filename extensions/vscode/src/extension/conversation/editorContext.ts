@@ -19,17 +19,17 @@ export class LastEditor implements vscode.Disposable {
 }
 
 /** The first and last line, from 1. A selection of whole lines ends at the start of the next. */
-function lines({ start, end }: vscode.Range): [number, number] {
+export function lineSpan({ start, end }: vscode.Range): [number, number] {
   return [start.line + 1, end.character === 0 && end.line > start.line ? end.line : end.line + 1];
 }
 
 export function selectionLabel(editor: vscode.TextEditor | undefined): string | undefined {
   if (!editor || editor.selection.isEmpty) return undefined;
-  return `${baseName(editor.document.uri.path)}:${[...new Set(lines(editor.selection))].join("-")}`;
+  return `${baseName(editor.document.uri.path)}:${[...new Set(lineSpan(editor.selection))].join("-")}`;
 }
 
 export function excerpt(document: vscode.TextDocument, range: vscode.Range): Block {
-  const [first, last] = lines(range);
+  const [first, last] = lineSpan(range);
   return {
     type: "resource",
     resource: { uri: `${document.uri.toString()}#L${first}-L${last}`, text: document.getText(range) },

@@ -12,7 +12,7 @@ const RECENT_THREADS = 4;
 
 /** Connects the webview to the controller: posts state to it, and handles its actions. */
 export function conversationView(app: App): vscode.Disposable {
-  const { connection, navigator, panel, threads, lastEditor } = app;
+  const { connection, navigator, panel, threads, lastEditor, comments } = app;
   let agents: AgentInfo[] = [];
   let lastPosted = "";
 
@@ -23,6 +23,8 @@ export function conversationView(app: App): vscode.Disposable {
       hasFolder: folders().length > 0,
       agents,
       recent: threads.all.filter(({ title }) => title).slice(0, RECENT_THREADS),
+      stranded: threads.stranded.length,
+      draftComments: comments.drafts(navigator.current.threadId).length,
       selection: selectionLabel(lastEditor.get()),
     };
     const json = JSON.stringify(context);
@@ -53,10 +55,12 @@ export function conversationView(app: App): vscode.Disposable {
   navigator.on("post", (message) => panel.post(message));
   navigator.on("moved", () => {
     setHasThread();
+    postContext();
     // The config may have changed since the last look, and a blank page is where an agent is chosen.
     if (!navigator.current.threadId) void reportErrors(listAgents);
   });
   threads.on("change", postContext);
+  comments.on("change", postContext);
   connection.on("status", postContext);
   connection.on("show", (threadId) => void reportErrors(() => showThread(app, threadId, false)));
   connection.on("ready", () => void reportErrors(listAgents));

@@ -1,64 +1,71 @@
-import { resolve } from "node:path";
 import * as vscode from "vscode";
-import type { App } from "../app";
-import { commands } from "../ui";
+import type { Scope } from "@threadhost/shared/controller/changes";
+import { type App, showThread } from "../app";
+import { lineSpan } from "../conversation/editorContext";
+import { commands, showInfo } from "../ui";
 import { type Source, sourceOf } from "./documents";
-import { hunkAt, placeHunks } from "./hunks";
-import { confirmRevert, revertIn, undoRevert } from "./revert";
-import { changesOf, openDiff, type Row } from "./review";
+import { revert, undoLastRevert } from "./revert";
+import { openDiff, pathOf, type Row } from "./rows";
 
 /** A row of the Changes view, the document whose menu was used, or nothing when run from the palette. */
 type Target = Row | vscode.Uri | undefined;
 
-export function reviewCommands({ connection, review, navigator }: App): vscode.Disposable {
-  async function fileOf(target: Target): Promise<Row> {
-    if (target && "file" in target) return target;
-    const { threadId, turnId, path } = shownSource(target);
-    const scope = { threadId, turnId };
-    const { root, files } = await changesOf(connection, scope);
-    const file = files.find((other) => other.path === path);
-    if (!file) throw new Error(`${path} is no longer among the changes.`);
-    return { scope, root, file };
-  }
+const isRow = (target: Target): target is Row => !!target && "file" in target;
 
-  async function revertFile(target: Target): Promise<void> {
-    const { scope, file } = await fileOf(target);
-    await revertIn(connection, scope, { paths: [file.path] });
+export function reviewCommands(app: App): vscode.Disposable {
+  const { connection, review, reviewed, navigator } = app;
+
+  function revertFile(target: Target): Promise<void> {
+    const source: Scope & { path: string } = isRow(target)
+      ? { ...target.scope, path: target.file.path }
+      : shown(target).source;
+    return revert(connection, source, { paths: [source.path] });
   }
 
   async function revertHunk(target: Target): Promise<void> {
-    const row = await fileOf(target);
-    if (!row.scope.turnId) throw new Error("Review one turn to revert a single change.");
-    const line = (vscode.window.activeTextEditor?.selection.active.line ?? 0) + 1;
-    const hunk = row.hunk ?? hunkAt(placeHunks(row.file), shownSource().side, line);
-    if (!hunk) throw new Error("Put the cursor on a changed line first.");
-    await revertIn(connection, row.scope, { hunks: [hunk.id] });
+    if (isRow(target) && target.hunk) return revert(connection, target.scope, { hunks: [target.hunk.id] });
+    const editor = vscode.window.activeTextEditor;
+    const { source } = shown(editor?.document.uri);
+    const lines = editor?.selections.map((selection) => {
+      const [line, endLine] = lineSpan(selection);
+      return { path: source.path, side: source.side, line, endLine };
+    });
+    await revert(connection, source, { lines });
   }
 
   async function openChangedFile(target: Target): Promise<void> {
-    const { root, file } = await fileOf(target);
-    await vscode.commands.executeCommand("vscode.open", vscode.Uri.file(resolve(root, file.path)));
+    const path = isRow(target) ? pathOf(target) : shown(target).uri.fsPath;
+    await vscode.commands.executeCommand("vscode.open", vscode.Uri.file(path));
   }
 
-  async function undo(): Promise<void> {
-    const threadId = review.scope?.threadId ?? navigator.current.threadId;
-    if (!threadId) throw new Error("Open a thread first.");
-    await undoRevert(connection, threadId);
+  async function blame(): Promise<void> {
+    const editor = vscode.window.activeTextEditor;
+    if (editor?.document.uri.scheme !== "file") throw new Error("Put the cursor on a line of a file first.");
+    const line = editor.selection.active.line + 1;
+    const [span] = (await connection.request("file/blame", { path: editor.document.uri.fsPath, line })).spans;
+    if (!span) return showInfo(`No turn wrote line ${line} as it is now.`);
+    await showThread(app, span.threadId, false);
+    await navigator.reveal(span.turnId);
   }
 
   return commands({
     showDiff: openDiff,
-    revertAll: () => review.scope && confirmRevert(connection, review.scope),
+    openAllChanges: () => review.openAll(),
+    revertAll: () => reviewed.scope && revert(connection, reviewed.scope),
     revertFile,
     revertHunk,
     openChangedFile,
-    undoRevert: undo,
-    closeReview: () => review.close(),
+    undoRevert: () => undoLastRevert(connection),
+    closeReview: () => reviewed.set(undefined),
+    blame,
   });
 }
 
-function shownSource(uri = vscode.window.activeTextEditor?.document.uri): Source {
-  const source = sourceOf(uri);
-  if (!source) throw new Error("Open a changed file from the Changes view first.");
-  return source;
+/** The side of a diff that a menu was used on. A multi-file diff passes its own URI, so then it is the focused one. */
+function shown(given?: vscode.Uri): { uri: vscode.Uri; source: Source } {
+  for (const uri of [given, vscode.window.activeTextEditor?.document.uri]) {
+    const source = sourceOf(uri);
+    if (uri && source) return { uri, source };
+  }
+  throw new Error("Put the cursor in a changed file of the review first.");
 }

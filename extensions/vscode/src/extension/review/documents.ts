@@ -1,9 +1,8 @@
 import { createHash } from "node:crypto";
-
-import { resolve } from "node:path";
 import * as vscode from "vscode";
 import { baseName } from "@threadhost/shared/format";
 import type { App } from "../app";
+import { type Scope, versionsOf } from "@threadhost/shared/controller/changes";
 import type { Conversation } from "@threadhost/shared/controller/conversation";
 import type { Side } from "./hunks";
 
@@ -11,17 +10,10 @@ const REVIEW = "threadhost-review";
 const CALL = "threadhost-call";
 const CONNECT_DEADLINE_MS = 30_000;
 
-/** One turn's changes, or with no `turnId` the whole thread's. */
-export interface Scope {
-  threadId: string;
-  turnId?: string;
-}
-
-/** One side of one changed file. `version` tells apart the states of a thread that goes on changing. */
+/** One side of one changed file. */
 export interface Source extends Scope {
   path: string;
   side: Side;
-  version: string;
 }
 
 interface CallSource {
@@ -33,21 +25,28 @@ interface CallSource {
 const encode = (scheme: string, path: string, source: object) =>
   vscode.Uri.file(path).with({ scheme, query: JSON.stringify(source) });
 
-export const reviewUri = (root: string, source: Source): vscode.Uri =>
-  encode(REVIEW, resolve(root, source.path), source);
+/** `file` is the absolute path. The same source always gives the same URI, which is what a comment is placed by. */
+export const reviewUri = (file: string, { threadId, turnId, path, side }: Source): vscode.Uri =>
+  encode(REVIEW, file, { threadId, turnId, path, side });
 
 export const sourceOf = (uri: vscode.Uri | undefined): Source | undefined =>
   uri?.scheme === REVIEW ? (JSON.parse(uri.query) as Source) : undefined;
 
 /** The read-only texts on the two sides of the diff editor. */
 export function reviewDocuments({ connection, navigator }: App): vscode.Disposable {
+  const changed = new vscode.EventEmitter<vscode.Uri>();
+  connection.on("review", (threadId) => {
+    for (const { uri } of vscode.workspace.textDocuments) if (sourceOf(uri)?.threadId === threadId) changed.fire(uri);
+  });
   return vscode.Disposable.from(
+    changed,
     vscode.workspace.registerTextDocumentContentProvider(REVIEW, {
+      onDidChange: changed.event,
       async provideTextDocumentContent(uri) {
-        const { threadId, turnId, path, side } = JSON.parse(uri.query) as Source;
+        const source = JSON.parse(uri.query) as Source;
         // After a reload VS Code restores its diff editors before the connection is up.
         if (!connection.ready) await connection.whenReady(CONNECT_DEADLINE_MS);
-        return (await connection.request("turn/file", { threadId, turnId, path }))[side] ?? "";
+        return (await versionsOf(connection, source, source.path))[source.side] ?? "";
       },
     }),
     vscode.workspace.registerTextDocumentContentProvider(CALL, {
@@ -71,7 +70,7 @@ export async function openCallDiff(conversation: Conversation, entryId: string, 
 }
 
 /** VS Code keeps a document's text for as long as its URI is the same. */
-export const digest = (text: string): string => createHash("sha256").update(text).digest("hex").slice(0, 12);
+const digest = (text: string): string => createHash("sha256").update(text).digest("hex").slice(0, 12);
 
 function callDiff({ state }: Conversation, entryId: string, at: number) {
   const entry = state?.entries.find(({ id }) => id === entryId);

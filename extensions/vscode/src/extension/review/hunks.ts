@@ -15,9 +15,6 @@ export function placeHunks(file: FileDiff): PlacedHunk[] {
   return file.hunks.map((hunk, at) => ({ ...hunk, ...locate(hunk.header, bodies[at]?.split("\n").slice(1) ?? []) }));
 }
 
-export const hunkAt = (hunks: PlacedHunk[], side: Side, line: number): PlacedHunk | undefined =>
-  hunks.find(({ lines }) => lines[side][0] <= line && line <= lines[side][1]);
-
 function locate(header: string, body: string[]): Omit<PlacedHunk, keyof Hunk> {
   const [, before = "1", after = "1"] = /^@@ -(\d+)\S* \+(\d+)/.exec(header) ?? [];
   const changed = (line: string) => /^[+-]/.test(line);

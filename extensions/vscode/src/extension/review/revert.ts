@@ -1,46 +1,55 @@
 import * as vscode from "vscode";
-import { count, escapeLabel } from "@threadhost/shared/format";
+import type { Scope } from "@threadhost/shared/controller/changes";
+import { type Host } from "@threadhost/shared/controller/host";
+import { count, escapeLabel, truncateTitle } from "@threadhost/shared/format";
 import type { Params, Reverted } from "@threadhost/shared/protocol";
-import type { Host } from "@threadhost/shared/controller/host";
-import { reportErrors } from "../ui";
-import type { Scope } from "./documents";
+import { describePreview, leftOut } from "@threadhost/shared/reverts";
+import { confirm, reportErrors, showInfo } from "../ui";
 
-type Part = Pick<Params<"turn/revert">, "paths" | "hunks">;
+type Part = Pick<Params<"turn/revert">, "paths" | "hunks" | "lines" | "onward" | "force">;
 
-/** Says what came of a revert, and offers to undo it. */
-export function reportRevert(host: Host, threadId: string, result: Reverted): void {
-  const { revertId } = result;
+/** Reverts a part of the scope, or all of it. It asks first for all of it, and for whatever the host warns about. */
+export async function revert(host: Host, scope: Scope, part: Part = {}): Promise<void> {
+  const { threadId, turnId } = scope;
+  const whole = !part.paths && !part.hunks && !part.lines;
+  const preview = await host.request("revert/preview", { threadId, turnId, all: !turnId, ...part });
+  if (!preview.files.length) return reportRevert(host, scope, preview);
+  if (whole || part.force || preview.warnings.length || leftOut(preview).length) {
+    const question = `Revert ${count(preview.files.length, "file")}${whole ? ` of this ${turnId ? "turn" : "thread"}` : ""}?`;
+    if (!(await confirm(question, describePreview(preview), "Revert"))) return;
+  }
+  // Only the files that were shown. The conflicts go along, so that the result names them too.
+  const params = { threadId, ...part, ...(whole && { paths: [...preview.reverted, ...preview.conflicts] }) };
+  const result = turnId
+    ? await host.request("turn/revert", { ...params, turnId })
+    : await host.request("thread/revert", params);
+  reportRevert(host, scope, result, part.onward);
+}
+
+/** Says what came of a revert, and offers to undo it, or to go on with the files that were kept. */
+export function reportRevert(host: Host, scope: Scope, result: Reverted, onward?: boolean): void {
+  const { revertId, kept } = result;
+  const buttons = [...(revertId ? ["Undo"] : []), ...(kept.length ? ["Revert Anyway"] : [])];
   void reportErrors(async () => {
-    if (await report("Reverted", result, revertId ? ["Undo"] : [])) await undoRevert(host, threadId, revertId);
+    const chosen = await report("", result, buttons);
+    if (chosen === "Undo") await undo(host, scope.threadId, revertId, "Undone. ");
+    else if (chosen) await revert(host, scope, { paths: kept, force: true, onward });
   });
 }
 
-export async function revertIn(host: Host, { threadId, turnId }: Scope, part: Part = {}): Promise<void> {
-  const result = turnId
-    ? await host.request("turn/revert", { threadId, turnId, ...part })
-    : await host.request("thread/revert", { threadId, paths: part.paths });
-  reportRevert(host, threadId, result);
+export async function undoLastRevert(host: Host): Promise<void> {
+  const { revert: last } = await host.request("revert/last", {});
+  if (!last) return showInfo("There is no revert to undo in this workspace.");
+  await undo(host, last.threadId, last.revertId, `Undid the revert in “${truncateTitle(last.title)}”. `);
 }
 
-export async function confirmRevert(host: Host, scope: Scope): Promise<void> {
-  const question = `Revert everything that this ${scope.turnId ? "turn" : "thread"} changed?`;
-  const detail = "What you have changed since is kept, and the revert can be undone.";
-  if (await vscode.window.showWarningMessage(question, { modal: true, detail }, "Revert")) await revertIn(host, scope);
+async function undo(host: Host, threadId: string, revertId: string | undefined, done: string): Promise<void> {
+  const result = await host.request("revert/undo", { threadId, revertId });
+  void report(result.files.length ? done : "", result, []);
 }
 
-export async function undoRevert(host: Host, threadId: string, revertId?: string): Promise<void> {
-  void report("Restored", await host.request("revert/undo", { threadId, revertId }), []);
-}
-
-function report(
-  verb: string,
-  { reverted, conflicts, reasons }: Reverted,
-  buttons: string[],
-): Thenable<string | undefined> {
-  const done = reverted.length
-    ? `${verb} ${reverted.length === 1 ? reverted[0] : count(reverted.length, "file")}.`
-    : "No file was changed.";
-  const left = conflicts.map((path) => `${path} was left untouched. ${reasons[path] ?? ""}`);
-  const show = conflicts.length ? vscode.window.showWarningMessage : vscode.window.showInformationMessage;
-  return show(escapeLabel([done, ...left].join(" ")), ...buttons);
+function report(lead: string, result: Reverted, buttons: string[]): Thenable<string | undefined> {
+  const problems = leftOut(result);
+  const show = problems.length ? vscode.window.showWarningMessage : vscode.window.showInformationMessage;
+  return show(escapeLabel([lead + result.summary, ...problems].join(" ")), ...buttons);
 }

@@ -3,8 +3,8 @@ import { escapeLabel, titleOf } from "@threadhost/shared/format";
 import type { Thread } from "@threadhost/shared/protocol";
 import { type App, showThread } from "../app";
 import { commands, confirm, currentFolder, showInfo, withProgress } from "../ui";
-import { fork } from "./fork";
-import { pickAgent, pickSession, pickThread } from "./pickers";
+import { continueHere, fork } from "./fork";
+import { pickAgent, pickSession, pickStranded, pickThread } from "./pickers";
 
 export function threadCommands(app: App): vscode.Disposable {
   const { connection, navigator, review } = app;
@@ -42,6 +42,11 @@ export function threadCommands(app: App): vscode.Disposable {
       connection.request("session/import", { agent, sessionId, cwd }),
     );
     await showThread(app, thread.id);
+  }
+
+  async function continueMoved(): Promise<void> {
+    const thread = await pickStranded(connection);
+    if (thread) await continueHere(app, thread.id);
   }
 
   async function rename({ id, title: value }: Thread): Promise<void> {
@@ -99,6 +104,7 @@ export function threadCommands(app: App): vscode.Disposable {
     newWorktreeThread,
     openThread,
     importSession,
+    continueMoved,
     rename: onThread(rename),
     delete: onThread(remove),
     fork: onThread(({ id }) => fork(app, { threadId: id })),

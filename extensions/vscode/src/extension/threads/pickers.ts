@@ -1,6 +1,6 @@
 import * as vscode from "vscode";
 import { age, escapeLabel, messageOf, listTitle } from "@threadhost/shared/format";
-import type { Match, OutsideSession } from "@threadhost/shared/protocol";
+import type { Match, OutsideSession, Thread } from "@threadhost/shared/protocol";
 import type { Host } from "@threadhost/shared/controller/host";
 import { folders } from "../ui";
 import { describe, threadIcon } from "./tree";
@@ -42,6 +42,19 @@ export async function pickSession(host: Host): Promise<OutsideSession | undefine
     matchOnDescription: true,
   };
   return (await vscode.window.showQuickPick(list(), options))?.session;
+}
+
+export async function pickStranded(host: Host): Promise<Thread | undefined> {
+  const { threads } = await host.request("thread/stranded", {});
+  if (!threads.length) throw new Error("No thread has lost its folder.");
+  const items = threads.map((thread) => ({
+    thread,
+    label: escapeLabel(listTitle(thread, threads)),
+    description: describe(thread),
+    detail: escapeLabel(`Was in ${thread.cwd}`),
+  }));
+  const options = { title: "Continue a thread in this folder", matchOnDetail: true };
+  return (await vscode.window.showQuickPick(items, options))?.thread;
 }
 
 type Found = Partial<Match> & { threadId: string; query?: string };

@@ -2,7 +2,7 @@ import * as vscode from "vscode";
 import { count, escapeLabel, listTitle, statusOf, summaryOf } from "@threadhost/shared/format";
 import type { Thread } from "@threadhost/shared/protocol";
 import { type App, showThread } from "../app";
-import { commands } from "../ui";
+import { commands, setContext } from "../ui";
 
 type Row = Thread | "more";
 
@@ -33,6 +33,7 @@ export function threadTree(app: App): vscode.Disposable {
     const waiting = threads.all.filter(({ attention }) => attention).length;
     view.badge = waiting ? { value: waiting, tooltip: `${count(waiting, "thread")} waiting for you` } : undefined;
     panel.setBadge(view.badge);
+    setContext("stranded", threads.stranded.length > 0);
     changed.fire();
     // A new thread is listed only from its first prompt on.
     const listed = !!threads.get(navigator.current.threadId);

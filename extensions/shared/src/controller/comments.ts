@@ -1,0 +1,48 @@
+import { EventEmitter } from "eventemitter3";
+import type { Comment } from "../protocol";
+import type { ReviewedChanges } from "./changes";
+import type { Host } from "./host";
+
+/** The workspace's draft comments, and all the comments of the thread that is under review. */
+export class Comments extends EventEmitter<{ change: [] }> {
+  private byThread = new Map<string, Comment[]>();
+
+  constructor(
+    private readonly host: Host,
+    private readonly reviewed: ReviewedChanges,
+    onError: (error: unknown) => void,
+  ) {
+    super();
+    let loadedFor = reviewed.scope?.threadId;
+    host.on("ready", () => void this.load().catch(onError));
+    reviewed.on("change", () => {
+      if (loadedFor === reviewed.scope?.threadId) return;
+      loadedFor = reviewed.scope?.threadId;
+      if (loadedFor) this.load().catch(onError);
+    });
+    host.on("comments", (threadId, comments) => {
+      this.byThread.set(threadId, comments);
+      this.emit("change");
+    });
+  }
+
+  get all(): Comment[] {
+    return [...this.byThread.values()].flat();
+  }
+
+  drafts(threadId: string | undefined): Comment[] {
+    return this.byThread.get(threadId ?? "")?.filter(({ status }) => status === "draft") ?? [];
+  }
+
+  private async load(): Promise<void> {
+    const before = new Map(this.byThread);
+    const threadId = this.reviewed.scope?.threadId;
+    const { comments } = await this.host.request("comment/list", {});
+    const listed = Map.groupBy(comments, (comment) => comment.threadId);
+    if (threadId) listed.set(threadId, (await this.host.request("comment/list", { threadId })).comments);
+    // What was announced meanwhile is newer.
+    for (const [id, announced] of this.byThread) if (announced !== before.get(id)) listed.set(id, announced);
+    this.byThread = listed;
+    this.emit("change");
+  }
+}
