@@ -1,7 +1,7 @@
 /** The messages between the controller and the conversation view. */
 
 import type { Step } from "./fold";
-import type { AgentInfo, Block, Params, Thread, ThreadState } from "./protocol";
+import type { AgentInfo, Block, Params, Result, Thread, ThreadState } from "./protocol";
 
 export interface ConnectionStatus {
   state: "connecting" | "ready" | "down" | "missing";
@@ -38,6 +38,8 @@ export interface ViewContext {
   stranded: number;
   /** How many comments wait to be sent to the open thread. */
   draftComments: number;
+  /** Of the open thread. */
+  worktree?: Result<"worktree/status">;
   /** The label of the text that is selected in the editor. */
   selection?: string;
 }
@@ -92,6 +94,11 @@ export const VIEW_COMMANDS = {
   search: ["threadhost.openThread"],
   handOver: ["threadhost.handOver"],
   continueMoved: ["threadhost.continueMoved"],
+  newWorktreeThread: ["threadhost.newWorktreeThread"],
+  reviewWorktree: ["threadhost.reviewWorktree"],
+  land: ["threadhost.land"],
+  fixWorktree: ["threadhost.fixWorktree"],
+  worktreeActions: ["threadhost.worktreeActions"],
   checkAgent: ["threadhost.checkAgent"],
   settings: ["workbench.action.openSettings", "threadhost.command"],
   openFolder: ["vscode.openFolder"],
@@ -129,6 +136,7 @@ export interface Actions {
   revert: { turnId: string };
   fork: { turnId: string };
   continueHere: object;
+  setUp: { skip: boolean };
   sendComments: object;
   editPrompt: { turnId: string; text: string };
 }

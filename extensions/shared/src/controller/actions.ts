@@ -15,6 +15,7 @@ const ONE_AT_A_TIME = new Set<keyof Actions>([
   "fork",
   "editPrompt",
   "continueHere",
+  "setUp",
   "sendComments",
 ]);
 
@@ -75,6 +76,8 @@ function commonHandlers(navigator: Navigator, services: ControllerServices) {
     goOn: async ({ at }, conversation) =>
       host.request("thread/continue", { threadId: await conversation.thread(), at }),
     sendComments: async (_, conversation) => host.request("comment/send", { threadId: await conversation.thread() }),
+    setUp: async ({ skip }, conversation) =>
+      host.request("worktree/setup", { threadId: await conversation.thread(), skip }),
     approve: async (choice, conversation) =>
       host.request("permission/respond", { ...choice, threadId: await conversation.thread() }),
     async answer({ entryId, action, content }, conversation) {

@@ -9,16 +9,21 @@ import type { PersistedState } from "./persistedState";
 export interface Scope {
   threadId: string;
   turnId?: string;
+  /** Set for the thread's worktree as it is now, against its base. */
+  base?: boolean;
 }
 
-export function changesOf(host: Host, { threadId, turnId }: Scope, paths?: string[]): Promise<Changes> {
+export function changesOf(host: Host, { threadId, turnId, base }: Scope, paths?: string[]): Promise<Changes> {
+  if (base) return host.request("worktree/changes", { threadId });
   return turnId
     ? host.request("turn/changes", { threadId, turnId, paths })
     : host.request("thread/changes", { threadId, paths });
 }
 
-export function versionsOf(host: Host, { threadId, turnId }: Scope, path: string) {
-  return host.request("turn/file", { threadId, turnId, path });
+export function versionsOf(host: Host, { threadId, turnId, base }: Scope, path: string) {
+  return base
+    ? host.request("worktree/file", { threadId, path })
+    : host.request("turn/file", { threadId, turnId, path });
 }
 
 /** The changes that are under review. They are kept current, and are back after a reload. */

@@ -1,5 +1,5 @@
 import type { EventEmitter } from "eventemitter3";
-import type { Batch, Comment, Notifications, Params, Requests, Result, Thread } from "../protocol";
+import type { Batch, Comment, HostNotifications, Notifications, Params, Requests, Result, Thread } from "../protocol";
 
 export interface HostEvents {
   /** The status of the connection changed. */
@@ -12,6 +12,7 @@ export interface HostEvents {
   show: [threadId: string];
   /** The thread's changes may differ now. */
   review: [threadId: string];
+  worktreeProgress: [HostNotifications["worktree/progress"]];
   comments: [threadId: string, comments: Comment[]];
 }
 

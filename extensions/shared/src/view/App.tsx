@@ -11,6 +11,7 @@ import { connect, type Transport, useModel } from "./store";
 import { Transcript } from "./Transcript";
 import { TurnPanel } from "./TurnPanel";
 import { ConnectionBanner, NoFolder, NotInstalled, Welcome } from "./Welcome";
+import { WorktreeBar } from "./WorktreeBar";
 
 function App() {
   const model = useModel();
@@ -23,6 +24,7 @@ function App() {
     <>
       <ErrorBoundary key={`header ${viewId}`}>
         {state && layout.rows.length > 0 && <Header thread={state.thread} />}
+        {state && <WorktreeBar thread={state.thread} status={context.worktree} />}
       </ErrorBoundary>
       <ConnectionBanner connection={context.connection} error={draftState.error} />
       <FindBar key={`find ${viewId}`} rows={layout.rows} hasMore={state?.hasMore ?? false} />

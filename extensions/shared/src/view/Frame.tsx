@@ -1,16 +1,7 @@
 import { price, titleOf } from "../format";
 import { type Thread } from "../protocol";
-import { Icon, IconButton } from "./controls";
+import { IconButton } from "./controls";
 import { dispatch } from "./store";
-
-export function Branch({ thread: { worktree } }: { thread: Thread }) {
-  return worktree ? (
-    <span class="branch" title={`Works in ${worktree.path}`}>
-      <Icon name="git-branch" label="Branch" />
-      <span class="clip">{worktree.branch}</span>
-    </span>
-  ) : null;
-}
 
 export function Header({ thread }: { thread: Thread }) {
   const { forkedFrom } = thread;
@@ -19,7 +10,6 @@ export function Header({ thread }: { thread: Thread }) {
       <h1 class="clip" title={titleOf(thread)}>
         {titleOf(thread)}
       </h1>
-      <Branch thread={thread} />
       {thread.usage && <Usage usage={thread.usage} />}
       {forkedFrom && (
         <IconButton

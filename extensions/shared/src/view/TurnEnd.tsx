@@ -89,6 +89,11 @@ function Failure({ turn, last }: { turn: Turn; last: boolean }) {
 /** What the user can do about a failed turn, the likeliest first. */
 function waysOn({ id: turnId, error, origin }: Turn): [label: string, run: () => void][] {
   if (error?.code === "folderMissing") return [["Continue in This Folder", () => dispatch("continueHere", {})]];
+  if (error?.code === "setupFailed")
+    return [
+      ["Retry", () => dispatch("setUp", { skip: false })],
+      ["Go On Without Setup", () => dispatch("setUp", { skip: true })],
+    ];
   const ways: ReturnType<typeof waysOn> = [];
   if (error?.login) ways.push(["Log In", () => dispatch("login", { turnId })]);
   // The agent's own turn has no prompt to repeat.

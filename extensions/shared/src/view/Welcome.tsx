@@ -1,17 +1,8 @@
 import { count, listTitle, statusOf } from "../format";
-import type { Actions, ConnectionStatus, ViewContext } from "../messages";
+import type { ConnectionStatus, ViewContext } from "../messages";
 import type { Thread } from "../protocol";
-import { Branch } from "./Frame";
-import { Icon } from "./controls";
+import { Command, HostMessage, Icon } from "./controls";
 import { dispatch } from "./store";
-
-function Command({ name, kind, children }: { name: Actions["command"]["name"]; kind: string; children: string }) {
-  return (
-    <button type="button" class={kind} onClick={() => dispatch("command", { name })}>
-      {children}
-    </button>
-  );
-}
 
 export function Welcome({ context, thread, loading }: { context: ViewContext; thread?: Thread; loading: boolean }) {
   const { recent, agents, stranded } = context;
@@ -22,7 +13,17 @@ export function Welcome({ context, thread, loading }: { context: ViewContext; th
         <Icon name="comment-discussion" />
         <h1>{thread?.title || "Start a thread"}</h1>
         <p>It goes on when you close this window, and you can pick it up in the terminal or another editor.</p>
-        {thread && <Branch thread={thread} />}
+        {thread?.worktree?.notes?.map((note) => (
+          <p key={note} class="notice">
+            <Icon name="info" />
+            <HostMessage text={note} />
+          </p>
+        ))}
+        {!thread?.worktree && recent.length > 0 && (
+          <Command name="newWorktreeThread" kind="link">
+            Or start one in a worktree
+          </Command>
+        )}
         {stranded > 0 && !thread && (
           <p>
             Did this project move? The folder of {count(stranded, "thread")} is gone.{" "}

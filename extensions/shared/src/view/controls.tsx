@@ -1,7 +1,7 @@
 import { type ComponentChildren, createContext } from "preact";
 import { useContext, useEffect, useErrorBoundary, useId, useState } from "preact/hooks";
 import { messageOf } from "../format";
-import type { Reveal } from "../messages";
+import type { Actions, Reveal } from "../messages";
 import { dispatch } from "./store";
 
 export function Icon({ name, label }: { name: string; label?: string }) {
@@ -25,6 +25,23 @@ export function IconButton({ icon, label, onClick, kind = "", disabled }: IconBu
   return (
     <button type="button" class={`icon ${kind}`} title={label} aria-label={label} onClick={onClick} disabled={disabled}>
       <Icon name={icon} />
+    </button>
+  );
+}
+
+/** A button that runs one of the client's commands. */
+export function Command({
+  name,
+  kind,
+  children,
+}: {
+  name: Actions["command"]["name"];
+  kind: string;
+  children: string;
+}) {
+  return (
+    <button type="button" class={kind} onClick={() => dispatch("command", { name })}>
+      {children}
     </button>
   );
 }

@@ -1,9 +1,11 @@
 import type * as vscode from "vscode";
+import type { Thread } from "@threadhost/shared/protocol";
 import type { LastEditor } from "./conversation/editorContext";
 import type { Navigator } from "@threadhost/shared/controller/navigator";
 import type { Outbox } from "@threadhost/shared/controller/outbox";
 import type { ReviewedChanges } from "@threadhost/shared/controller/changes";
 import type { Comments } from "@threadhost/shared/controller/comments";
+import type { WorktreeState } from "@threadhost/shared/controller/worktreeState";
 import type { Panel } from "./conversation/panel";
 import type { Connection } from "./connection";
 import type { PersistedState } from "@threadhost/shared/controller/persistedState";
@@ -22,9 +24,19 @@ export interface App {
   review: Review;
   reviewed: ReviewedChanges;
   comments: Comments;
+  worktree: WorktreeState;
   lastEditor: LastEditor;
 }
 
 export async function showThread({ navigator, panel }: App, threadId?: string, takeFocus = true): Promise<void> {
   await Promise.all([navigator.open(threadId), panel.show(takeFocus)]);
 }
+
+/** Makes a command that runs on the row that was clicked, or else on the thread in the conversation view. */
+export const threadCommand =
+  ({ navigator }: App, run: (thread: Thread) => unknown) =>
+  (row?: Partial<Thread>): unknown => {
+    const thread = row?.agent ? (row as Thread) : navigator.current.state?.thread;
+    if (!thread) throw new Error("Open a thread first.");
+    return run(thread);
+  };

@@ -50,10 +50,14 @@ export class Connection extends EventEmitter<HostEvents> implements Host {
     return this.client !== undefined;
   }
 
-  async request<Method extends keyof Requests>(method: Method, params: Params<Method>): Promise<Result<Method>> {
+  async request<Method extends keyof Requests>(
+    method: Method,
+    params: Params<Method>,
+    token?: vscode.CancellationToken,
+  ): Promise<Result<Method>> {
     if (!this.client) throw new Error("threadhost is not connected.");
     try {
-      return await this.client.sendRequest(`threadhost/${method}`, params);
+      return await this.client.sendRequest(`threadhost/${method}`, ...(token ? [params, token] : [params]));
     } catch (error) {
       const code = error instanceof ResponseError && (error.data as { code?: string } | undefined)?.code;
       // A host that is ending has refused nothing for good: the next one gets the request again.
@@ -141,6 +145,7 @@ export class Connection extends EventEmitter<HostEvents> implements Host {
     on("thread/show", ({ threadId }) => this.emit("show", threadId));
     on("review/changed", ({ threadId }) => this.emit("review", threadId));
     on("comment/changed", ({ threadId, comments }) => this.emit("comments", threadId, comments));
+    on("worktree/progress", (progress) => this.emit("worktreeProgress", progress));
     on("thread/changed", ({ thread, threadId }) => {
       if (thread) this.emit("changed", thread);
       else if (threadId) this.emit("deleted", threadId);

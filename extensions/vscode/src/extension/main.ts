@@ -8,6 +8,7 @@ import { Navigator } from "@threadhost/shared/controller/navigator";
 import { Outbox } from "@threadhost/shared/controller/outbox";
 import { ReviewedChanges } from "@threadhost/shared/controller/changes";
 import { Comments } from "@threadhost/shared/controller/comments";
+import { WorktreeState } from "@threadhost/shared/controller/worktreeState";
 import { Panel } from "./conversation/panel";
 import { conversationView } from "./conversation/view";
 import { Connection } from "./connection";
@@ -24,6 +25,7 @@ import { statusBar } from "./threads/statusBar";
 import { threadTree } from "./threads/tree";
 import { registerTools } from "./tools/register";
 import { currentFolder, folders, showError } from "./ui";
+import { worktreeCommands } from "./worktrees/commands";
 
 let persisted: StateFile | undefined;
 
@@ -38,12 +40,14 @@ export async function activate(context: vscode.ExtensionContext): Promise<void> 
   const outbox = new Outbox(connection, persisted);
   const threads = new ThreadList(connection, folders, logError);
   const reviewed = new ReviewedChanges(connection, persisted);
+  const navigator = new Navigator({ host: connection, persisted, outbox, folder: currentFolder, logError }, showError);
   const app: App = {
     connection,
     log,
     persisted,
     outbox,
-    navigator: new Navigator({ host: connection, persisted, outbox, folder: currentFolder, logError }, showError),
+    navigator,
+    worktree: new WorktreeState(navigator),
     panel: new Panel(context.extensionUri),
     threads,
     reviewed,
@@ -61,6 +65,7 @@ export async function activate(context: vscode.ExtensionContext): Promise<void> 
     reviewDocuments,
     reviewCommands,
     reviewComments,
+    worktreeCommands,
     registerTools,
   ];
   context.subscriptions.push(

@@ -42,3 +42,6 @@ export function currentFolder(): string {
   if (!folder) throw new Error("Open a folder first: a thread works in one.");
   return folder;
 }
+
+export const openInNewWindow = (folder: string): Thenable<unknown> =>
+  vscode.commands.executeCommand("vscode.openFolder", vscode.Uri.file(folder), { forceNewWindow: true });

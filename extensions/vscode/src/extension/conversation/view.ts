@@ -12,7 +12,7 @@ const RECENT_THREADS = 4;
 
 /** Connects the webview to the controller: posts state to it, and handles its actions. */
 export function conversationView(app: App): vscode.Disposable {
-  const { connection, navigator, panel, threads, lastEditor, comments } = app;
+  const { connection, navigator, panel, threads, lastEditor, comments, worktree } = app;
   let agents: AgentInfo[] = [];
   let lastPosted = "";
 
@@ -25,6 +25,7 @@ export function conversationView(app: App): vscode.Disposable {
       recent: threads.all.filter(({ title }) => title).slice(0, RECENT_THREADS),
       stranded: threads.stranded.length,
       draftComments: comments.drafts(navigator.current.threadId).length,
+      worktree: worktree.status,
       selection: selectionLabel(lastEditor.get()),
     };
     const json = JSON.stringify(context);
@@ -61,6 +62,7 @@ export function conversationView(app: App): vscode.Disposable {
   });
   threads.on("change", postContext);
   comments.on("change", postContext);
+  worktree.on("change", postContext);
   connection.on("status", postContext);
   connection.on("show", (threadId) => void reportErrors(() => showThread(app, threadId, false)));
   connection.on("ready", () => void reportErrors(listAgents));

@@ -24,9 +24,12 @@ export function reviewComments(app: App): vscode.Disposable {
   /** Where a comment on this document would go, if it can take one. */
   function targetOf(uri: vscode.Uri): Omit<Params<"comment/add">, "line" | "text"> | undefined {
     const source = sourceOf(uri);
+    // The right side of a worktree's diff is the file as it is now.
+    if (source?.base)
+      return source.side === "after" ? { threadId: source.threadId, path: uri.fsPath, side: "current" } : undefined;
     if (source) return source;
     const row = uri.scheme === "file" ? review.rows.find((one) => pathOf(one) === uri.fsPath) : undefined;
-    return row && { threadId: row.scope.threadId, path: row.file.path, side: "current" };
+    return row && { threadId: row.scope.threadId, path: uri.fsPath, side: "current" };
   }
 
   /** The Comments panel lists every widget, so the file gets a second one only while it is on the screen. */
@@ -34,7 +37,11 @@ export function reviewComments(app: App): vscode.Disposable {
     const { scope } = reviewed;
     const { threadId, turnId, side, current, status } = comment;
     const places: ReturnType<typeof placesOf> = [];
-    if (side !== "current" && threadId === scope?.threadId && turnId === scope.turnId)
+    if (threadId === scope?.threadId && scope.base) {
+      const row = review.rows.find((one) => pathOf(one) === comment.file);
+      if (row && current)
+        places.push([reviewUri(comment.file, { ...scope, path: row.file.path, side: "after" }), current]);
+    } else if (side !== "current" && threadId === scope?.threadId && turnId === scope.turnId)
       places.push([reviewUri(comment.file, { ...comment, side }), comment]);
     if (status !== "draft" || !threads.get(threadId)) return places;
     const file = vscode.Uri.file(comment.file);

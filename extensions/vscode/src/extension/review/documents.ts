@@ -26,8 +26,8 @@ const encode = (scheme: string, path: string, source: object) =>
   vscode.Uri.file(path).with({ scheme, query: JSON.stringify(source) });
 
 /** `file` is the absolute path. The same source always gives the same URI, which is what a comment is placed by. */
-export const reviewUri = (file: string, { threadId, turnId, path, side }: Source): vscode.Uri =>
-  encode(REVIEW, file, { threadId, turnId, path, side });
+export const reviewUri = (file: string, { threadId, turnId, base, path, side }: Source): vscode.Uri =>
+  encode(REVIEW, file, { threadId, turnId, base, path, side });
 
 export const sourceOf = (uri: vscode.Uri | undefined): Source | undefined =>
   uri?.scheme === REVIEW ? (JSON.parse(uri.query) as Source) : undefined;

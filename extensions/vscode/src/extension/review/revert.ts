@@ -10,7 +10,9 @@ type Part = Pick<Params<"turn/revert">, "paths" | "hunks" | "lines" | "onward" |
 
 /** Reverts a part of the scope, or all of it. It asks first for all of it, and for whatever the host warns about. */
 export async function revert(host: Host, scope: Scope, part: Part = {}): Promise<void> {
-  const { threadId, turnId } = scope;
+  const { threadId, turnId, base } = scope;
+  if (base)
+    throw new Error("These are the worktree's changes against its base. Review a turn or the thread to revert.");
   const whole = !part.paths && !part.hunks && !part.lines;
   const preview = await host.request("revert/preview", { threadId, turnId, all: !turnId, ...part });
   if (!preview.files.length) return reportRevert(host, scope, preview);

@@ -83,7 +83,12 @@ export class Review implements vscode.TreeDataProvider<Row>, vscode.Disposable {
 
   private drawTitle(): void {
     const { scope, changes } = this.reviewed;
-    const part = changes?.turnIndex !== undefined && scope?.turnId ? `Turn ${changes.turnIndex + 1}` : "All";
+    const part =
+      changes?.turnIndex !== undefined && scope?.turnId
+        ? `Turn ${changes.turnIndex + 1}`
+        : scope?.base
+          ? "Worktree"
+          : "All";
     this.view.description = scope && `${part} of “${this.title}”`;
   }
 }

@@ -61,7 +61,7 @@ export const pathOf = ({ root, file }: Row): string => resolve(root, file.path);
 export const sides = (row: Row): vscode.Uri[] =>
   (["before", "after"] as const).map((side) => reviewUri(pathOf(row), { ...row.scope, path: row.file.path, side }));
 
-export const scopeName = ({ turnId }: Scope): string => (turnId ? "turn" : "thread");
+export const scopeName = ({ turnId, base }: Scope): string => (base ? "worktree" : turnId ? "turn" : "thread");
 
 export async function openDiff(row: Row): Promise<void> {
   const line = row.hunk && row.hunk.lines.after[0] - 1;

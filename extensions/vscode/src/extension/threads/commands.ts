@@ -1,30 +1,15 @@
 import * as vscode from "vscode";
 import { escapeLabel, titleOf } from "@threadhost/shared/format";
 import type { Thread } from "@threadhost/shared/protocol";
-import { type App, showThread } from "../app";
-import { commands, confirm, currentFolder, showInfo, withProgress } from "../ui";
+import { type App, showThread, threadCommand } from "../app";
+import { commands, confirm, openInNewWindow, showInfo, withProgress } from "../ui";
 import { continueHere, fork } from "./fork";
 import { pickAgent, pickSession, pickStranded, pickThread } from "./pickers";
 
 export function threadCommands(app: App): vscode.Disposable {
   const { connection, navigator, review } = app;
 
-  /** A command on the row that was clicked, or else on the thread in the conversation view. */
-  const onThread = (run: (thread: Thread) => Promise<unknown>) => (row?: Partial<Thread>) => {
-    const thread = row?.agent ? (row as Thread) : navigator.current.state?.thread;
-    if (!thread) throw new Error("Open a thread first.");
-    return run(thread);
-  };
-
-  async function newWorktreeThread(): Promise<void> {
-    const cwd = currentFolder();
-    const agent = await pickAgent(connection, "New thread in a worktree");
-    if (!agent) return;
-    const { thread } = await withProgress("Making a worktree…", () =>
-      connection.request("thread/create", { agent, cwd, worktree: true }),
-    );
-    await showThread(app, thread.id);
-  }
+  const onThread = (run: (thread: Thread) => unknown) => threadCommand(app, run);
 
   async function openThread(): Promise<void> {
     const found = await pickThread(connection);
@@ -55,20 +40,15 @@ export function threadCommands(app: App): vscode.Disposable {
   }
 
   async function remove(thread: Thread): Promise<void> {
-    const detail = thread.worktree
-      ? `Its history is lost for good. Its worktree, on ${thread.worktree.branch}, is kept if it holds work.`
-      : "Its history is lost for good. Your files stay as they are.";
+    const detail =
+      thread.worktree && !thread.worktree.removed
+        ? `Its history is lost for good. Its worktree, on ${thread.worktree.branch}, is kept if it holds work that has not landed.`
+        : "Its history is lost for good. Your files stay as they are.";
     if (!(await confirm(`Delete “${titleOf(thread)}”?`, detail, "Delete"))) return;
-    const kept = (await connection.request("thread/delete", { threadId: thread.id }))?.keptWorktree;
-    if (
-      kept &&
-      (await vscode.window.showInformationMessage(
-        escapeLabel(`The worktree holds work, and was kept at ${kept}.`),
-        "Open",
-      ))
-    ) {
-      await vscode.commands.executeCommand("vscode.openFolder", vscode.Uri.file(kept), { forceNewWindow: true });
-    }
+    const { keptWorktree, keptReason } = await connection.request("thread/delete", { threadId: thread.id });
+    const buttons = keptWorktree ? ["Open"] : [];
+    if (keptReason && (await vscode.window.showWarningMessage(escapeLabel(keptReason), ...buttons)) && keptWorktree)
+      await openInNewWindow(keptWorktree);
   }
 
   async function handOver(thread: Thread): Promise<void> {
@@ -101,7 +81,6 @@ export function threadCommands(app: App): vscode.Disposable {
 
   return commands({
     newThread: () => showThread(app),
-    newWorktreeThread,
     openThread,
     importSession,
     continueMoved,

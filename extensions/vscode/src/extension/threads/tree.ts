@@ -78,7 +78,7 @@ function threadItem(thread: Thread, title: string): vscode.TreeItem {
     tooltip: [title, describe(thread), thread.cwd].join("\n"),
     accessibilityInformation: { label: `${title}, ${describe(thread)}` },
     iconPath: threadIcon(thread),
-    contextValue: "thread",
+    contextValue: thread.worktree && !thread.worktree.removed ? "thread worktree" : "thread",
     command: { title: "Show", command: "threadhost.showThread", arguments: [thread.id] },
   };
 }
