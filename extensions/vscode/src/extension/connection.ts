@@ -57,7 +57,9 @@ export class Connection extends EventEmitter<HostEvents> implements Host {
   ): Promise<Result<Method>> {
     if (!this.client) throw new Error("threadhost is not connected.");
     try {
-      return await this.client.sendRequest(`threadhost/${method}`, ...(token ? [params, token] : [params]));
+      const name = `threadhost/${method}`;
+      // An undefined token would be sent as a second parameter.
+      return await (token ? this.client.sendRequest(name, params, token) : this.client.sendRequest(name, params));
     } catch (error) {
       const code = error instanceof ResponseError && (error.data as { code?: string } | undefined)?.code;
       // A host that is ending has refused nothing for good: the next one gets the request again.

@@ -5,7 +5,7 @@ import type { Scenarios, Workbench } from "./workbench";
 async function queue(code: Workbench, ...prompts: string[]): Promise<void> {
   for (const prompt of prompts) {
     await code.composer.fill(prompt);
-    await code.composer.press("Enter");
+    await code.composer.press("Alt+Enter");
   }
   await code
     .button("Withdraw")
@@ -73,11 +73,8 @@ export const composer: Scenarios = {
   },
 
   async "a mention offers no file that git ignores"(code, scratch) {
-    await code.command("threadhost: New Thread in a Worktree");
-    await code.pick("scripted");
-    await code.view.locator(".branch").waitFor();
+    const folder = await code.newWorktreeThread();
     const files = ["zoo.txt", "zoo.log", "out/zoo.js", "o t/zoo.js"];
-    const folder = (await code.view.locator(".branch").getAttribute("title"))?.replace("Works in ", "");
     scratch.write(`${folder}/.gitignore`, "*.log\nout/\no t/\n");
     for (const file of files) scratch.write(`${folder}/${file}`, "");
     await code.composer.pressSequentially("@zoo");

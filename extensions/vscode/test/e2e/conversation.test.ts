@@ -1,3 +1,4 @@
+import { agents } from "./agents";
 import { conversation } from "./conversation";
 import { firstRun } from "./firstRun";
 import { look } from "./look";
@@ -6,4 +7,4 @@ import { search } from "./search";
 import { threads } from "./threads";
 import { inOneWindow } from "./suite";
 
-inOneWindow({ firstRun, look, conversation, threads, search, remote });
+inOneWindow({ firstRun, look, conversation, agents, threads, search, remote });

@@ -70,7 +70,7 @@ export const look: Scenarios = {
     await code.composer.press("Enter");
     await code.view.locator(".ask", { hasText: "command: npm test" }).waitFor();
     await code.composer.fill("Then add a test for an empty name");
-    await code.composer.press("Enter");
+    await code.composer.press("Alt+Enter");
     await code.button("Withdraw").waitFor();
 
     const colours = new Set<string>();

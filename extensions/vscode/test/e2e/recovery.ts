@@ -51,7 +51,7 @@ export const recovery: Scenarios = {
     await code.toast("Behind").waitFor();
     assert.equal(await code.toast("In front").count(), 0);
     code.configure({ "threadhost.notifications": false });
-    await code.toast("Behind").getByRole("button", { name: "Show" }).click();
+    await code.toast("Behind").getByText("Show", { exact: true }).click();
     await code.view.getByRole("heading", { name: "Behind", exact: true }).waitFor();
     await code.button("Allow").click();
     await code.ended();

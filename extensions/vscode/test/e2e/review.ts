@@ -2,7 +2,12 @@ import assert from "node:assert/strict";
 import { until } from "./scratch";
 import type { Scenarios, Workbench } from "./workbench";
 
-const list = (first: string, last: string) => `${first}\n${"same\n".repeat(12)}${last}\n`;
+/** `second` is in the same hunk as `first`. */
+const list = (first: string, second: string, last: string) =>
+  `${first}\n${"same\n".repeat(3)}${second}\n${"same\n".repeat(12)}${last}\n`;
+
+const line = (code: Workbench, editor: string, text: string) =>
+  code.page.locator(`${editor} .view-line:visible`, { hasText: text }).first();
 
 async function inline(code: Workbench, row: string, action: string): Promise<void> {
   await code.row(row).hover();
@@ -10,36 +15,66 @@ async function inline(code: Workbench, row: string, action: string): Promise<voi
 }
 
 export const review: Scenarios = {
-  async "a turn's changes are reviewed, reverted by hunk, file and turn, and restored"(code, scratch) {
+  async "a turn's changes are reviewed, reverted by line, hunk, file and turn, and restored"(code, scratch) {
     const holds = (path: string, text: string | undefined) =>
       until(`${path} to hold ${text}`, () => scratch.read(path) === text);
-    scratch.write("list.txt", list("apple", "zebra"));
-    await code.send("Change", ["disk", "list.txt", list("apricot", "zucchini")], ["disk", "added.txt", "brand new\n"]);
+    const [before, after] = [list("apple", "bean", "zebra"), list("apricot", "beet", "zucchini")];
+    scratch.write("list.txt", before);
+    await code.send("Change", ["disk", "list.txt", after], ["disk", "added.txt", "brand new\n"]);
     await code.view.getByText("2 files changed").waitFor();
     await code.button("Review").click();
-    await code.page.locator(".multiDiffEditor .view-line", { hasText: "brand new" }).first().waitFor();
-
-    await code.row("apricot").click();
-    await code.page.locator(".tab.active", { hasText: "list.txt" }).waitFor();
-    await code.page.locator(".monaco-diff-editor .view-line:visible", { hasText: "apple" }).first().waitFor();
-    await code.command("threadhost: Revert This Change");
-    await holds("list.txt", list("apple", "zucchini"));
-    await code.toast("Reverted list.txt").getByRole("button", { name: "Undo" }).click();
-    await holds("list.txt", list("apricot", "zucchini"));
+    await code.contextMenu(line(code, ".multiDiffEditor", "apricot"), "Revert This Change");
+    await holds("list.txt", list("apple", "beet", "zucchini"));
+    await code.row("list.txt").getByText("partly reverted").waitFor();
+    await code.toast("list.txt").getByRole("button", { name: "Undo" }).click();
+    await holds("list.txt", after);
 
     await inline(code, "zucchini", "Revert This Change");
-    await holds("list.txt", list("apricot", "zebra"));
+    await holds("list.txt", list("apricot", "beet", "zebra"));
     await inline(code, "added.txt", "Revert File");
-    await holds("added.txt", undefined);
+    await code.row("added.txt").getByText("reverted").waitFor();
+    assert.equal(scratch.read("added.txt"), undefined);
     await code.command("threadhost: Undo the Last Revert");
     await holds("added.txt", "brand new\n");
 
     await code.clearNotifications();
     await code.button("Revert").click();
+    await code.page.locator(".monaco-dialog-box", { hasText: /Remove added\.txt\s*Change list\.txt/ }).waitFor();
+    await code.screenshot("confirmation");
     await code.confirm("Revert");
     await holds("added.txt", undefined);
-    await holds("list.txt", list("apple", "zebra"));
+    await holds("list.txt", before);
     await code.clearNotifications();
+  },
+
+  async "a review follows a running turn, a comment on it is sent, and a blame leads back"(code, scratch) {
+    await code.send(
+      "Poem",
+      ["disk", "poem.txt", "roses\nviolets\n"],
+      ["say", "Begun"],
+      ["gate", "poem"],
+      ["disk", "more.txt", "sugar\n"],
+    );
+    await code.answer("Begun");
+    await code.page.locator(".part.auxiliarybar").getByRole("button", { name: "Review the Thread's Changes" }).click();
+    await line(code, ".monaco-diff-editor", "violets").waitFor();
+    scratch.openGate("poem");
+    await code.row("more.txt").waitFor();
+
+    await code.comment(line(code, ".monaco-diff-editor", "violets"), "Make them blue");
+    await code.view.getByText("1 comment not sent").waitFor();
+    await code.screenshot("comment");
+    await code.button("Send Comments").click();
+    await until("the comment to reach the agent", () => scratch.prompts("Make them blue").length);
+    assert.match(JSON.stringify(scratch.prompts("Make them blue")), /poem\.txt.*violets/);
+    await code.page.locator(".review-widget:visible").waitFor({ state: "detached" });
+    await code.button("Stop (Esc)").click();
+
+    await inline(code, "more.txt", "Open File");
+    await code.newThread();
+    await code.contextMenu(line(code, ".editor-instance", "sugar"), "Go to the Turn That Wrote This Line");
+    await code.view.locator(".row.revealed", { hasText: "Poem" }).waitFor();
+    await code.closeEditors();
   },
 
   async "a whole thread is reverted, except a file that the user has changed in the same place"(code, scratch) {
@@ -52,7 +87,7 @@ export const review: Scenarios = {
     await code.row("one.txt").waitFor();
     await code.command("threadhost: Revert All Changes");
     await code.confirm("Revert");
-    await code.toast("mine.txt was left untouched").waitFor();
+    await code.toast("mine.txt is left untouched").waitFor();
     assert.deepEqual([scratch.read("one.txt"), scratch.read("mine.txt")], [undefined, "user\n"]);
     await code.command("threadhost: Close Review");
     await code.clearNotifications();

@@ -77,8 +77,11 @@ export class Scratch {
     this.write("../.gitconfig", "[user]\nname = Test\nemail = test@example.invalid\n[init]\ndefaultBranch = main\n");
     mkdirSync(this.agentState);
     for (const [path, text] of Object.entries(files)) this.write(path, text);
-    for (const args of [["init"], ["add", "."], ["commit", "-m", "Start"]])
-      execFileSync("git", args, { env: this.env, cwd: this.workspace });
+    for (const args of [["init"], ["add", "."], ["commit", "-m", "Start"]]) this.git(...args);
+  }
+
+  git(...args: string[]): string {
+    return execFileSync("git", args, { env: this.env, cwd: this.workspace, encoding: "utf8" });
   }
 
   path(relative: string): string {

@@ -1,27 +1,39 @@
 import assert from "node:assert/strict";
 import { randomUUID } from "node:crypto";
-import { until } from "./scratch";
+import { type Step, until } from "./scratch";
 import type { Scenarios } from "./workbench";
 
 export const threads: Scenarios = {
-  async "a hidden thread notifies when it asks and when it finishes, and its title stays text"(code, scratch) {
+  async "a hidden thread says that it asks until it is answered, and that it failed until it is seen"(code, scratch) {
     code.configure({ "threadhost.notifications": true });
-    await code.send("[Hidden](command:noop)", ["gate", "hidden"], ["ask", "quiet"], ["gate", "hidden-end"]);
+    const steps: Step[] = [
+      ["gate", "hidden"],
+      ["ask", "quiet"],
+      ["gate", "hidden-end"],
+      ["fail", -32603, "It broke"],
+    ];
+    await code.send("[Hidden](command:noop)", ...steps);
     await scratch.logged("the gate", ({ gate }) => gate === "hidden");
     await code.newThread();
     scratch.openGate("hidden");
     const toast = code.toast("needs an answer");
     await toast.waitFor();
-    assert.equal(await toast.locator(".notification-list-item-message a").count(), 0);
-    await code.page.locator('.activitybar a[aria-label*="1 thread waiting for you"]').first().waitFor();
-    await toast.getByRole("button", { name: "Show" }).click();
+    assert.deepEqual(await toast.locator(".notification-list-item-message a").allTextContents(), ["Show"]);
+    await code.page.locator('.activitybar a[aria-label*="waiting for you"]').first().waitFor();
+    assert.match(await code.row("").first().innerText(), /Hidden.*needs an answer/s);
+    await code.screenshot("asks");
+    await toast.getByText("Show", { exact: true }).click();
+    await toast.waitFor({ state: "detached", timeout: 10_000 });
     await code.button("Reject").click();
-    await code.page.locator(".part.auxiliarybar .badge-content:visible").waitFor({ state: "detached" });
     await code.newThread();
     scratch.openGate("hidden-end");
-    await code.toast("has finished").waitFor();
+    await code.toast("failed.").waitFor();
+    await code.row("Hidden").locator(".codicon-error").waitFor();
+    await code.screenshot("failed");
     code.configure({ "threadhost.notifications": false });
     await code.clearNotifications();
+    await code.status.getByText("1 thread failed").click();
+    await code.row("Hidden").locator(".codicon-comment").waitFor();
   },
 
   async "a thread is renamed, exported, handed over and deleted"(code, scratch) {
@@ -86,9 +98,7 @@ export const threads: Scenarios = {
     await code.composer.fill("A draft");
     await code.view.getByRole("combobox", { name: "Mode" }).waitFor();
     for (const agent of ["second", "scripted"]) {
-      await code.view.getByRole("combobox", { name: "Agent" }).click();
-      await code.view.getByRole("option", { name: agent }).click();
-      await code.view.getByRole("combobox", { name: "Agent" }).filter({ hasText: agent }).waitFor();
+      await code.chooseAgent(agent);
       await code.view.getByRole("combobox", { name: "Mode" }).waitFor();
     }
     assert.equal(await code.composer.inputValue(), "A draft");
@@ -96,15 +106,5 @@ export const threads: Scenarios = {
     await code.row("New thread").filter({ hasText: "scripted" }).click();
     await until("the draft", async () => (await code.composer.inputValue()) === "A draft");
     assert.equal(await code.row("New thread").count(), 1);
-  },
-
-  async "a thread in a worktree shows its branch and leaves the workspace alone"(code, scratch) {
-    await code.command("threadhost: New Thread in a Worktree");
-    await code.pick("scripted");
-    const branch = await code.view.locator(".branch").innerText();
-    await code.send("Apart", ["disk", "apart.txt", "elsewhere\n"]);
-    await code.view.getByText("1 file changed").waitFor();
-    await code.row("Apart").filter({ hasText: branch }).waitFor();
-    assert.equal(scratch.read("apart.txt"), undefined);
   },
 };

@@ -198,6 +198,37 @@ export class Workbench {
     await this.view.locator(".composer textarea:not([data-old])").waitFor();
   }
 
+  async chooseAgent(agent: string): Promise<void> {
+    await this.view.getByRole("combobox", { name: "Agent" }).click();
+    await this.view.getByRole("option", { name: agent }).click();
+    await this.view.getByRole("combobox", { name: "Agent" }).filter({ hasText: agent }).waitFor();
+  }
+
+  async newWorktreeThread(agent = "scripted", start = "main"): Promise<string> {
+    await this.command("threadhost: New Thread in a Worktree");
+    await this.pick(agent);
+    await this.page.getByPlaceholder("Start from").waitFor();
+    await this.pick(start);
+    await this.view.locator(".welcome").waitFor();
+    return (await this.view.locator(".branch").getAttribute("title"))?.replace("Works in ", "") ?? "";
+  }
+
+  /** Chooses from a context menu. VS Code ignores a click in a menu's first moments. */
+  async contextMenu(target: Locator, label: string): Promise<void> {
+    await target.click({ button: "right" });
+    await this.page.getByRole("menuitem", { name: label }).hover();
+    await this.page.keyboard.press("Enter");
+  }
+
+  /** Writes a comment on a line of an editor, by the button in its gutter. */
+  async comment(line: Locator, text: string): Promise<void> {
+    await line.hover();
+    await this.page.locator(".comment-range-glyph.line-hover:visible").first().click();
+    await this.page.locator(".review-widget .comment-form .monaco-editor.focused").waitFor();
+    await this.page.keyboard.insertText(text);
+    await this.page.locator(".review-widget").getByRole("button", { name: "Add Comment" }).click();
+  }
+
   /** Sends a prompt that begins with these words, which also become a new thread's title. */
   async send(words: string, ...steps: Step[]): Promise<void> {
     await this.composer.fill(`${words}\n${script(...steps)}`);
