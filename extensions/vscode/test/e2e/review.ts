@@ -32,6 +32,8 @@ export const review: Scenarios = {
     await inline(code, "zucchini", "Revert This Change");
     await holds("list.txt", list("apricot", "beet", "zebra"));
     await inline(code, "added.txt", "Revert File");
+    await code.page.locator(".monaco-dialog-box", { hasText: "did not report" }).waitFor();
+    await code.confirm("Revert");
     await code.row("added.txt").getByText("reverted").waitFor();
     assert.equal(scratch.read("added.txt"), undefined);
     await code.command("threadhost: Undo the Last Revert");

@@ -7,6 +7,8 @@ import type { Conversation } from "@threadhost/shared/controller/conversation";
 import type { Side } from "./hunks";
 
 const REVIEW = "threadhost-review";
+/** A scheme of its own keeps the menus from offering a revert. */
+const BASE = "threadhost-base";
 const CALL = "threadhost-call";
 const CONNECT_DEADLINE_MS = 30_000;
 
@@ -27,28 +29,33 @@ const encode = (scheme: string, path: string, source: object) =>
 
 /** `file` is the absolute path. The same source always gives the same URI, which is what a comment is placed by. */
 export const reviewUri = (file: string, { threadId, turnId, base, path, side }: Source): vscode.Uri =>
-  encode(REVIEW, file, { threadId, turnId, base, path, side });
+  encode(base ? BASE : REVIEW, file, { threadId, turnId, base, path, side });
 
 export const sourceOf = (uri: vscode.Uri | undefined): Source | undefined =>
-  uri?.scheme === REVIEW ? (JSON.parse(uri.query) as Source) : undefined;
+  uri?.scheme === REVIEW || uri?.scheme === BASE ? (JSON.parse(uri.query) as Source) : undefined;
 
 /** The read-only texts on the two sides of the diff editor. */
-export function reviewDocuments({ connection, navigator }: App): vscode.Disposable {
+export function reviewDocuments({ connection, navigator, reviewed }: App): vscode.Disposable {
   const changed = new vscode.EventEmitter<vscode.Uri>();
-  connection.on("review", (threadId) => {
-    for (const { uri } of vscode.workspace.textDocuments) if (sourceOf(uri)?.threadId === threadId) changed.fire(uri);
-  });
+  function reload(threadId: string | undefined): void {
+    for (const { uri } of vscode.workspace.textDocuments)
+      if (threadId && sourceOf(uri)?.threadId === threadId) changed.fire(uri);
+  }
+  // The thread under review is followed at the pace of its list of files.
+  reviewed.on("change", () => reload(reviewed.scope?.threadId));
+  connection.on("review", (threadId) => threadId !== reviewed.scope?.threadId && reload(threadId));
+  const versions: vscode.TextDocumentContentProvider = {
+    onDidChange: changed.event,
+    async provideTextDocumentContent(uri) {
+      const source = JSON.parse(uri.query) as Source;
+      // After a reload VS Code restores its diff editors before the connection is up.
+      if (!connection.ready) await connection.whenReady(CONNECT_DEADLINE_MS);
+      return (await versionsOf(connection, source, source.path))[source.side] ?? "";
+    },
+  };
   return vscode.Disposable.from(
     changed,
-    vscode.workspace.registerTextDocumentContentProvider(REVIEW, {
-      onDidChange: changed.event,
-      async provideTextDocumentContent(uri) {
-        const source = JSON.parse(uri.query) as Source;
-        // After a reload VS Code restores its diff editors before the connection is up.
-        if (!connection.ready) await connection.whenReady(CONNECT_DEADLINE_MS);
-        return (await versionsOf(connection, source, source.path))[source.side] ?? "";
-      },
-    }),
+    ...[REVIEW, BASE].map((scheme) => vscode.workspace.registerTextDocumentContentProvider(scheme, versions)),
     vscode.workspace.registerTextDocumentContentProvider(CALL, {
       provideTextDocumentContent(uri) {
         const { entryId, at, side } = JSON.parse(uri.query) as CallSource;

@@ -16,7 +16,9 @@ export async function revert(host: Host, scope: Scope, part: Part = {}): Promise
   const whole = !part.paths && !part.hunks && !part.lines;
   const preview = await host.request("revert/preview", { threadId, turnId, all: !turnId, ...part });
   if (!preview.files.length) return reportRevert(host, scope, preview);
-  if (whole || part.force || preview.warnings.length || leftOut(preview).length) {
+  // Who wrote a change is no news to someone who is pointing at it.
+  const warned = part.paths && preview.warnings.length > 0;
+  if (whole || part.force || warned || leftOut(preview).length) {
     const question = `Revert ${count(preview.files.length, "file")}${whole ? ` of this ${turnId ? "turn" : "thread"}` : ""}?`;
     if (!(await confirm(question, describePreview(preview), "Revert"))) return;
   }

@@ -15,6 +15,8 @@ export class Call {
   constructor(
     readonly args: Arguments,
     readonly cwd: string,
+    /** Then the workspace's other files are another copy of the project, and no answer may come from them. */
+    readonly inWorktree: boolean,
     readonly token: vscode.CancellationToken,
     readonly activeEditor: vscode.TextEditor | undefined,
     /** What the turn that made this call has changed so far. */
@@ -25,15 +27,22 @@ export class Call {
     return uri.scheme === "file" ? displayPath(this.cwd, uri.fsPath) : uri.toString(true);
   }
 
+  private get roots(): string[] {
+    return this.inWorktree ? [this.cwd] : [...folders(), this.cwd];
+  }
+
   covers(uri: vscode.Uri): boolean {
-    return uri.scheme === "file" && [this.cwd, ...folders()].some((folder) => isInside(folder, uri.fsPath));
+    return uri.scheme === "file" && this.roots.some((folder) => isInside(folder, uri.fsPath));
   }
 
   /** The document that `path` names, as fresh as the disk unless it has unsaved text. */
   async document(): Promise<vscode.TextDocument> {
     const given = required(optionalText, this.args, "path");
-    const path = await resolveInFolders([...folders(), this.cwd], resolve(this.cwd, given));
-    if (!path) throw new Error(`${given} is outside the working folder and the workspace.`);
+    const path = await resolveInFolders(this.roots, resolve(this.cwd, given));
+    if (!path)
+      throw new Error(
+        `${given} is outside ${this.inWorktree ? "this thread's worktree" : "the working folder and the workspace"}.`,
+      );
     if (!(await stat(path).catch(() => undefined))?.isFile()) throw new Error(`There is no file ${given}.`);
     return this.open(vscode.Uri.file(path));
   }

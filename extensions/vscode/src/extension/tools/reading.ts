@@ -51,6 +51,14 @@ export async function hover(call: Call): Promise<string> {
   return capText(parts.filter(Boolean).join("\n\n")) || "No hover information.";
 }
 
+async function workspaceSymbols(call: Call, query: string | undefined): Promise<vscode.SymbolInformation[]> {
+  const found = await runProvider<vscode.SymbolInformation>("WorkspaceSymbol", query);
+  if (!call.inWorktree) return found;
+  const own = found.filter(({ location }) => call.covers(location.uri));
+  if (!own.length) throw new Error("The editor cannot tell: it may not have indexed this worktree. Give a path.");
+  return own;
+}
+
 export async function symbols(call: Call): Promise<string> {
   const [path, query] = [optionalText(call.args, "path"), optionalText(call.args, "query")];
   if (!path && !query) throw new Error("Give path, query or both.");
@@ -68,7 +76,7 @@ export async function symbols(call: Call): Promise<string> {
 
   const found = uri
     ? await runProvider<vscode.DocumentSymbol>("DocumentSymbol", uri)
-    : await runProvider<vscode.SymbolInformation>("WorkspaceSymbol", query);
+    : await workspaceSymbols(call, query);
   return listItems(
     found.flatMap((symbol) => items(symbol)),
     "No symbols found.",

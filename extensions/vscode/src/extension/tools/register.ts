@@ -30,7 +30,7 @@ const STANDARD = new Map<string, (call: Call) => string | Promise<string>>(
 const text = (value: string): Block => ({ type: "text", text: value });
 
 /** Registers this editor's tools with the host, and runs them. */
-export function registerTools({ connection, log, persisted, lastEditor }: App): vscode.Disposable {
+export function registerTools({ connection, log, persisted, lastEditor, threads }: App): vscode.Disposable {
   const others = () => extensionTools(vscode.lm.tools, settings().get("extensionTools", []));
   const sendToolList = () =>
     reportErrors(
@@ -41,18 +41,13 @@ export function registerTools({ connection, log, persisted, lastEditor }: App): 
     try {
       const standard = STANDARD.get(call.name);
       const cwd = (await resolveInFolders(folders(), call.cwd)) ?? call.cwd;
-      if (standard)
-        return {
-          content: [
-            text(
-              await standard(
-                new Call(call.arguments, cwd, token, lastEditor.get(), () =>
-                  runningTurnChanges(connection, call.threadId),
-                ),
-              ),
-            ),
-          ],
-        };
+      if (standard) {
+        const { threadId } = call;
+        const { worktree } = threads.get(threadId) ?? (await connection.request("thread/get", { threadId })).thread;
+        const changes = () => runningTurnChanges(connection, threadId);
+        const answer = await standard(new Call(call.arguments, cwd, !!worktree, token, lastEditor.get(), changes));
+        return { content: [text(answer)] };
+      }
       if (!others().some(({ name }) => name === call.name)) throw new Error(`This editor has no tool ${call.name}.`);
       const result = await vscode.lm.invokeTool(
         call.name,
