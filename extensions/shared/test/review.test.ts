@@ -51,8 +51,9 @@ test("a listing of comments does not undo what was announced while it was on its
   const draft = (id: string, threadId: string) => ({ id, threadId, status: "draft" }) as Comment;
   host.emit("comments", "deleted while offline", [draft("0", "deleted while offline")]);
   host.emit("ready");
+  const asked = await host.next("comment/list");
   host.emit("comments", "a", []);
-  await (await host.next("comment/list")).reply({ comments: [draft("1", "a"), draft("2", "b")] });
+  await asked.reply({ comments: [draft("1", "a"), draft("2", "b")] });
   assert.deepEqual(comments.all, [draft("2", "b")]);
 });
 

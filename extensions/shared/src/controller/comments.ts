@@ -2,23 +2,25 @@ import { EventEmitter } from "eventemitter3";
 import type { Comment } from "../protocol";
 import type { ReviewedChanges } from "./changes";
 import type { Host } from "./host";
+import { oneAtATime } from "./oneAtATime";
 
 /** The workspace's draft comments, and all the comments of the thread that is under review. */
 export class Comments extends EventEmitter<{ change: [] }> {
   private byThread = new Map<string, Comment[]>();
+  readonly refresh = oneAtATime(() => this.load().catch(this.onError));
 
   constructor(
     private readonly host: Host,
     private readonly reviewed: ReviewedChanges,
-    onError: (error: unknown) => void,
+    private readonly onError: (error: unknown) => void,
   ) {
     super();
     let loadedFor = reviewed.scope?.threadId;
-    host.on("ready", () => void this.load().catch(onError));
+    host.on("ready", () => void this.refresh());
     reviewed.on("change", () => {
       if (loadedFor === reviewed.scope?.threadId) return;
       loadedFor = reviewed.scope?.threadId;
-      if (loadedFor) this.load().catch(onError);
+      if (loadedFor) void this.refresh();
     });
     host.on("comments", (threadId, comments) => {
       this.byThread.set(threadId, comments);

@@ -96,7 +96,9 @@ function Subagent({ call, nested }: { call: ToolCall; nested: Entry[] }) {
   const calls = nested.filter(({ kind }) => kind === "toolCall").length;
   const body = () => (
     <>
-      <Call call={{ ...call, title: "Task and result" }} awaitingApproval={false} />
+      {(!isEmpty(call.input) || call.content.length > 0) && (
+        <Call call={{ ...call, title: "Task" }} awaitingApproval={false} />
+      )}
       {children.map((entry) => (
         <EntryView
           key={entry.id}

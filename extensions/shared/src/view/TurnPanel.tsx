@@ -16,7 +16,12 @@ interface Props {
 }
 
 /** The panel above the composer, with all that is still going on or waiting. The stylesheet hides an empty one. */
-export function TurnPanel({ layout: { plan, pendingInput, queue }, thread, queuedInstead, draftComments }: Props) {
+export function TurnPanel({
+  layout: { plan, pendingInput, queue, running },
+  thread,
+  queuedInstead,
+  draftComments,
+}: Props) {
   const goToPendingInput = () => pendingInput[0] && reveal({ id: pendingInput[0].id });
   return (
     <div class="turn-panel">
@@ -24,7 +29,7 @@ export function TurnPanel({ layout: { plan, pendingInput, queue }, thread, queue
       {!!thread?.background?.length && <Jobs jobs={thread.background} />}
       {thread?.hold && <HoldChoices hold={thread.hold} />}
       {queue.length > 0 && <Queue queue={queue} />}
-      {queue.some(({ turnId }) => turnId === queuedInstead) && (
+      {running && queue.some(({ turnId }) => turnId === queuedInstead) && (
         <p class="muted" role="status">
           Queued: it could not join this turn, and runs after it.
         </p>
@@ -33,8 +38,8 @@ export function TurnPanel({ layout: { plan, pendingInput, queue }, thread, queue
         <div class="line comments">
           <Icon name="comment" />
           <span class="clip">{count(draftComments, "comment")} not sent</span>
-          <button type="button" class="primary" onClick={() => dispatch("sendComments", {})}>
-            Send Comments
+          <button type="button" class="primary" aria-label="Send Comments" onClick={() => dispatch("sendComments", {})}>
+            Send
           </button>
         </div>
       )}

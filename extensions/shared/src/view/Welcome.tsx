@@ -32,7 +32,7 @@ export function Welcome({ context, thread, loading }: { context: ViewContext; th
             </Command>
           </p>
         )}
-        {!recent.length && agents.some(({ name }) => name === "demo") && (
+        {!recent.length && !thread?.worktree && agents.some(({ name }) => name === "demo") && (
           <div class="buttons">
             <button
               type="button"

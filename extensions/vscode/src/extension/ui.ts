@@ -22,7 +22,15 @@ export async function reportErrors(work: () => unknown): Promise<void> {
 export function commands(handlers: Record<string, (...args: never[]) => unknown>): vscode.Disposable {
   return vscode.Disposable.from(
     ...Object.entries(handlers).map(([name, handler]) =>
-      vscode.commands.registerCommand(`threadhost.${name}`, (...args: never[]) => reportErrors(() => handler(...args))),
+      vscode.commands.registerCommand(`threadhost.${name}`, (...args: never[]) =>
+        reportErrors(() => {
+          // A row's command gets the row and the selection, but loses the row if it is run while the tree is redrawn.
+          // It must not then fall back on the cursor or the open thread.
+          if (args.length > 1 && !args[0])
+            throw new Error("The list changed just then, so nothing was done. Try again.");
+          return handler(...args);
+        }),
+      ),
     ),
   );
 }
@@ -45,3 +53,13 @@ export function currentFolder(): string {
 
 export const openInNewWindow = (folder: string): Thenable<unknown> =>
   vscode.commands.executeCommand("vscode.openFolder", vscode.Uri.file(folder), { forceNewWindow: true });
+
+/** Wraps a tree's redraw so that it runs only when what it would show is different. */
+export function whenDifferent(redraw: () => void): (content: unknown) => void {
+  let last: string | undefined;
+  return (content) => {
+    const now = JSON.stringify(content);
+    if (now !== last) redraw();
+    last = now;
+  };
+}

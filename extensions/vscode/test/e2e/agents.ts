@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { type Step, until } from "./scratch";
+import type { Step } from "./scratch";
 import type { Scenarios } from "./workbench";
 
 const shell = (id: string, command: string): Step[] => [
@@ -65,8 +65,6 @@ export const agents: Scenarios = {
     assert.equal(await code.view.locator(".progress").count(), 0);
     await code.screenshot("limit");
     await code.button("Go On Now").click();
-    await code.view.getByRole("group", { name: "Usage limit" }).waitFor({ state: "detached" });
-    await code.button("Stop (Esc)").click();
-    await until("the queue to come back", async () => (await code.composer.inputValue()).startsWith("Afterwards"));
+    await code.answer("Went on");
   },
 };

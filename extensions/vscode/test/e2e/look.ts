@@ -66,6 +66,8 @@ export const look: Scenarios = {
     await code.composer.press("Enter");
     await code.button("Review").click();
     await code.page.locator(".monaco-diff-editor .line-insert").first().waitFor();
+    const changed = code.page.locator(".monaco-diff-editor .view-line:visible", { hasText: ".length" }).first();
+    await code.comment(changed, "Count characters here, not UTF-16 units.");
     await code.composer.fill("Run the tests.");
     await code.composer.press("Enter");
     await code.view.locator(".ask", { hasText: "command: npm test" }).waitFor();
@@ -86,6 +88,9 @@ export const look: Scenarios = {
     assert.ok(
       await code.view.locator(".scroller").evaluate(({ scrollWidth, clientWidth }) => scrollWidth <= clientWidth),
     );
+    await code.page.locator(".review-comment").hover();
+    await code.page.getByRole("button", { name: "Delete Comment" }).click();
+    await code.button("Send Comments").waitFor({ state: "detached" });
     await code.button("Withdraw").click();
     await code.button("Allow").click();
     await code.ended(2);

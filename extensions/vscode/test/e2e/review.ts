@@ -27,10 +27,12 @@ export const review: Scenarios = {
     await holds("list.txt", list("apple", "beet", "zucchini"));
     await code.row("list.txt").getByText("partly reverted").waitFor();
     await code.toast("list.txt").getByRole("button", { name: "Undo" }).click();
-    await holds("list.txt", after);
+    await code.row("list.txt").getByText("partly reverted").waitFor({ state: "detached" });
+    assert.equal(scratch.read("list.txt"), after);
 
     await inline(code, "zucchini", "Revert This Change");
-    await holds("list.txt", list("apricot", "beet", "zebra"));
+    await code.row("zucchini").getByText("reverted").waitFor();
+    assert.equal(scratch.read("list.txt"), list("apricot", "beet", "zebra"));
     await inline(code, "added.txt", "Revert File");
     await code.page.locator(".monaco-dialog-box", { hasText: "did not report" }).waitFor();
     await code.confirm("Revert");
@@ -66,6 +68,9 @@ export const review: Scenarios = {
     await code.comment(line(code, ".monaco-diff-editor", "violets"), "Make them blue");
     await code.view.getByText("1 comment not sent").waitFor();
     await code.screenshot("comment");
+    scratch.write("poem.txt", "title\nroses\nviolets\n");
+    await inline(code, "poem.txt", "Open File");
+    await code.page.locator('.review-widget [aria-label*="lines 3 through 3"]:visible').waitFor();
     await code.button("Send Comments").click();
     await until("the comment to reach the agent", () => scratch.prompts("Make them blue").length);
     assert.match(JSON.stringify(scratch.prompts("Make them blue")), /poem\.txt.*violets/);

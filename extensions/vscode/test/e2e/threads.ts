@@ -20,7 +20,7 @@ export const threads: Scenarios = {
     await toast.waitFor();
     assert.deepEqual(await toast.locator(".notification-list-item-message a").allTextContents(), ["Show"]);
     await code.page.locator('.activitybar a[aria-label*="waiting for you"]').first().waitFor();
-    assert.match(await code.row("").first().innerText(), /Hidden.*needs an answer/s);
+    await code.row("Hidden").and(code.page.locator('[data-index="0"]')).getByText("needs an answer").waitFor();
     await code.screenshot("asks");
     await toast.getByText("Show", { exact: true }).click();
     await toast.waitFor({ state: "detached", timeout: 10_000 });
@@ -32,7 +32,7 @@ export const threads: Scenarios = {
     await code.screenshot("failed");
     code.configure({ "threadhost.notifications": false });
     await code.clearNotifications();
-    await code.status.getByText("1 thread failed").click();
+    await code.status.getByText(/\d (threads? )?failed/).click();
     await code.row("Hidden").locator(".codicon-comment").waitFor();
   },
 

@@ -24,6 +24,7 @@ const QUIET = {
   "typescript.disableAutomaticTypeAcquisition": true,
   "typescript.tsserver.useSyntaxServer": "never",
   "terminal.integrated.gpuAcceleration": "off",
+  "comments.openView": "never",
   "files.autoSave": "off",
   "editor.minimap.enabled": false,
   "editor.cursorBlinking": "solid",

@@ -60,7 +60,6 @@ export function reviewComments(app: App): vscode.Disposable {
       mode,
       body: text,
       author: { name: "You" },
-      label: status,
       contextValue: status,
     };
     widget.comments = [shown];
@@ -71,6 +70,7 @@ export function reviewComments(app: App): vscode.Disposable {
         : "Not sent yet";
     if (widget.contextValue !== status) widget.collapsibleState = status === "draft" ? Expanded : Collapsed;
     widget.contextValue = status;
+    widget.state = status === "sent" ? vscode.CommentThreadState.Resolved : undefined;
     widget.canReply = false;
   }
 
@@ -119,6 +119,7 @@ export function reviewComments(app: App): vscode.Disposable {
     const text = typeof body === "string" ? body : body.value;
     const params = { threadId: stored.threadId, commentId: stored.id, text };
     fill(widget, (await connection.request("comment/edit", params)).comment);
+    draw();
   }
 
   async function sendComments(from?: Partial<vscode.CommentThread>): Promise<void> {
@@ -130,6 +131,16 @@ export function reviewComments(app: App): vscode.Disposable {
     await showThread(app, threadId, false);
   }
 
+  /** The host does not announce what another program did to a file. */
+  function findAgain({ uri, isDirty }: vscode.TextDocument): void {
+    if (
+      uri.scheme === "file" &&
+      !isDirty &&
+      comments.all.some(({ file, status }) => status === "draft" && file === uri.fsPath)
+    )
+      void comments.refresh();
+  }
+
   comments.on("change", draw);
   threads.on("change", draw);
   reviewed.on("change", draw).on("change", offerRanges);
@@ -138,6 +149,8 @@ export function reviewComments(app: App): vscode.Disposable {
   return vscode.Disposable.from(
     controller,
     vscode.window.onDidChangeVisibleTextEditors(draw),
+    vscode.workspace.onDidOpenTextDocument(findAgain),
+    vscode.workspace.onDidChangeTextDocument(({ document }) => findAgain(document)),
     commands({
       addComment,
       saveComment,

@@ -5,7 +5,7 @@ import type { ThreadList } from "@threadhost/shared/controller/threadList";
 import { titleOf, truncateTitle } from "@threadhost/shared/format";
 import type { Changes } from "@threadhost/shared/protocol";
 import { unrestorableLines } from "@threadhost/shared/reverts";
-import { setContext, showInfo } from "../ui";
+import { setContext, showInfo, whenDifferent } from "../ui";
 import { placeHunks } from "./hunks";
 import { openDiff, pathOf, type Row, scopeName, sides, treeItem } from "./rows";
 
@@ -23,6 +23,7 @@ export class Review implements vscode.TreeDataProvider<Row>, vscode.Disposable {
   rows: Row[] = [];
   private readonly changed = new vscode.EventEmitter<void>();
   readonly onDidChangeTreeData = this.changed.event;
+  private readonly redraw = whenDifferent(() => this.changed.fire());
   readonly getTreeItem = treeItem;
   private readonly view = vscode.window.createTreeView("threadhost.changes", { treeDataProvider: this });
 
@@ -76,7 +77,7 @@ export class Review implements vscode.TreeDataProvider<Row>, vscode.Disposable {
     this.rows = scope && changes ? changes.files.map((file) => ({ scope, root: changes.root, file })) : [];
     this.view.message = error ?? (changes && notesOn(changes).join(" "));
     this.drawTitle();
-    this.changed.fire();
+    this.redraw([scope, changes?.files]);
     setContext("reviewing", !!scope);
     setContext("revertible", !!changes?.revertible);
   }

@@ -2,7 +2,7 @@ import * as vscode from "vscode";
 import { count, escapeLabel, listTitle, statusOf, summaryOf } from "@threadhost/shared/format";
 import type { Thread } from "@threadhost/shared/protocol";
 import { type App, showThread } from "../app";
-import { commands, setContext } from "../ui";
+import { commands, setContext, whenDifferent } from "../ui";
 
 type Row = Thread | "more";
 
@@ -28,13 +28,14 @@ export function threadTree(app: App): vscode.Disposable {
     if (current && view.visible && !selected) view.reveal(current).then(undefined, () => undefined);
   }
 
+  const redraw = whenDifferent(() => changed.fire());
   let currentWasListed = false;
   threads.on("change", () => {
     const waiting = threads.all.filter(({ attention }) => attention).length;
     view.badge = waiting ? { value: waiting, tooltip: `${count(waiting, "thread")} waiting for you` } : undefined;
     panel.setBadge(view.badge);
     setContext("stranded", threads.stranded.length > 0);
-    changed.fire();
+    redraw([threads.all, threads.hasMore]);
     // A new thread is listed only from its first prompt on.
     const listed = !!threads.get(navigator.current.threadId);
     if (listed && !currentWasListed) selectCurrent();

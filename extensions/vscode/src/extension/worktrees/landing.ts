@@ -70,13 +70,14 @@ export class Landing implements vscode.Disposable {
   ): Promise<void> {
     const { connection, worktree, reviewed } = this.app;
     const { threadId } = params;
-    const options = { location: vscode.ProgressLocation.Notification, title, cancellable: true };
+    const options = { location: vscode.ProgressLocation.Notification, cancellable: true };
     const result = await vscode.window.withProgress(options, async (progress, token): Promise<Outcome | undefined> => {
       const onProgress = ({ threadId: about, text, output }: { threadId: string; text: string; output?: string }) => {
         if (about !== threadId) return;
         if (output) this.output.append(output);
         progress.report({ message: escapeLabel(text) });
       };
+      progress.report({ message: title });
       connection.on("worktreeProgress", onProgress);
       try {
         return await connection.request(method, params, token);
