@@ -1,7 +1,13 @@
 import * as vscode from "vscode";
+import { HostError } from "@threadhost/shared/controller/host";
 import { escapeLabel, messageOf } from "@threadhost/shared/format";
 
-export const showError = (error: unknown): void => void vscode.window.showErrorMessage(escapeLabel(messageOf(error)));
+export function showError(error: unknown): void {
+  const buttons = error instanceof HostError && error.code === "folderMissing" ? ["Continue in This Folder"] : [];
+  void vscode.window
+    .showErrorMessage(escapeLabel(messageOf(error)), ...buttons)
+    .then((chosen) => chosen && vscode.commands.executeCommand("threadhost.continueMoved"));
+}
 
 export const showInfo = (text: string): void => void vscode.window.showInformationMessage(escapeLabel(text));
 

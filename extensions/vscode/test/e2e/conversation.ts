@@ -184,7 +184,8 @@ export const conversation: Scenarios = {
       "--detach",
       `Typed in a shell\n${script(["say", "Before. "], ["gate", "shell"], ["say", "After."])}`,
     );
-    await code.row("Typed in a shell").filter({ hasText: "working" }).click();
+    await code.row("Typed in a shell").getByText("working").waitFor();
+    await code.openThread("Typed in a shell");
     await code.answer("Before.");
     await code.view.getByText("From the terminal").waitFor();
     scratch.openGate("shell");
@@ -243,7 +244,7 @@ export const conversation: Scenarios = {
       `Very long\n${script(["say", "The aardvark came first"])}`,
       ...Array.from({ length: 50 }, (_, turn) => script(...entries(turn, 100))),
     ]);
-    await code.row("Very long").click();
+    await code.openThread("Very long");
     await code.answer("Part 49.49");
     const rows = code.view.locator(".row");
     assert.ok((await rows.count()) < 200);

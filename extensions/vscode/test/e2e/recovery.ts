@@ -55,7 +55,7 @@ export const recovery: Scenarios = {
     await code.view.getByRole("heading", { name: "Behind", exact: true }).waitFor();
     await code.button("Allow").click();
     await code.ended();
-    await code.row("In front").click();
+    await code.openThread("In front");
     await code.button("Allow").click();
     await code.ended();
   },

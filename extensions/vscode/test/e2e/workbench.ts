@@ -141,6 +141,18 @@ export class Workbench {
     return this.page.locator(".part.sidebar .monaco-list-row", { hasText: text });
   }
 
+  /** The list is sorted again whenever a thread's state changes, so a click can land on another row. */
+  async openThread(title: string): Promise<void> {
+    const header = this.view.locator("header h1", { hasText: title });
+    await until(`${title} to open`, async () => {
+      await this.row(title).click({ position: { x: 40, y: 10 } });
+      return header.waitFor({ timeout: 3000 }).then(
+        () => true,
+        () => false,
+      );
+    });
+  }
+
   toast(text: string): Locator {
     return this.page.locator(".notification-toast", { hasText: text });
   }

@@ -3,7 +3,7 @@ import { type App, showThread } from "../app";
 import type { Conversation } from "@threadhost/shared/controller/conversation";
 import type { Scope } from "@threadhost/shared/controller/changes";
 import { type Host, HostError } from "@threadhost/shared/controller/host";
-import { describePreview } from "@threadhost/shared/reverts";
+import { describePreview, leftOut } from "@threadhost/shared/reverts";
 import { reportRevert } from "../review/revert";
 import { confirm, currentFolder } from "../ui";
 
@@ -38,7 +38,7 @@ async function askToRevert(host: Host, scope: Scope): Promise<boolean | undefine
   try {
     const preview = await host.request("revert/preview", { ...scope, onward: true });
     const detail = describePreview(preview);
-    if (!detail) return false;
+    if (!preview.files.length && !leftOut(preview).length) return false;
     choice = await confirm("Revert the files that were changed from this prompt on?", detail, withRevert, without);
   } catch (error) {
     if (!(error instanceof HostError)) throw error;
