@@ -28,7 +28,10 @@ class Ended(Exception):
 
 def script_in(prompt: list[Json], default: list[Any]) -> list[Any]:
     _, found, script = "\n".join(block.get("text", "") for block in prompt).rpartition("@script ")
-    return json.JSONDecoder().raw_decode(script)[0] if found else default
+    try:
+        return json.JSONDecoder().raw_decode(script)[0] if found else default
+    except ValueError as error:  # with no reply, a mistyped script would look like a host that hangs
+        raise RpcError(-32602, f"The script is not JSON: {error}") from None
 
 
 class Agent:
@@ -125,7 +128,7 @@ class Agent:
         if session.wedged or session.stuck_for or self.fault("wedged"):
             session.stuck_for = max(0, session.stuck_for - 1)
             raise RpcError(-32603, WEDGED)
-        steps = script_in(params["prompt"], [["stream", 240, 0.025]])
+        steps = script_in(params["prompt"], self.fault("script") or [["stream", 240, 0.025]])
         self.saved(session.id).touch()
         turn = Turn(session)
         try:
