@@ -2,6 +2,8 @@
 
 import re
 
+from attrs import define
+
 from threadhost import jsontext
 from threadhost.jsonvalues import an_object
 from threadhost.rpc.errors import AUTH_REQUIRED, METHOD_NOT_FOUND, RESOURCE_NOT_FOUND, RpcError
@@ -17,6 +19,19 @@ _PASSING = re.compile(
     r"authenticat|unauthori[sz]ed|log ?in\b|rate.?limit|quota|overloaded|network|\bECONN|ENOTFOUND|timed? ?out",
     re.IGNORECASE,
 )
+
+
+@define
+class ReportedFailure:
+    """An error that the agent sends as if it were its answer."""
+
+    expected: bool = False
+    kind: str = ""
+    text: str = ""
+    resets_at: float | None = None
+
+    def take(self, text: str) -> None:
+        self.expected, self.text = False, text
 
 
 def describe(error: RpcError) -> str:

@@ -7,20 +7,21 @@ from collections.abc import Callable
 from typing import Any, cast
 
 import anyio
-from attrs import define, evolve, frozen
+from attrs import evolve, frozen
 
 from threadhost.acp.connection import AgentConnection
 from threadhost.acp.explanations import sentence
+from threadhost.acp.failures import ReportedFailure
+from threadhost.acp.outgoing import fitted, server_secrets
 from threadhost.acp.session_record import SessionRecord
 from threadhost.acp.settings import Settings
 from threadhost.acp.signals import FailureFollows, JobList, LimitReached, SessionMoved, Working
 from threadhost.acp.translator import UpdateTranslator
 from threadhost.errors import HostError
-from threadhost.jsonvalues import Json, a_string, an_object, objects
-from threadhost.model.content import ContentBlock, TokenUsage, text_block
+from threadhost.jsonvalues import Json, a_string, an_object
+from threadhost.model.content import ContentBlock, TokenUsage
 from threadhost.model.state import ThreadState
 from threadhost.model.thread import Retry
-from threadhost.platform.process import secrets_in
 from threadhost.rpc.errors import INTERNAL_ERROR, RpcError
 from threadhost.tasks import loop_time
 
@@ -36,19 +37,6 @@ LONGEST_SETTLE = 20  # times the settle time, for an agent that never falls quie
 class PromptReply:
     stop_reason: str | None = None
     usage: TokenUsage | None = None
-
-
-@define
-class ReportedFailure:
-    """An error that the agent sends as if it were its answer."""
-
-    expected: bool = False
-    kind: str = ""
-    text: str = ""
-    resets_at: float | None = None
-
-    def take(self, text: str) -> None:
-        self.expected, self.text = False, text
 
 
 class AgentSession:
@@ -168,7 +156,7 @@ class AgentSession:
 
     async def open(self, method: str, params: Json) -> None:
         """`session/new`, `load`, `resume` or `fork`."""
-        self.connection.process.keep_secret(_server_secrets(params["mcpServers"]))
+        self.connection.process.keep_secret(server_secrets(params["mcpServers"]))
         reply = await self.connection.call_logged_in(method, params, self.settings.take)
         session_id = (
             a_string(reply.get("sessionId")) if method in ("session/new", "session/fork") else params["sessionId"]
@@ -200,7 +188,7 @@ class AgentSession:
 
     async def prompt(self, blocks: list[ContentBlock]) -> PromptReply:
         """Send a prompt, and wait for its reply with no deadline."""
-        params = {"sessionId": self.id, "prompt": [self._fitted(block) for block in blocks]}
+        params = {"sessionId": self.id, "prompt": [fitted(block, self.connection) for block in blocks]}
         self.prompts += 1
         self.cancelled, self.failure = False, ReportedFailure()
         self._translator.info.note_prompt(blocks)
@@ -216,7 +204,7 @@ class AgentSession:
         """Offer a message to the running turn. `on_joined` is called in wire order if the agent takes it."""
         # Without idleBehavior, an agent at rest would begin a turn whose end nothing marks.
         meta = {"steering": {"idleBehavior": "promptRequired"}}
-        params = {"sessionId": self.id, "prompt": [self._fitted(block) for block in blocks], "_meta": meta}
+        params = {"sessionId": self.id, "prompt": [fitted(block, self.connection) for block in blocks], "_meta": meta}
         self._translator.info.note_prompt(blocks)
 
         def take(result: Any) -> None:
@@ -299,20 +287,3 @@ class AgentSession:
             if self.connection.alive and self.connection.offers("sessionCapabilities", "close"):
                 await self.connection.call("session/close", {"sessionId": self.id})
         self.connection.end(gently=not deadline.cancelled_caught)
-
-    def _fitted(self, block: ContentBlock) -> ContentBlock:
-        """The block as this agent can take it. Every agent takes text and links, and is told of anything else."""
-        kind = block["type"]
-        needs = {"image": "image", "audio": "audio", "resource": "embeddedContext"}.get(kind)
-        if needs is None or self.connection.offers("promptCapabilities", needs):
-            return block
-        resource = an_object(block.get("resource"))
-        if "text" in resource:
-            return text_block(f"<context uri={resource['uri']!r}>\n{resource['text']}\n</context>")
-        return text_block(f"[The user attached {resource.get('uri') or kind}, which you cannot receive. Say so.]")
-
-
-def _server_secrets(servers: list[Json]) -> list[str]:
-    variables = [pair for server in servers for pair in objects(server.get("env"), "name", "value")]
-    headers = [pair["value"] for server in servers for pair in objects(server.get("headers"), "value")]
-    return [*secrets_in({pair["name"]: pair["value"] for pair in variables}), *" ".join(headers).split()]

@@ -1,25 +1,22 @@
-"""Keeps one thread supplied with a working session, whatever its agent does.
+"""Keeps one thread supplied with an agent and a session.
 
-1. A stuck session gets the prompt again, and then is closed and reloaded.
-2. A dead engine is reloaded. A frozen agent is killed.
-3. A lost session is replaced, and the new one is handed the conversation.
-4. A start has a deadline, and an agent that crashes at each start is paused.
+A dead agent is started again, and a lost session is replaced. A start has a deadline, and an agent that crashes at
+each start is paused.
 """
 
 import asyncio
 import contextlib
-from collections.abc import AsyncIterator, Callable, Iterator, Mapping
-from typing import Any, Literal, Protocol
+from collections.abc import AsyncIterator, Callable, Mapping
+from typing import Any, Protocol
 
 import anyio
 import anyio.lowlevel
 from attrs import field, frozen
 
-from threadhost.acp import failures
 from threadhost.acp.catalog import agent_named
 from threadhost.acp.connection import AgentConnection
 from threadhost.acp.launcher import Launcher
-from threadhost.acp.session import AgentSession, PromptReply
+from threadhost.acp.session import AgentSession
 from threadhost.acp.session_opener import open_session
 from threadhost.acp.session_record import SessionRecord
 from threadhost.acp.settings import has_choices
@@ -28,16 +25,11 @@ from threadhost.acp.translator import UpdateTranslator
 from threadhost.config import ConfigFile
 from threadhost.errors import HostError, as_host_error
 from threadhost.jsonvalues import Json
-from threadhost.model.content import ContentBlock
 from threadhost.model.state import ThreadState
 from threadhost.model.thread import Turn
-from threadhost.rpc.errors import RpcError
 from threadhost.rpc.peer import Request
 from threadhost.tasks import Tasks, fail, open_tasks
 
-RETRY_PAUSE = 0.5
-
-Step = Literal["retry", "reload", "replace"]
 _RECOVERY_NOTICES = {
     "sessionReset": "The agent's session was stuck, and was reloaded.",
     "agentRestarted": "The agent had stopped, and was started again with its history.",
@@ -93,8 +85,9 @@ class AgentSupervisor:
         self._current: anyio.CancelScope | None = None
         self._one_process = asyncio.Lock()  # a session takes one writer
         self._waiters: list[asyncio.Future[AgentSession]] = []
+        self.lost_session: str | None = None
+        """The id of a session that loads, and that the agent then turned out not to have."""
         self._notices: dict[str, str] = {}
-        self._lost: str | None = None
         self._replaced = False
 
     @property
@@ -121,7 +114,7 @@ class AgentSupervisor:
         """Begin a start, unless an agent is starting or alive."""
         assert self._tasks
         if self.session and not self.session.connection.alive:
-            self._recover("agentRestarted")
+            self.recover("agentRestarted")
         if not self._current:
             self.launch, self._current = launch, anyio.CancelScope()
             self.processes += 1
@@ -162,7 +155,7 @@ class AgentSupervisor:
     async def earlier_processes_ended(self) -> None:
         """Wait until no process of an earlier session is left. Returns at once if an agent is in use."""
         if self.session and not self.session.connection.alive:
-            self._recover("agentRestarted")
+            self.recover("agentRestarted")
         if self.processes and not self.in_use:
             await self.current_process_ended()
 
@@ -170,42 +163,13 @@ class AgentSupervisor:
         async with self._one_process:
             pass
 
-    # Prompts
-
-    async def prompt(self, turn: Turn, launch: Launch, build: Callable[[], list[ContentBlock]]) -> PromptReply:
-        """Get the agent's reply to the turn's prompt, recovering it on the way. Raises HostError."""
-        first: HostError | None = None
-        tried: set[Step] = set()
-        while True:
-            try:
-                self.start(launch)
-                session = await self.next_session()
-                await self.apply_choices()
-                await anyio.lowlevel.checkpoint_if_cancelled()
-                reply = await self._send(session, turn, build)
-                if tried == {"retry"}:
-                    text = "The agent was stuck, and took the prompt at the second try."
-                    self._state.notice(turn.id, "promptRetried", text)
-                return reply
-            except HostError as failed_step:
-                raise _in_context(failed_step, first) from None
-            except RpcError as error:
-                problem = session.connection.problem(error, session.take_failure().resets_at)
-                may_resend = not (self._translator.spoke or session.cancelled)
-                step = self._recovery_step(session, error, may_retry=may_resend and "retry" not in tried)
-                if step is None or step in tried or not may_resend:
-                    raise _in_context(problem, first) from None
-                if step == "retry":
-                    await anyio.sleep(RETRY_PAUSE)
-                tried.add(step)
-                first = first or problem
-
     async def apply_choices(self) -> None:
         """Pass the user's mode and options on to a live session. A new session gets them as it starts."""
         if self.session and has_choices(self._state):
             await self.session.apply_choices(self._config.latest().timeouts.start)
 
-    async def _send(self, session: AgentSession, turn: Turn, build: Callable[[], list[ContentBlock]]) -> PromptReply:
+    def note_prompt(self, session: AgentSession, turn: Turn) -> None:
+        """Keep the session that is about to get a prompt, and tell its turn of any recovery."""
         if self._replaced:
             self._record.set_needs_history(True)
         # Only now, since most agents cannot load a session that has had no prompt.
@@ -213,52 +177,9 @@ class AgentSupervisor:
         for code, text in self._notices.items():
             self._state.notice(turn.id, code, text)
         self._notices, self._replaced = {}, False
-        blocks = build()
-        self._translator.begin(turn)
-        with self._killed_if_cut_short(session, turn):
-            reply = await session.prompt(blocks)
-            await session.until_at_rest(own_turn=False)
-        return reply
 
-    async def follow(self, turn: Turn) -> None:
-        """Wait for the end of work that the agent began by itself. Raises HostError."""
-        if session := self.session:
-            session.cancelled = False
-            with self._killed_if_cut_short(session, turn):
-                await session.until_at_rest(own_turn=True)
-
-    @contextlib.contextmanager
-    def _killed_if_cut_short(self, session: AgentSession, turn: Turn) -> Iterator[None]:
-        """A wait for the agent is cancelled only when its time to answer a cancel has run out."""
-        try:
-            yield
-        except asyncio.CancelledError:
-            if session is self.session:
-                self.release("it ignored a cancel", kill=True)
-                text = "The agent ignored the cancel and was stopped. It resumes at the next prompt."
-                self._state.notice(turn.id, "agentKilled", text)
-            raise
-
-    def _recovery_step(self, session: AgentSession, error: RpcError, may_retry: bool) -> Step | None:
-        """Prepare for the next prompt after a refused one. Returns the step taken, if it may help this prompt too."""
-        unknown_session = failures.reports_unknown_session(error, session.id)
-        if unknown_session and session.loaded and session.prompts == 1:
-            self._lost = session.id
-            self.release()
-            return "replace"
-        if failures.is_stuck_session(error):
-            if may_retry:
-                return "retry"
-            self._recover("sessionReset")
-            return "reload"
-        if unknown_session or failures.engine_is_gone(error):
-            self._recover("agentRestarted")
-            return "reload"
-        if failures.needs_login(error):
-            self.release()  # a new process reads the new credentials
-        return None
-
-    def _recover(self, code: str) -> None:
+    def recover(self, code: str) -> None:
+        """Release an agent that has stopped working. The next prompt's turn gets the notice of that code."""
         self.release("it had stopped working")
         self._notices = {code: _RECOVERY_NOTICES[code]}
 
@@ -271,7 +192,7 @@ class AgentSupervisor:
                 await anyio.lowlevel.checkpoint_if_cancelled()
                 await self._serve(launch, scope)
             if scope is self._current:
-                self._recover("agentRestarted")
+                self.recover("agentRestarted")
         except Exception as error:
             problem = as_host_error(error)
             if scope is self._current:
@@ -340,16 +261,10 @@ class AgentSupervisor:
 
     async def _open(self, session: AgentSession, launch: Launch) -> None:
         setup = {"cwd": self._state.thread.cwd} | self._handler.session_setup(session.connection, launch)
-        self._replaced = await open_session(session, self._record, setup, self._lost)
+        self._replaced = await open_session(session, self._record, setup, self.lost_session)
         if self._replaced:
             self._notices = {"sessionReplaced": "The agent had lost its session. A new one was given the conversation."}
 
 
 def _detached() -> None:
     raise HostError("refused", "This session has been closed")
-
-
-def _in_context(problem: HostError, first: HostError | None) -> HostError:
-    if first:
-        problem.message = f"{problem.message} (while recovering from: {first.message})"
-    return problem

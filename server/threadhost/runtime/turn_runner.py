@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 import anyio
 import anyio.lowlevel
 
+from threadhost.acp.prompter import Prompter
 from threadhost.acp.session import PromptReply
 from threadhost.acp.supervisor import Launch
 from threadhost.errors import HostError, as_host_error
@@ -110,12 +111,13 @@ class TurnRunner:
             await anyio.lowlevel.checkpoint_if_cancelled()
             await observer.before_turn(thread, self.turn)
         await anyio.lowlevel.checkpoint_if_cancelled()
+        prompter = Prompter(thread.agent, thread.state, thread.translator)
         if self.turn.origin == "agent":
             self._with_agent.set()
-            await thread.agent.follow(self.turn)
+            await prompter.follow(self.turn)
             return PromptReply()
         thread.release_if_outdated(self.launch)
-        return await thread.agent.prompt(self.turn, self.launch, self._build_prompt)
+        return await prompter.prompt(self.turn, self.launch, self._build_prompt)
 
     def _build_prompt(self) -> list[ContentBlock]:
         thread = self._thread
