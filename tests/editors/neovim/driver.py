@@ -62,7 +62,7 @@ class Neovim(Peer):
         return self.turns()[count - 1]
 
     def start(self, *steps):
-        self.command(f"Threadhost queue {script(*steps)}")
+        self.command(f"Threadhost send {script(*steps)}")
 
     def play(self, *steps):
         count = len(self.turns())

@@ -76,11 +76,11 @@ end
 run.add, run.answer, run.edit = turns.add, respond.answer, manage.edit
 run.export, run.delete, run.release = manage.export, manage.delete, running.release
 
-function run.send(call)
+function run.steer(call)
   turns.send(call, 'steer')
 end
 
-function run.queue(call)
+function run.send(call)
   turns.send(call, 'queue')
 end
 
@@ -203,7 +203,7 @@ local arguments = {
   open = {},
   search = {},
   send = {},
-  queue = {},
+  steer = {},
   deny = {},
   comment = {},
   submit = {},

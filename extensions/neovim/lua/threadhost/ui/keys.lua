@@ -50,10 +50,10 @@ function M.map(view)
   scratch.map(
     view.prompt.buf,
     vim.list_extend({
-      { '<CR>', '<Cmd>Threadhost send<CR>', 'Send; during a turn, steer it' },
-      { '<C-s>', '<Esc><Cmd>Threadhost send<CR>', 'Send', 'i' },
-      { '<C-q>', '<Cmd>Threadhost queue<CR>', 'Send once the running turn has ended' },
-      { '<C-q>', '<Esc><Cmd>Threadhost queue<CR>', 'Send once the running turn has ended', 'i' },
+      { '<CR>', '<Cmd>Threadhost steer<CR>', 'Send; during a turn, steer it' },
+      { '<C-s>', '<Esc><Cmd>Threadhost steer<CR>', 'Send', 'i' },
+      { '<C-q>', '<Cmd>Threadhost send<CR>', 'Send once the running turn has ended' },
+      { '<C-q>', '<Esc><Cmd>Threadhost send<CR>', 'Send once the running turn has ended', 'i' },
       { 'g<CR>', '<Cmd>Threadhost interrupt<CR>', 'Stop the running turn, and send' },
     }, shared)
   )
