@@ -43,7 +43,7 @@ class RealWork:
     agents = ("claude", "codex")
 
     def configure(self, host):
-        host.configure(ALLOW_ALL, cancel=5, editor=5, tool=5, idle=4, background=4)
+        host.configure(ALLOW_ALL, start=45, cancel=5, editor=5, tool=5, idle=4, background=4)
 
     def prompt(self, rng, agent, turn):
         command = f"echo {turn} >>delivered"
