@@ -56,10 +56,11 @@ def _choices(field: FormField) -> list[Choice]:
 def _message(question: Question, field: FormField) -> str:
     """A button has room only for a label, so the descriptions stand above them."""
     described = "\n".join(f"- {it.label}: {it.description}" for it in _choices(field) if it.description)
-    how = f"Choose any number, and then {DONE}." if field.type == "choices" else ""
+    how = "Choose any number of them." if field.type == "choices" else ""
     parts = dict.fromkeys([question.message, field.description or field.label, described, how])
     return "\n\n".join(filter(None, parts))
 
 
 def _with_ticks(labels: list[str], ticked: set[int]) -> list[str]:
-    return [f"✓ {label}" if number in ticked else label for number, label in enumerate(labels)]
+    """Boxes, because Zed draws a check mark on every button."""
+    return [f"[{'x' if number in ticked else ' '}] {label}" for number, label in enumerate(labels)]

@@ -109,12 +109,12 @@ def test_a_question_with_a_link_passes_through(host, connect):
     [
         (
             {"colour": COLOUR, "sure": {"type": "boolean"}, "sizes": {"type": "array", "items": {"enum": ["S", "L"]}}},
-            ["Green", "No", "L", "S", "Done"],
+            ["Green", "No", "[ ] L", "[ ] S", "Done"],
             {"action": "accept", "content": {"colour": "g", "sure": False, "sizes": ["S", "L"]}},
         ),
         (
             {"sizes": {"type": "array", "items": {"enum": ["S", "L"]}}},
-            ["S", "L", "✓ S", "Done"],
+            ["[ ] S", "[ ] L", "[x] S", "Done"],
             {"action": "accept", "content": {"sizes": ["L"]}},
         ),
         ({"colour": COLOUR}, ["Skip"], {"action": "decline"}),
