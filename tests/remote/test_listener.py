@@ -118,7 +118,13 @@ def test_tls_is_verified(host, listen, tmp_path):
     serve = listen("--tls-cert", cert, "--tls-key", key)
     assert serve.url.startswith("wss://")
     assert "certificate is not trusted" in host.cli("lsp", *serve.flags()).stderr
+    assert "use wss://" in host.cli("lsp", *serve.flags(f"ws://127.0.0.1:{serve.port}")).stderr
     assert host.editor(arguments=[*serve.flags(), "--ca-file", cert]).create().thread["agent"] == "plain"
+
+
+def test_tls_to_a_plain_listener_is_explained(host, listen):
+    serve = listen()
+    assert "use ws://" in host.cli("lsp", *serve.flags(f"wss://127.0.0.1:{serve.port}")).stderr
 
 
 def test_beyond_loopback_it_needs_tls_or_the_override():

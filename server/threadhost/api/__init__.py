@@ -1,5 +1,6 @@
 """The use cases: the only way from a frontend to a thread. Frontends hold ids, and get values that are committed."""
 
+import time
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -55,3 +56,4 @@ class Api:
     tools: ToolsApi
     status: dict[str, Callable[[], Any]] = field(factory=dict)
     warnings: list[str] = field(factory=list)
+    started_at: float = field(factory=time.time)

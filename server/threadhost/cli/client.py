@@ -9,14 +9,15 @@ from collections.abc import Callable
 from typing import Any
 
 from threadhost import __version__
+from threadhost.cli import far_host
 from threadhost.cli.output import Failure, Json
-from threadhost.platform.connect import connect_to_host
+from threadhost.platform.connect import ConnectError, connect_to_host
 from threadhost.rpc.framing import MAX_MESSAGE, HeaderFramer, Oversized
 
 
 class HostGone(Failure):
-    def __init__(self) -> None:
-        super().__init__("The host went away. `threadhost status` tells whether it runs, and where its log is.")
+    def __init__(self, why: str | None = None) -> None:
+        super().__init__(why or "The host went away. `threadhost status` tells whether it runs, and where its log is.")
 
 
 class Refused(Failure):
@@ -35,7 +36,9 @@ class Client:
         self.connect(start)
 
     def connect(self, start: bool) -> None:
-        self.socket = connect_to_host("lsp", start=start).socket
+        """Under `--connect`, no host is ever started."""
+        self._link = far_host.Link() if far_host.url() else None
+        self.socket = self._link.socket if self._link else connect_to_host("lsp", start=start).socket
         self._framer = HeaderFramer(limit=sys.maxsize)
         self._inbox: deque[Json] = deque()
         hello = {
@@ -44,7 +47,13 @@ class Client:
             "capabilities": {},
             "initializationOptions": {"origin": "cli", "threadUi": True, "attended": self.attended},
         }
-        self._request("initialize", hello)
+        try:
+            self._request("initialize", hello)
+        except HostGone as gone:
+            if not self._link:
+                raise
+            self.socket.close()
+            raise ConnectError(gone.message) from None
         self._send(method="initialized", params={})
 
     def call(self, method: str, /, **params: Any) -> Json:
@@ -65,7 +74,7 @@ class Client:
         except ConnectionError:
             data = b""
         if not data:
-            raise HostGone
+            raise self._gone()
         self._inbox.extend(json.loads(body) for body in self._framer.feed(data) if isinstance(body, bytes))
 
     def deliver(self) -> None:
@@ -84,7 +93,7 @@ class Client:
             if "method" in message or message.get("id") not in (request_id, None):
                 self._dispatch(message)
             elif "error" in message:
-                raise Refused(message["error"])
+                raise Refused(far_host.with_advice(message["error"], params.get("cwd")))
             else:
                 return message.get("result") or {}
 
@@ -103,4 +112,7 @@ class Client:
         try:
             self.socket.sendall(HeaderFramer.frame(body))
         except ConnectionError:
-            raise HostGone from None
+            raise self._gone() from None
+
+    def _gone(self) -> HostGone:
+        return HostGone(self._link.why_it_ended() if self._link else None)

@@ -10,6 +10,7 @@ from typing import Any, NoReturn
 import click
 
 from threadhost import __version__
+from threadhost.cli import far_host
 from threadhost.cli.output import INTERRUPTED, PIPE_CLOSED, Failure, is_terminal
 from threadhost.platform.connect import ConnectError
 
@@ -50,6 +51,8 @@ SECTIONS = {
     },
 }
 MODULES = {name: module for section in SECTIONS.values() for name, module in section.items()}
+# These act on the machine that they run on.
+LOCAL = ("resume", "demo", "doctor", "setup", "stop", "serve")
 # These never get here: __main__ runs them without importing click.
 RELAYS = [
     ("lsp", "Speak LSP on stdio, for an editor."),
@@ -66,7 +69,10 @@ class Commands(click.Group):
         if cmd_name not in MODULES:
             return None
         module = importlib.import_module(f"threadhost.cli.{MODULES[cmd_name]}")
-        return next(it for it in vars(module).values() if isinstance(it, click.Command) and it.name == cmd_name)
+        command = next(it for it in vars(module).values() if isinstance(it, click.Command) and it.name == cmd_name)
+        if cmd_name not in LOCAL:
+            far_host.add_options(command)
+        return command
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         for title, names in SECTIONS.items():
@@ -98,6 +104,14 @@ def threadhost() -> None:
 
     Start with `threadhost demo`, or with `threadhost` alone, which opens a chat.
     """
+    if (name := click.get_current_context().invoked_subcommand) in LOCAL and far_host.url():
+        raise click.UsageError(
+            f"`{name}` acts only on the machine that it runs on. Run it on the host, "
+            "or here without --connect and THREADHOST_CONNECT."
+        )
+
+
+far_host.add_options(threadhost, is_top=True)
 
 
 def main() -> NoReturn:

@@ -5,13 +5,13 @@ import contextlib
 import json
 import os
 import socket
-import time
 from typing import Any
 
 import anyio
 
-from threadhost import __version__, paths
+from threadhost import __version__
 from threadhost.api import Api
+from threadhost.api.status import host_status
 from threadhost.codec import WIRE
 from threadhost.errors import HostError
 from threadhost.frontends.hello import Hello
@@ -34,7 +34,6 @@ class SocketServer:
         self.stopping = asyncio.Event()
         self._api = api
         self._upgrade = Upgrade(api, foreground, self.stopping)
-        self._started_at = time.time()
 
     async def serve(self, listener: socket.socket) -> None:
         """Returns once every thread has been closed, and then every client."""
@@ -61,7 +60,7 @@ class SocketServer:
     async def _serve(self, stream: BufferedStream, hello: Hello) -> None:
         reply: dict[str, Any] = {"notice": notice} if (notice := self._upgrade.notice_for(hello)) else {}
         if hello.face == "status":
-            _reply(stream, **reply, status=self._status())
+            _reply(stream, **reply, status=host_status(self._api))
         elif hello.face == "stop":
             os.dup(stream.writer.get_extra_info("socket").fileno())  # so that it closes only with the process
             _reply(stream)
@@ -75,23 +74,6 @@ class SocketServer:
                 await frontend(talk, hello, self._api)
         else:
             _reply(stream, error=f"The running host ({__version__}) has no frontend named {hello.face!r}")
-
-    def _status(self) -> dict[str, Any]:
-        api = self._api
-        status = {
-            "pid": os.getpid(),
-            "version": __version__,
-            "startedAt": round(self._started_at, 3),
-            "home": str(api.state_dir),
-            "log": str(api.state_dir / paths.LOG_NAME),
-            "threads": api.reader.count(),
-            "running": len(api.threads.busy),
-            "agents": api.agents.running,
-            "clients": len(api.clients.all),
-            "tasks": len(asyncio.all_tasks()),
-        }
-        extras = {name: value for name, read in api.status.items() if (value := read()) is not None}
-        return status | extras | ({"warnings": api.warnings} if api.warnings else {})
 
 
 async def _read_hello(stream: BufferedStream) -> Hello | None:

@@ -5,6 +5,7 @@ import contextlib
 import json
 import os
 import socket
+import ssl
 import sys
 from collections.abc import Callable
 from typing import Any
@@ -12,13 +13,15 @@ from urllib.parse import urlencode
 
 import anyio
 from websockets.asyncio.client import ClientConnection, connect
-from websockets.exceptions import ConnectionClosed, ConnectionClosedOK, WebSocketException
+from websockets.exceptions import ConnectionClosed, ConnectionClosedOK, InvalidMessage, WebSocketException
 
 from threadhost.errors import HostError
 from threadhost.remote import tokens, websocket
 from threadhost.remote.urls import websocket_url
 
 Copy = Callable[[socket.socket], None]
+# The names that versions of OpenSSL have for an answer in plain text.
+_NOT_TLS = ("WRONG_VERSION_NUMBER", "RECORD_LAYER_FAILURE", "PACKET_LENGTH_TOO_LONG")
 
 
 def run(
@@ -74,4 +77,14 @@ async def _open_websocket(
     try:
         return await connect(address, **websocket.connect_options(token, tls))
     except (OSError, ValueError, WebSocketException) as error:
-        raise HostError("refused", f"Cannot connect to {url}: {websocket.explain(error)}") from None
+        raise HostError("refused", f"Cannot connect to {url}: {_why_not(error, tls is not None)}") from None
+
+
+def _why_not(error: BaseException, tried_tls: bool) -> str:
+    """A listener of the other kind only hangs up, or answers in a way that OpenSSL describes in its own terms."""
+    hung_up = isinstance(error, ConnectionResetError | InvalidMessage)
+    if tried_tls and (hung_up or (type(error) is ssl.SSLError and error.reason in _NOT_TLS)):
+        return "it did not answer in TLS. If `serve` has no --tls-cert, use ws://"
+    if hung_up:
+        return "it gave no websocket handshake. Is `serve` running? If it has --tls-cert, use wss://"
+    return websocket.explain(error)

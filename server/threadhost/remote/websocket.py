@@ -72,7 +72,7 @@ def explain(error: BaseException) -> str:
         case TimeoutError():
             return "the other end stopped answering"
         case OSError() | HostError():
-            return str(error)
+            return str(error) or "the connection was closed"
     return f"the server's answer is not a websocket handshake ({type(error).__name__})"
 
 

@@ -9,6 +9,7 @@ import sys
 
 import anyio
 
+from threadhost.cli import far_host
 from threadhost.cli.chat.chat import Chat
 from threadhost.cli.chat.menu import Choice
 from threadhost.cli.chat.session import project_folder
@@ -79,5 +80,5 @@ async def _run(chat: Chat, heading: str, *arguments: str) -> int:
     folder = next(filter(os.path.isdir, [session.thread["cwd"], project_folder(session.thread)]), None)
     async with chat.terminal.lend():
         chat.terminal.print(session.screen.take()[0])
-        command = [sys.executable, "-P", "-m", "threadhost", *arguments]
+        command = [sys.executable, "-P", "-m", "threadhost", *far_host.flags(), *arguments]
         return (await anyio.run_process(command, stdout=None, stderr=None, check=False, cwd=folder)).returncode

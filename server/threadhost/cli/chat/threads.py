@@ -2,7 +2,7 @@
 
 import os
 
-from threadhost.cli import wording
+from threadhost.cli import far_host, wording
 from threadhost.cli.chat.chat import Chat
 from threadhost.cli.chat.mentions import prompt_blocks
 from threadhost.cli.chat.menu import Choice, Menu
@@ -37,7 +37,8 @@ async def new(chat: Chat, typed: str) -> None:
 
 async def fork(chat: Chat, typed: str) -> None:
     agent, worktree = _agent_and_worktree(typed)
-    here = None if os.path.isdir(chat.session.thread["cwd"]) else os.getcwd()  # the project may have moved
+    has_moved = not (far_host.url() or os.path.isdir(chat.session.thread["cwd"]))
+    here = os.getcwd() if has_moved else None
     forked = await chat.session.call("thread/fork", agent=agent, worktree=worktree or None, cwd=here)
     await chat.session.open(forked["thread"]["id"])
     await chat.session.call("thread/prepare")

@@ -7,6 +7,8 @@ import sys
 import click
 
 from threadhost import paths
+from threadhost.cli import far_host
+from threadhost.cli.client import Client
 from threadhost.cli.lookup import json_option
 from threadhost.cli.output import FAILED, Failure, ago, dim, one_line, say, say_json
 from threadhost.platform.connect import PATIENCE, NoHost, connect_to_host
@@ -17,7 +19,8 @@ from threadhost.platform.connect import PATIENCE, NoHost, connect_to_host
 def status(as_json: bool) -> None:
     """Say whether the host runs, and what it is doing. Exit status 1 if it does not."""
     try:
-        facts = connect_to_host("status", start=False).reply["status"]
+        reply = Client().call("host/status") if far_host.url() else connect_to_host("status", start=False).reply
+        facts = reply["status"]
     except NoHost:
         if as_json:
             say_json({"pid": None, "home": paths.state_dir(), "log": paths.log_file()})

@@ -6,6 +6,7 @@ from typing import Any
 
 import click
 
+from threadhost.cli import far_host
 from threadhost.cli.client import Client, Refused
 from threadhost.cli.commands.review import print_changes
 from threadhost.cli.lookup import find_worktree_thread, has_person, json_option, thread_argument, worktree_threads
@@ -260,6 +261,8 @@ def shell(thread_id: str | None) -> None:
 
 def _folder(thread_id: str | None) -> Json:
     _, thread = _connect(thread_id)
+    if "worktree" in thread and far_host.url() and not os.path.isdir(thread["cwd"]):
+        raise Failure(f"The worktree is on the host's machine, in {thread['cwd']}. Run this command there.")
     if "worktree" not in thread or not os.path.isdir(thread["cwd"]):
         raise Failure(f"Thread {short(thread['id'])} has no worktree, or its folder is gone.")
     return thread

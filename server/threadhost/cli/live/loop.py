@@ -15,7 +15,7 @@ from typing import Self
 from click import unstyle
 
 from threadhost import paths
-from threadhost.cli import summaries, wording
+from threadhost.cli import far_host, summaries, wording
 from threadhost.cli.client import Client, HostGone, Refused
 from threadhost.cli.live import dialogs
 from threadhost.cli.live.attention import Attention
@@ -118,7 +118,12 @@ class TerminalLoop:
     def reconnect(self) -> None:
         """Go on from the last event seen. A host that was stopped is not started again behind the user's back."""
         self._client.socket.close()
-        lost = Failure(f"The host went away. What it had stored is kept: threadhost show {short(self._thread_id)}")
+        name = short(self._thread_id)
+        lost = Failure(
+            f"Lost the link to {far_host.url()}. If its host still runs, so does the turn: threadhost watch {name}"
+            if far_host.url()
+            else f"The host went away. What it had stored is kept: threadhost show {name}"
+        )
         if self._reconnected_at == self._view.seq:
             raise lost
         try:

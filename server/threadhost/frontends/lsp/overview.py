@@ -1,12 +1,14 @@
-"""Usage totals, a thread's resume command, and a test of the notifications."""
+"""The host's status, usage totals, a thread's resume command, and a test of the notifications."""
 
 from attrs import frozen
 
 from threadhost.api.overview import ResumeCommand, UsageTotal
+from threadhost.api.status import host_status
 from threadhost.frontends.lsp.agents import NoParams
 from threadhost.frontends.lsp.methods import Methods
 from threadhost.frontends.lsp.server import EditorServer
 from threadhost.frontends.lsp.subscriptions import ThreadRef
+from threadhost.jsonvalues import Json
 
 METHODS = Methods()
 
@@ -25,6 +27,16 @@ class UsageTotals:
 @frozen(kw_only=True)
 class NotifyTested:
     problem: str | None = None
+
+
+@frozen(kw_only=True)
+class HostStatus:
+    status: Json
+
+
+@METHODS.request("threadhost/host/status")
+def status(ls: EditorServer, params: NoParams) -> HostStatus:
+    return HostStatus(status=host_status(ls.api, ls.client))
 
 
 @METHODS.request("threadhost/usage/totals")
