@@ -130,4 +130,7 @@ def belongs_to(thread: Thread, folders: Sequence[str]) -> bool:
 def _may_follow_a_write(event: Event) -> bool:
     if isinstance(event, EntryEvent) and isinstance(call := event.entry, ToolCall):
         return not call.open and call.tool_kind not in ("read", "search", "think", "fetch")
-    return isinstance(event, TurnEvent) and event.turn.ended
+    if not (isinstance(event, TurnEvent) and event.turn.ended):
+        return False
+    # A completed turn has no count only if it had neither a checkpoint nor a reported edit.
+    return event.turn.changed_files is not None or event.turn.status != "completed"
