@@ -7,6 +7,7 @@ import {
   LanguageClient,
   type WorkspaceEdit,
 } from "vscode-languageclient/node";
+import type { Notifications } from "@threadhost/shared/protocol";
 import { settings } from "./relay";
 
 /** The language client of one connection. Restarting is left to `Connection`, and showing errors to the views. */
@@ -22,6 +23,14 @@ export class Client extends LanguageClient {
         closed: () => ({ action: CloseAction.DoNotRestart, handled: true }),
       },
       middleware: {
+        didOpen: async (document, next) => {
+          await next(document);
+          this.reportState(document);
+        },
+        didChange: async (change, next) => {
+          await next(change);
+          if (!change.document.isDirty) this.reportState(change.document);
+        },
         workspace: {
           handleApplyEdit: async (params, next) => {
             const result = await next(params, new vscode.CancellationTokenSource().token);
@@ -31,6 +40,15 @@ export class Client extends LanguageClient {
         },
       },
     });
+  }
+
+  /** Under a path map the host cannot compare a buffer with its file, so it is told which ones are modified. */
+  reportState({ uri, isDirty: modified }: vscode.TextDocument): void {
+    if (uri.scheme !== "file" || !settings().get<unknown[]>("remote.pathMap")?.length) return;
+    const params: Notifications["document/state"] = { uri: uri.toString(), modified };
+    this.sendNotification("threadhost/document/state", params).catch((error) =>
+      this.error("A buffer's state was not sent.", error),
+    );
   }
 
   override error(message: string, data?: unknown): void {

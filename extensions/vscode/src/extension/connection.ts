@@ -114,6 +114,10 @@ export class Connection extends EventEmitter<HostEvents> implements Host {
     const closed = new Promise<void>((resolve) => relay.once("close", () => resolve()));
     const client = new Client(relay, this.clientId, this.log);
     this.listen(client);
+    // A buffer's first edit is reported before it counts as modified. That comes in an event of its own, with no changes.
+    const watcher = vscode.workspace.onDidChangeTextDocument(({ document, contentChanges }) => {
+      if (!contentChanges.length && document.isDirty) this.client?.reportState(document);
+    });
     const deadline = setTimeout(() => {
       stderrTail = "The host did not answer.";
       relay.kill();
@@ -132,6 +136,7 @@ export class Connection extends EventEmitter<HostEvents> implements Host {
       stderrTail ||= messageOf(error);
     } finally {
       clearTimeout(deadline);
+      watcher.dispose();
       this.client = undefined;
       relay.kill();
     }

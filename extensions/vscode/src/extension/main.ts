@@ -12,6 +12,7 @@ import { WorktreeState } from "@threadhost/shared/controller/worktreeState";
 import { Panel } from "./conversation/panel";
 import { conversationView } from "./conversation/view";
 import { Connection } from "./connection";
+import { hostFiles } from "./files";
 import { StateFile } from "./stateFile";
 import { reviewCommands } from "./review/commands";
 import { reviewComments } from "./review/comments";
@@ -66,6 +67,7 @@ export async function activate(context: vscode.ExtensionContext): Promise<void> 
     reviewCommands,
     reviewComments,
     worktreeCommands,
+    hostFiles,
     registerTools,
   ];
   context.subscriptions.push(

@@ -47,7 +47,11 @@ export const agents: Scenarios = {
       await code.view.getByRole("heading", { name: "The agent went on by itself" }).waitFor();
       await code.answer("The docs are built");
       await code.view.getByLabel("Background jobs").waitFor({ state: "detached" });
+      await code.ended(2);
       await code.screenshot("woken");
+      await code.command("threadhost: Release the Agent");
+      await code.toast("The agent has ended").waitFor();
+      await code.clearNotifications();
     } finally {
       scratch.write("../agent/faults.json", "{}");
       await code.newThread();
@@ -56,12 +60,14 @@ export const agents: Scenarios = {
   },
 
   async "a steer that cannot join is queued, and a usage limit holds the queue until the user goes on"(code, scratch) {
-    await code.send("Limited", ["say", "Busy"], ["gate", "limit"], ["fail", -32603, "You've hit your usage limit."]);
+    const inAnHour = Math.round(Date.now() / 1000) + 3600;
+    await code.send("Limited", ["say", "Busy"], ["gate", "limit"], ["fail", -32603, `Usage limit reached|${inAnHour}`]);
     await code.answer("Busy");
     await code.send("Afterwards", ["say", "Went on"]);
     await code.view.getByText("it could not join this turn").waitFor();
     scratch.openGate("limit");
-    await code.button("Go On Now").waitFor();
+    await code.button(/^Go On at /).click();
+    await code.row("Limited").getByText("goes on at").waitFor();
     assert.equal(await code.view.locator(".progress").count(), 0);
     await code.screenshot("limit");
     await code.button("Go On Now").click();

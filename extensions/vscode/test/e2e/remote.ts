@@ -41,7 +41,9 @@ export const remote: Scenarios = {
     serve.stderr.on("data", (data) => (said += data));
     try {
       const url = await until("serve to listen", () => /Listening on (\S+)/.exec(said)?.[1]);
-      code.configure({ "threadhost.remote.url": url });
+      scratch.write("../only-there/far.txt", "Only on the host\n");
+      const pathMap = [{ editor: scratch.path("../not-here"), host: scratch.path("../only-there") }];
+      code.configure({ "threadhost.remote.url": url, "threadhost.remote.pathMap": pathMap });
       await code.view.getByText(/Reconnecting\. .*token/i).waitFor();
       await code.command("threadhost: Set the Remote Host's Token");
       await code.page.getByText(`Token for ${url}`).waitFor();
@@ -50,15 +52,21 @@ export const remote: Scenarios = {
       await code.view.getByText("Reconnecting.").waitFor({ state: "detached" });
 
       await frame("agent_ready");
-      send("chat_message", { request_id: "r1", acp_thread_id: null, message: script(["say", "Sent from afar"]) });
+      send("chat_message", {
+        request_id: "r1",
+        acp_thread_id: null,
+        message: script(["say", "[Sent from afar](../not-here/far.txt)"]),
+      });
       const { acp_thread_id } = (await frame("thread_created")).data;
       send("open_thread", { acp_thread_id });
       await code.answer("Sent from afar");
       await code.view.getByText("From the orchestrator").waitFor();
       send("query_ui_state", { query_id: "q1" });
       assert.equal((await frame("ui_state_response")).data.thread_id, acp_thread_id);
+      await code.view.locator(".markdown a").click();
+      await code.page.locator(".view-line", { hasText: "Only on the host" }).waitFor();
     } finally {
-      code.configure({ "threadhost.remote.url": "" });
+      code.configure({ "threadhost.remote.url": "", "threadhost.remote.pathMap": [] });
       serve.kill();
       await exited;
       orchestrator.close();

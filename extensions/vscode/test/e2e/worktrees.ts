@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import type { Scenarios } from "./workbench";
 
 export const worktrees: Scenarios = {
-  async "a worktree's work is reviewed, meets a conflict, lands, is taken back and is discarded"(code, scratch) {
+  async "a worktree's work is reviewed, meets a conflict, lands, is taken back, pushed and discarded"(code, scratch) {
     const bar = code.view.getByRole("region", { name: "Worktree" });
     async function land(mode: string): Promise<void> {
       await code.button("Land…").click();
@@ -34,6 +34,13 @@ export const worktrees: Scenarios = {
     await code.toast("").getByRole("button", { name: "Undo" }).click();
     await code.button("Land…").waitFor();
     assert.equal(scratch.read("apart.txt"), undefined);
+
+    scratch.git("init", "--bare", "../origin.git");
+    scratch.git("remote", "add", "origin", scratch.path("../origin.git"));
+    await code.button("Worktree actions").click();
+    await code.pick("Push");
+    await code.toast("Pushed").waitFor();
+    assert.match(scratch.git("ls-remote", "origin"), /apart/);
 
     await code.button("Worktree actions").click();
     await code.pick("Discard");

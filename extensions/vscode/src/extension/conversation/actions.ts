@@ -1,15 +1,16 @@
 import { resolve } from "node:path";
 import * as vscode from "vscode";
 import type { ClientHandlers } from "@threadhost/shared/controller/actions";
+import type { Host } from "@threadhost/shared/controller/host";
 import { linkKind, splitLine } from "@threadhost/shared/links";
 import { VIEW_COMMANDS } from "@threadhost/shared/messages";
 import { type App, showThread } from "../app";
-import { resolveInFolders } from "../paths";
+import { openFile } from "../files";
 import { openCallDiff } from "../review/documents";
 import { revert } from "../review/revert";
 import { logIn } from "../setup";
 import { continueHere, editPrompt, fork } from "../threads/fork";
-import { currentFolder, folders } from "../ui";
+import { currentFolder } from "../ui";
 import type { Conversation } from "@threadhost/shared/controller/conversation";
 import { excerpt } from "./editorContext";
 import { Mentions } from "./mentions";
@@ -32,7 +33,7 @@ export function viewActions(app: App): Omit<ClientHandlers, "ready"> {
     },
     login: ({ turnId }, conversation) => logIn(conversation.turn(turnId).error?.login ?? []),
 
-    openFile: ({ target, line }, conversation) => openFile(folderOf(conversation), target, line),
+    openFile: ({ target, line }, conversation) => openLink(connection, folderOf(conversation), target, line),
     openDiff: ({ entryId, at }, conversation) => openCallDiff(conversation, entryId, at),
     review: async ({ turnId }, conversation) => review.open({ threadId: await conversation.thread(), turnId }),
     revert: async ({ turnId }, conversation) => revert(connection, { threadId: await conversation.thread(), turnId }),
@@ -44,15 +45,8 @@ export function viewActions(app: App): Omit<ClientHandlers, "ready"> {
 
 const folderOf = (conversation: Conversation): string => conversation.state?.thread.cwd ?? currentFolder();
 
-async function openFile(folder: string, target: string, givenLine?: number): Promise<void> {
+async function openLink(host: Host, folder: string, target: string, givenLine?: number): Promise<void> {
   if (linkKind(target) !== "file") return;
   const { path, line = givenLine } = splitLine(target);
-  const named = /^file:/i.test(path) ? vscode.Uri.parse(path).fsPath : resolve(folder, path);
-  const uri = vscode.Uri.file((await resolveInFolders(folders(), named)) ?? named);
-  const stat = await vscode.workspace.fs.stat(uri).then(undefined, () => {
-    throw new Error(`${uri.fsPath} does not exist.`);
-  });
-  if (stat.type & vscode.FileType.Directory) return vscode.commands.executeCommand("revealInExplorer", uri);
-  const selection = line && line > 0 ? new vscode.Range(line - 1, 0, line - 1, 0) : undefined;
-  await vscode.commands.executeCommand("vscode.open", uri, { selection });
+  await openFile(host, /^file:/i.test(path) ? vscode.Uri.parse(path).fsPath : resolve(folder, path), line);
 }

@@ -2,6 +2,7 @@ import * as vscode from "vscode";
 import type { Scope } from "@threadhost/shared/controller/changes";
 import { type App, showThread } from "../app";
 import { lineSpan } from "../conversation/editorContext";
+import { openFile } from "../files";
 import { commands, showInfo } from "../ui";
 import { type Source, sourceOf } from "./documents";
 import { revert, undoLastRevert } from "./revert";
@@ -35,7 +36,7 @@ export function reviewCommands(app: App): vscode.Disposable {
 
   async function openChangedFile(target: Target): Promise<void> {
     const path = isRow(target) ? pathOf(target) : shown(target).uri.fsPath;
-    await vscode.commands.executeCommand("vscode.open", vscode.Uri.file(path));
+    await openFile(connection, path);
   }
 
   async function blame(): Promise<void> {
