@@ -60,8 +60,8 @@ export const agents: Scenarios = {
   },
 
   async "a steer that cannot join is queued, and a usage limit holds the queue until the user goes on"(code, scratch) {
-    const inAnHour = Math.round(Date.now() / 1000) + 3600;
-    await code.send("Limited", ["say", "Busy"], ["gate", "limit"], ["fail", -32603, `Usage limit reached|${inAnHour}`]);
+    const refusal = `You've hit your usage limit. Try again at Jan 5th, ${new Date().getFullYear() + 1} 3:45 PM.`;
+    await code.send("Limited", ["say", "Busy"], ["gate", "limit"], ["fail", -32603, refusal]);
     await code.answer("Busy");
     await code.send("Afterwards", ["say", "Went on"]);
     await code.view.getByText("it could not join this turn").waitFor();

@@ -11,8 +11,12 @@ export const worktrees: Scenarios = {
       await code.quickInput.press("Enter");
     }
 
+    const config = scratch.read("../host/config.toml") ?? "";
+    scratch.write("../host/config.toml", `${config}[projects."${scratch.workspace}"]\nsetup = ["false"]\n`);
     const folder = await code.newWorktreeThread();
     await code.send("Apart", ["disk", "apart.txt", "theirs\n"]);
+    await code.button("Go On Without Setup").click();
+    scratch.write("../host/config.toml", config);
     await bar.getByText("1 uncommitted").waitFor();
     assert.equal(scratch.read("apart.txt"), undefined);
     await code.button("Review the changes against main").click();
