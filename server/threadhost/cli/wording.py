@@ -152,10 +152,10 @@ def diffs(entry: Json, folder: str) -> list[str]:
     lines = []
     for item in entry.get("content", ()):
         if item.get("type") == "diff":
-            import difflib
+            from threadhost.model.line_diff import hunk_lines
 
             old, new = (_lines(inert(str(item.get(side) or ""))) for side in ("oldText", "newText"))
-            changed = list(difflib.unified_diff(old, new, n=2, lineterm=""))[3:]
+            changed = list(hunk_lines(old, new, context=2))[1:]
             # Agents often send a fragment of the file, so the line numbers in a hunk's header would mislead.
             lines += [dim(tidy_path(str(item.get("path")), folder))]
             lines += [dim("…") if line.startswith("@@") else diff_line(line) for line in changed]

@@ -1,6 +1,5 @@
 """Where there are no checkpoints: the diffs that the agent reported in its tool calls."""
 
-import difflib
 import io
 import os
 from collections.abc import Iterable, Iterator
@@ -9,10 +8,11 @@ from attrs import define
 
 from threadhost.features.review.diffs import MAX_DIFF_BYTES, FileDiff, labels
 from threadhost.jsonvalues import a_string
+from threadhost.model.line_diff import hunk_lines
 from threadhost.model.thread import Entry, ToolCall
 from threadhost.store.reading import Reader
 
-_MAX_COMPARED_LINES = 10_000  # difflib is quadratic at worst
+_MAX_COMPARED_LINES = 10_000
 
 
 @define
@@ -73,5 +73,5 @@ def too_long(edits: list[Edit]) -> bool:
 
 def _hunk_lines(edit: Edit) -> Iterator[str]:
     old, new = (io.StringIO(text or "", newline="\n").readlines() for text in (edit.old, edit.new))
-    for line in list(difflib.unified_diff(old, new))[2:]:
+    for line in hunk_lines(old, new):
         yield line if line.endswith("\n") else line + "\n"
