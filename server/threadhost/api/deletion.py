@@ -19,16 +19,21 @@ class Deletion:
         self._review = review
         self._worktrees = worktrees
 
-    async def delete(self, thread_id: str, remove_worktree: bool = False, client: Client | None = None) -> Deleted:
+    async def delete(
+        self, thread_id: str, remove_worktree: bool = False, client: Client | None = None, free_checkpoints: bool = True
+    ) -> Deleted:
         """The worktree's teardown and the user's git filters get the environment of the `client`."""
         thread = self._threads.get(thread_id)
-        return await self._threads.context.tasks.submit(self._delete(thread, remove_worktree, client))
+        return await self._threads.context.tasks.submit(self._delete(thread, remove_worktree, client, free_checkpoints))
 
-    async def _delete(self, thread: ThreadActor, remove_worktree: bool, client: Client | None) -> Deleted:
+    async def _delete(
+        self, thread: ThreadActor, remove_worktree: bool, client: Client | None, free_checkpoints: bool
+    ) -> Deleted:
         with anyio.CancelScope(shield=True):
             await self._threads.delete(thread)
             self._transcripts.stop_following(thread.id)
-            await self._review.free_checkpoints(thread)
+            if free_checkpoints:
+                await self._review.free_checkpoints(thread)
             if worktree := thread.state.thread.worktree:
                 return await self._worktrees.release(worktree, client.env if client else None, remove_worktree)
         return Deleted()

@@ -2,6 +2,7 @@
 
 import asyncio
 import os
+import random
 import shutil
 import threading
 
@@ -9,7 +10,7 @@ import pytest
 
 from support.repository import LINES, Repository
 from threadhost.errors import HostError
-from threadhost.features.review import scan
+from threadhost.features.review import scan, shadow_repository
 from threadhost.features.review.checkpoints import Checkpoints
 from threadhost.features.review.diffs import patches
 from threadhost.features.review.git import Git, run_in_worker, work_tree_of
@@ -182,6 +183,20 @@ def test_packing_loses_nothing_and_frees_the_loose_files(project):
     assert list(project.shadow.folder.glob("objects/??/*")) == []
     assert project.revert() == {}
     assert project.read("a.txt") == LINES
+
+
+def test_versions_of_a_large_file_are_packed_as_differences(project, monkeypatch):
+    monkeypatch.setattr(shadow_repository, "_REPACK_FROM_BYTES", 150_000)
+    text = random.Random(0).randbytes(100_000).hex()
+    for number in range(4):
+        with project.turn():
+            project.write({"big.txt": text + "\nline" * number})
+    assert project.shadow.needs_repacking()
+    project.shadow.repack()
+    assert sum(file.stat().st_size for file in project.shadow.folder.glob("objects/*/*")) < 150_000
+    assert not project.shadow.needs_repacking()
+    assert project.revert() == {}
+    assert project.read("big.txt") == text + "\nline" * 2
 
 
 def test_a_tree_past_the_limit_is_refused(project, monkeypatch):

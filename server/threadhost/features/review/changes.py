@@ -103,14 +103,16 @@ class ChangeViewer:
         root = os.path.realpath(turns[0].root)
         is_wanted = wanted.test(root)
 
-        def compare(checkpoints: Checkpoints) -> tuple[Difference, list[FileDiff]]:
-            shadow, found = checkpoints.shadow, difference(checkpoints, turns)
+        found = await self._difference(turns)
+
+        def compare(checkpoints: Checkpoints) -> list[FileDiff]:
+            shadow = checkpoints.shadow
             changes = combined(shadow, (change for change in found.changes if is_wanted(change.name)))
             made = patches(shadow, changes) if wanted.diffs else [Patch(change, {}) for change in changes]
             files = map(RevertedMarks(shadow, reverts).shown, made)
-            return found, [file if wanted.diffs else evolve(file, diff="") for file in files]
+            return [file if wanted.diffs else evolve(file, diff="") for file in files]
 
-        found, files = await self._work_trees[turns[0].root].do(compare)
+        files = await self._work_trees[turns[0].root].do(compare)
         warnings = sentences.about_authorship(self._threads.reader, turns) + [sentences.RUNNING] * running
         return Changes(
             root=root,
@@ -132,8 +134,9 @@ class ChangeViewer:
             before = "".join(edit.old or "" for edit in edits) if edits[0].old is not None else None
             return FileVersions(before=before, after="".join(edit.new for edit in edits))
 
+        own = [change for change in (await self._difference(turns)).changes if change.name == path]
+
         def read(checkpoints: Checkpoints) -> FileVersions:
-            own = [change for change in difference(checkpoints, turns).changes if change.name == path]
             for change in combined(checkpoints.shadow, own):
                 sides = {name: side.id for name, side in (("before", change.before), ("after", change.after)) if side}
                 contents = dict(zip(sides, checkpoints.shadow.read(sides.values()), strict=True))
@@ -143,6 +146,9 @@ class ChangeViewer:
             raise unchanged
 
         return await self._work_trees[turns[0].root].do(read)
+
+    async def _difference(self, turns: list[TurnCheckpoints]) -> Difference:
+        return await self._work_trees[turns[0].root].read(lambda checkpoints: difference(checkpoints, turns))
 
     async def _checkpoints(
         self, thread: ThreadActor, turn_id: str | None, onward: bool = False

@@ -68,6 +68,7 @@ class Checkpoints:
 
     def __init__(self, home: Path, root: str) -> None:
         self.shadow = ShadowRepository(home, root)
+        self.has_grown = False  # since the caller last reset this
         self._private = os.path.realpath(home)
         self._ignores = Ignores(root)
         self._stamper = Stamper()
@@ -86,8 +87,8 @@ class Checkpoints:
                 return self._take(thread_id, afresh=False)
         return self._take(thread_id, afresh=True)
 
-    def release(self, thread_id: str) -> None:
-        self.shadow.release(thread_id)
+    def release(self, *thread_ids: str) -> None:
+        self.shadow.release(*thread_ids)
         self._holders, self._loaded = set(), {}
         if not self.shadow.exists():
             self._latest, self._recent, self._ignores = None, [], Ignores(self.shadow.root)
@@ -169,6 +170,7 @@ class Checkpoints:
         checkpoint.heads = self._heads.positions(self._repositories(last))
         if not last or scan.changed or scan.missing or scan.displaced:
             checkpoint.tree = self._record(scan)
+            self.has_grown |= last is not None
         if checkpoint != last:
             id = self.shadow.commit(checkpoint.tree, asdict(checkpoint, recurse=False))
             self._holders = set()

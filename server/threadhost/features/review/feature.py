@@ -148,13 +148,17 @@ class Review(TurnObserver):
                     found.append(root + folder.removeprefix(real))
         return found
 
-    async def free_checkpoints(self, thread: ThreadActor) -> None:
-        """Drop the checkpoints of a thread that has been deleted."""
-        for root in records.roots_of(thread.state):
+    async def free_checkpoints(self, *threads: ThreadActor) -> None:
+        """Drop the checkpoints of threads that have been deleted."""
+        by_root: dict[str, list[str]] = {}
+        for thread in threads:
+            for root in records.roots_of(thread.state):
+                by_root.setdefault(root, []).append(thread.id)
+        for root, thread_ids in by_root.items():
             try:
-                await self.work_trees[root].do(lambda checkpoints: checkpoints.release(thread.id))
+                await self.work_trees[root].release(thread_ids)
             except HostError as problem:
-                log.warning("Cannot free the checkpoints of thread %s: %s", thread.id, problem)
+                log.warning("Cannot free the checkpoints of %s in %s: %s", ", ".join(thread_ids), root, problem)
 
 
 def _is_editing_through_an_editor(thread: ThreadActor) -> bool:

@@ -91,11 +91,15 @@ class Git:
             for name, value in os.environ.items()
             if not name.startswith("GIT_") or name in _CONFIG_VARIABLES
         }
-        overrides = {**_NO_PROGRAMS, **(settings or {})}
-        for number, (key, value) in enumerate(overrides.items()):
-            environment |= {f"GIT_CONFIG_KEY_{number}": key, f"GIT_CONFIG_VALUE_{number}": value}
         quiet = {"GIT_OPTIONAL_LOCKS": "0", "GIT_TERMINAL_PROMPT": "0", "GIT_ALLOW_PROTOCOL": "", "GIT_FLUSH": "0"}
-        return cls(folder, {**environment, **quiet, "GIT_CONFIG_COUNT": str(len(overrides))})
+        return cls(folder, environment | quiet).with_settings({**_NO_PROGRAMS, **(settings or {})})
+
+    def with_settings(self, settings: Mapping[str, str]) -> "Git":
+        """These replace any that were given before."""
+        variables = {"GIT_CONFIG_COUNT": str(len(settings))}
+        for number, (key, value) in enumerate(settings.items()):
+            variables |= {f"GIT_CONFIG_KEY_{number}": key, f"GIT_CONFIG_VALUE_{number}": value}
+        return self.with_variables(**variables)
 
     def with_variables(self, **variables: str) -> "Git":
         return Git(self.folder, {**self.environment, **variables})

@@ -4,6 +4,7 @@ It shares nothing with the user's: no objects that their `git gc` could take awa
 attributes, so the bytes stored are the bytes on the disk.
 """
 
+import contextlib
 import hashlib
 import json
 import os
@@ -40,6 +41,8 @@ _CONFIG = """\
 """
 LATEST = "refs/latest"
 _PACK_FROM = 500
+_REPACK_FROM_BYTES = 16 * 2**20
+_DELTAS = {"pack.window": "10", "pack.threads": "1", "pack.windowMemory": "64m", "repack.writeBitmaps": "false"}
 
 
 def blob_id(content: bytes) -> str:
@@ -153,8 +156,31 @@ class ShadowRepository:
         """Move those objects into one pack, which takes less room and which blame reads twice as fast."""
         ids = [f"{file.parent.name}{file.name}\n".encode() for file in self.folder.glob(f"objects/??/{'?' * 38}")]
         if ids:
-            self.git("pack-objects", "--quiet", "objects/pack/pack", feed=ids)
+            self.git.with_settings(_DELTAS)("pack-objects", "--quiet", "objects/pack/pack", feed=ids)
             self.git("prune-packed", "--quiet")
+
+    def needs_repacking(self) -> bool:
+        """Whether much has been added beside the largest pack. The bar rises with it, which keeps the work linear."""
+        files = [*self.folder.glob("objects/??/*"), *self.folder.glob("objects/pack/*.pack")]
+        sizes = {}
+        for file in files:
+            with contextlib.suppress(FileNotFoundError):
+                sizes[file] = file.stat().st_size
+        largest = max((size for file, size in sizes.items() if file.suffix == ".pack"), default=0)
+        return sum(sizes.values()) - largest >= max(_REPACK_FROM_BYTES, largest // 2)
+
+    def repack(self, afresh: bool = False) -> None:
+        """Put everything in one pack, with each version of a file as its difference from another.
+
+        This drops nothing, so checkpoints may be taken and read meanwhile. `afresh` looks for differences anew.
+        """
+        if self.exists():
+            self.git.with_settings(_DELTAS)("repack", "-adnq", "--keep-unreachable", *["-f"] * afresh)
+
+    def remove_partial_packs(self) -> None:
+        """Left by a git that failed. On a full disk, one has taken the last of it."""
+        for partial in [*self.folder.glob("objects/pack/tmp_*"), *self.folder.glob("objects/pack/.tmp-*")]:
+            partial.unlink(missing_ok=True)
 
     # Lifetimes: an object lives while some thread holds it.
 
@@ -162,15 +188,15 @@ class ShadowRepository:
         refs = {f"refs/threads/{thread_id}/{id}": id for id in ids} | ({LATEST: latest} if latest else {})
         self.git("update-ref", "--stdin", feed=(f"update {ref} {id}\n".encode() for ref, id in refs.items()))
 
-    def release(self, thread_id: str) -> None:
+    def release(self, *thread_ids: str) -> None:
         if not self.exists():
             return
         self.clear_locks()
         refs = self.git.line("for-each-ref", "--format=%(refname)", "refs/threads").split()
-        own = [ref for ref in refs if ref.startswith(f"refs/threads/{thread_id}/")]
+        own = [ref for ref in refs if ref.split("/")[2] in thread_ids]
         if len(own) == len(refs):
             (self.folder / "HEAD").unlink()
             shutil.rmtree(self.folder)
         elif own:
             self.git("update-ref", "--stdin", feed=(f"delete {ref}\n".encode() for ref in own))
-            self.git("gc", "--quiet", "--prune=now")
+            self.git.with_settings(_DELTAS)("gc", "--quiet", "--prune=now")

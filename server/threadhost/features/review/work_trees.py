@@ -10,6 +10,7 @@ from typing import TypeVar
 
 from attrs import evolve
 
+from threadhost.errors import HostError
 from threadhost.features.review import records
 from threadhost.features.review.attribution import attribute
 from threadhost.features.review.checkpoints import Checkpoints, Difference
@@ -32,6 +33,8 @@ class WorkTree:
         self.outside_edits: weakref.WeakKeyDictionary[ThreadActor, OutsideEdits] = weakref.WeakKeyDictionary()
         self._checkpoints = Checkpoints(home, root)
         self._lock = asyncio.Lock()
+        self._packing = asyncio.Lock()  # taken first, and held for longer: no turn waits for it
+        self._home = home
 
     @contextlib.asynccontextmanager
     async def held(self) -> AsyncIterator[Checkpoints]:
@@ -41,6 +44,10 @@ class WorkTree:
     async def do(self, work: Callable[[Checkpoints], T]) -> T:
         async with self.held() as checkpoints:
             return await run_in_worker(lambda: work(checkpoints))
+
+    async def read(self, work: Callable[[Checkpoints], T]) -> T:
+        """For work that only reads checkpoints which a thread holds. No turn waits for it."""
+        return await run_in_worker(lambda: work(Checkpoints(self._home, self.root)))
 
     async def take(self, thread: ThreadActor) -> str:
         require_present(thread.state.thread, self.root)
@@ -70,8 +77,32 @@ class WorkTree:
         return closed
 
     async def pack_if_needed(self) -> None:
-        if self._checkpoints.shadow.needs_packing():
-            await self.do(lambda checkpoints: checkpoints.shadow.pack())
+        checkpoints = self._checkpoints
+        if self._packing.locked():
+            return
+        async with self._packing_alone():
+            grown, checkpoints.has_grown = checkpoints.has_grown, False
+            if grown and await asyncio.to_thread(checkpoints.shadow.needs_repacking):
+                await run_in_worker(checkpoints.shadow.repack)
+            elif checkpoints.shadow.needs_packing():
+                await self.do(lambda checkpoints: checkpoints.shadow.pack())
+
+    async def repack(self, afresh: bool) -> None:
+        async with self._packing_alone():
+            await run_in_worker(lambda: self._checkpoints.shadow.repack(afresh))
+
+    async def release(self, thread_ids: list[str]) -> None:
+        async with self._packing_alone():
+            await self.do(lambda checkpoints: checkpoints.release(*thread_ids))
+
+    @contextlib.asynccontextmanager
+    async def _packing_alone(self) -> AsyncIterator[None]:
+        async with self._packing:
+            try:
+                yield
+            except HostError:
+                await self.do(lambda checkpoints: checkpoints.shadow.remove_partial_packs())
+                raise
 
     def leaves_out(self, folder: str) -> bool:
         return self._checkpoints.leaves_out(folder)
