@@ -17,6 +17,8 @@ import uvloop
 
 from threadhost import __version__, paths
 from threadhost.api import Api
+from threadhost.errors import HostError
+from threadhost.host.folder_watch import FolderWatch
 from threadhost.host.socket_server import SocketServer
 from threadhost.host.wiring import open_host
 from threadhost.platform.descendants import MARK
@@ -36,7 +38,7 @@ def run_host(
 ) -> None:
     """Serve until stopped, by a signal or a client. With `alongside` the host is in the foreground, and ends with it.
 
-    Raises HostError if the store cannot be opened, and whatever `alongside` raises.
+    Raises HostError if the store cannot be opened or is deleted, and whatever `alongside` raises.
     """
     # A host that an agent's shell started must not pass that agent's mark on to what it runs.
     os.environ.pop(MARK, None)
@@ -63,9 +65,12 @@ async def _serve(
             asyncio.get_running_loop().add_signal_handler(number, server.stopping.set)
         log.info("threadhost %s is ready, as pid %s", __version__, os.getpid())
         gc.freeze()  # the imported types are most of the heap, and scanning them would pause every stream
+        watch = FolderWatch(database.path, server, api.clients)
         on_ready()
         companions = [partial(alongside, api)] if alongside else []
-        await race(partial(server.serve, listener), *companions)
+        await race(partial(server.serve, listener), watch.run, *companions)
+    if watch.fault:
+        raise HostError("storeFailed", watch.fault)
 
 
 def _start_log() -> None:

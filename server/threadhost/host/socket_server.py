@@ -32,6 +32,7 @@ class SocketServer:
 
     def __init__(self, api: Api, foreground: bool) -> None:
         self.stopping = asyncio.Event()
+        self.listeners: asyncio.Queue[socket.socket] = asyncio.Queue()  # further sockets to accept from
         self._api = api
         self._upgrade = Upgrade(api, foreground, self.stopping)
 
@@ -46,8 +47,15 @@ class SocketServer:
                 else:
                     tasks.start(self._admit(BufferedStream(reader, writer)))
 
-            server = await asyncio.start_unix_server(accept, sock=listener, limit=HELLO_BYTES, backlog=256)
-            with contextlib.closing(server), self._api.threads.listening(on_changed=changed, on_deleted=changed):
+            async def listen(sock: socket.socket) -> None:
+                with contextlib.ExitStack() as servers:
+                    while True:
+                        server = await asyncio.start_unix_server(accept, sock=sock, limit=HELLO_BYTES, backlog=256)
+                        servers.callback(server.close)
+                        sock = await self.listeners.get()
+
+            tasks.start(listen(listener))
+            with self._api.threads.listening(on_changed=changed, on_deleted=changed):
                 await self.stopping.wait()
                 await self._api.threads.close()  # first, so that clients still hear how their turns ended
 
