@@ -68,7 +68,7 @@ def test_a_file_opened_under_the_number_of_a_pipe_just_closed_stays_open(tmp_pat
 
 
 def test_the_process_is_ended_even_if_the_search_for_its_descendants_fails(tmp_path, monkeypatch):
-    def fail(marks):
+    def fail(marks, leaders):
         raise OSError("Too many open files")
 
     async def scenario():

@@ -102,7 +102,7 @@ def test_an_agent_that_ignores_cancel_is_killed_with_its_descendants(host, edito
     editor.cancel(view, turn)
     assert view.ended(turn)["status"] == "cancelled"
     editor.play(view, ["say", " next"])
-    assert (view.text(), notices(view)) == ("kept next", ["agentKilled"])
+    assert (view.text(), notices(view)) == ("kept next", ["agentKilled", "processesKilled"])
     pids = [record[key] for record in host.log("child") for key in ("pid", "child")]
     until(lambda: not any(map(alive, pids)), "them all to end")
 

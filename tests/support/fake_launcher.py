@@ -19,6 +19,7 @@ from support.scripted.system import System
 from support.scripts import AGENT
 from threadhost import relay_flags
 from threadhost.acp.launcher import Launcher
+from threadhost.platform.descendants import Leftovers
 from threadhost.platform.process import GRACE_SECONDS, Process, secrets_in
 from threadhost.rpc.stream import BufferedStream
 
@@ -76,6 +77,7 @@ class FakeProcess:
         self.status: int | None = None
         self.exited = asyncio.Event()
         self.cleared_up = False
+        self.leftovers = Leftovers()
         self._loop, self._connection, self._lock = asyncio.get_running_loop(), connection, threading.Lock()
         self._system = FakeSystem(connection, env, self.exit)
         self.pid = self._system.pid

@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+import logging
 import os.path
 import re
 from collections import defaultdict
@@ -14,8 +15,10 @@ from threadhost.acp.catalog import Agent, Package, find_program
 from threadhost.acp.crashes import Crashes
 from threadhost.acp.node import first_on_path, managed_node, takes_node_from_path
 from threadhost.errors import HostError
-from threadhost.platform.descendants import kill_group_of, kill_marked
+from threadhost.platform.descendants import kill_recorded
 from threadhost.platform.process import Process
+
+log = logging.getLogger(__name__)
 
 INSTALL_SECONDS = 900
 NODE_SECONDS = 30
@@ -31,11 +34,8 @@ class Launcher:
 
     def kill_leftovers(self) -> None:
         """End the agents of a host that was killed, before any of them can share a session with ours."""
-        if records := list(self._registry.iterdir()):
-            kill_marked({record.name for record in records})
-        for record in records:
-            kill_group_of(record.read_text())
-            record.unlink()
+        for text in kill_recorded(list(self._registry.iterdir())).notices().values():
+            log.info("Left by the last host. %s", text)
 
     @property
     def running(self) -> int:

@@ -74,6 +74,8 @@ class AgentSupervisor:
         """What the agent that is starting or running was started with."""
         self.processes = 0
         """How many are starting, running or ending."""
+        self.last_notices: dict[str, str] = {}
+        """What the user was told of the processes that the last agent left, by the notice's code."""
         self._state = state
         self._record = record
         self._translator = translator
@@ -221,7 +223,7 @@ class AgentSupervisor:
         )
         async with (
             self._one_process,
-            self._noting_lifetime(),
+            self._noting_lifetime(session),
             running_agent(self._launcher, start) as session.connection,
         ):
             try:
@@ -242,12 +244,17 @@ class AgentSupervisor:
                 await session.close(self._config.latest().timeouts.cancel)
 
     @contextlib.asynccontextmanager
-    async def _noting_lifetime(self) -> AsyncIterator[None]:
+    async def _noting_lifetime(self, session: AgentSession) -> AsyncIterator[None]:
         self._record.note_process(running=True)
         try:
             yield
         finally:
             self._record.note_process(running=False)
+            if session.ready:
+                process = session.connection.process
+                self.last_notices = {code: process.redacted(text) for code, text in process.leftovers.notices().items()}
+                for code, text in self.last_notices.items():
+                    self._state.notice_on_last_turn(code, text)
 
     def _started(self, session: AgentSession) -> None:
         self.session, session.ready = session, True

@@ -15,7 +15,16 @@ from pathlib import Path
 import anyio
 
 from threadhost.errors import HostError
-from threadhost.platform.descendants import MARK, Descendant, identity_of, kill_descendants, kill_marked, signal_group
+from threadhost.platform.descendants import (
+    MARK,
+    Descendant,
+    Leftovers,
+    family_of,
+    identity_of,
+    kill_descendants,
+    kill_marked,
+    signal_group,
+)
 from threadhost.platform.pipes import duplicate_for_loop
 from threadhost.rpc.stream import BufferedStream
 
@@ -85,6 +94,8 @@ class Process:
         self.stream = BufferedStream(stdout.reader, child.stdin)
         self.pid = transport.get_pid()
         self.exited = child.exited
+        self.leftovers = Leftovers()
+        """Once it has ended: the commands that were killed with it, and the shared servers that were not."""
         self._transport = transport
         self._child = child
         self._pipe = pipe
@@ -148,11 +159,12 @@ class Process:
         return kill_descendants(self.pid, is_wanted)
 
     async def end(self, gently: bool) -> None:
-        """End the process and all its descendants, even when cancelled. `gently` gives it time to save first."""
+        """End the process and its descendants, even when cancelled. `gently` gives it time to save first."""
         with anyio.CancelScope(shield=True):
             await self._end(gently)
 
     async def _end(self, gently: bool) -> None:
+        family = None if self.exited.is_set() else await asyncio.to_thread(family_of, self.pid)
         if gently and not self.exited.is_set():
             self.stream.close()
             if not await _soon(self.exited, GRACE_SECONDS / 4):
@@ -160,7 +172,10 @@ class Process:
                 await _soon(self.exited, GRACE_SECONDS)
         # Marked processes first: while their parents live, children that dropped the mark can still be found.
         try:
-            await asyncio.to_thread(kill_marked, {self._record.name})
+            found = await asyncio.to_thread(kill_marked, {self._record.name}, {self.pid})
+            # Its children in its own session are parts of it, such as its engine and its MCP servers.
+            commands = [it for it in found.killed if it.session != self.pid or (family and it.pid not in family)]
+            self.leftovers = Leftovers(commands, found.spared)
         except OSError as error:
             log.warning("Cannot look for the descendants of process %s: %s", self.pid, error)
         signal_group(self.pid, signal.SIGKILL)

@@ -187,6 +187,9 @@ class Turn:
     def do_env(self, name: str) -> None:
         self.session.say(self.agent.system.env.get(name, "unset"))
 
+    def do_run(self, command: list[str]) -> None:
+        subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, check=True)
+
     def do_daemon(self) -> None:
         """Leave an orphan in a session of its own."""
         started = subprocess.run(
