@@ -97,6 +97,25 @@ def test_a_full_disk_fails_the_turn_visibly_and_damages_nothing(host, small_disk
 
 
 @pytest.mark.processes
+@pytest.mark.parametrize("restart", [False, True])
+def test_a_thread_can_be_deleted_on_a_full_disk_and_then_there_is_room(host, small_disk, restart):
+    editor = host.editor()
+    view, kept = editor.create(), editor.create()
+    editor.play(kept, ["say", "kept"])
+    assert editor.play(view, *[["say", "x", 20_000]] * 500)["error"]["code"] == "storeFailed"
+    if restart:
+        host.stop()
+    fill(small_disk)
+    done = host.cli("delete", view.id)
+    assert done.returncode == 0, done.stderr
+    until(lambda: (small_disk / "threads.db").stat().st_size < 2**20, "the store to shrink")
+    editor = host.editor()
+    kept = editor.watch(kept.id)
+    assert editor.play(kept, ["say", " on"])["status"] == "completed"
+    assert kept.text() == "kept on"
+
+
+@pytest.mark.processes
 def test_a_read_only_folder_is_named(host, small_disk):
     subprocess.run(["mount", "-o", "remount,ro", small_disk], check=True)
     done = host.cli("lsp")

@@ -3,7 +3,7 @@
 import math
 from typing import Any
 
-from attrs import Attribute, field, frozen
+from attrs import Attribute, field, frozen, validators
 
 from threadhost.config.notify import NotifyConfig
 from threadhost.config.projects import Project, absolute_paths, names_a_program
@@ -46,6 +46,11 @@ class Timeouts:
 
 
 @frozen(kw_only=True)
+class Limits:
+    live_agents: int = field(default=8, validator=validators.ge(1))
+
+
+@frozen(kw_only=True)
 class Permissions:
     default: Decision = "ask"
     rules: list[Rule] = field(factory=list)
@@ -67,6 +72,7 @@ class Config:
     agents: dict[str, AgentConfig] = field(factory=dict)
     mcp_servers: dict[str, McpServer] = field(factory=dict)
     timeouts: Timeouts = field(factory=Timeouts)
+    limits: Limits = field(factory=Limits)
     permissions: Permissions = field(factory=Permissions)
     notify: NotifyConfig = field(factory=NotifyConfig)
     tools: Tools = field(factory=Tools)

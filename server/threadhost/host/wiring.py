@@ -32,11 +32,13 @@ from threadhost.features.forks.feature import Forks
 from threadhost.features.notify.feature import Notifier
 from threadhost.features.review.feature import Review
 from threadhost.features.search.feature import Search
+from threadhost.features.storage.shrinker import Shrinker
 from threadhost.features.tools.feature import ClientTools
 from threadhost.features.transcripts.feature import Transcripts
 from threadhost.features.workspace.documents import Buffers
 from threadhost.features.workspace.feature import Workspace
 from threadhost.features.worktrees.feature import Worktrees
+from threadhost.runtime.agent_limit import AgentLimit
 from threadhost.runtime.committer import Committer
 from threadhost.runtime.context import Context
 from threadhost.runtime.registry import ThreadRegistry
@@ -60,6 +62,7 @@ async def open_host(database: Database, config_path: str, launcher: Launcher | N
         worktrees = Worktrees(threads, folder)
         notifier = Notifier(threads)
         search = Search(threads, folder)
+        shrinker = Shrinker(threads)
         # Outside turns are caught up with, and a worktree is set up, before a checkpoint is taken.
         context.observers += [transcripts, worktrees, tools, workspace, review]
         context.observers.append(TurnCosts())
@@ -93,9 +96,11 @@ async def open_host(database: Database, config_path: str, launcher: Launcher | N
         api.status["notify"] = lambda: WIRE.dump(notifier.status())
         if database.set_aside:
             api.warnings.append(f"The store was damaged. It is kept as {database.set_aside}, and a new one was begun.")
+        AgentLimit(threads)
         threads.recover()
         drafts.recover()
         api.limits.recover()
+        shrinker.shrink_soon()
         try:
             yield api
         finally:

@@ -4,6 +4,7 @@ import asyncio
 import contextlib
 import math
 import os
+import time
 from collections.abc import AsyncIterator, Callable
 from pathlib import PurePath
 
@@ -67,6 +68,8 @@ class ThreadActor:
         self._start_for: Client | None = None
         self._waiting_client: Client | None = None
         self._release_because: str | None = None
+        self._release_if_idle = False
+        self.agent_used_at = 0.0
         self._stopped_turn: str | None = None
         self._holds = 0
         self._one_holder = asyncio.Lock()
@@ -225,6 +228,18 @@ class ThreadActor:
         self._release_because = why if self.agent.in_use else None
         self._wake()
 
+    @property
+    def agent_is_idle(self) -> bool:
+        """Whether an agent runs that has no turn, job or question, and that nobody waits for."""
+        thread = self.state.thread
+        wanted = self.runner or self._next_turn() or self._holds or self._needs_agent()
+        return bool(self.agent.session) and thread.status == "idle" and not (wanted or thread.background)
+
+    def offer_to_release_agent(self) -> None:
+        """Have the agent released, unless it gets something to do first."""
+        self._release_if_idle = True
+        self._wake()
+
     async def agent_released(self, why: str) -> None:
         """Have an agent that has no turn released, and wait until it has gone."""
         self._start_for = None
@@ -321,8 +336,11 @@ class ThreadActor:
         self._begin_next_turn()
         if not self.runner:
             self.release_if_outdated()
+        if self._release_if_idle and self.agent_is_idle:
+            self.agent.release("too many agents were running")
+        self._release_if_idle = False
         if client := self._needs_agent():
-            self._start_for = None
+            self._start_for, self.agent_used_at = None, time.monotonic()
             self.agent.start(self._with_shared_servers(self._launch_for(client)))
         await (self._run_turn(self.runner) if self.runner else self._rest())
 
@@ -334,11 +352,14 @@ class ThreadActor:
         finally:
             self.runner, self._stopped_turn = None, runner.turn.id if runner.stopping else self._stopped_turn
             self._opener = self._opener if self.state.next_queued() else None
+            self.agent_used_at = time.monotonic()
             runner.ended.set()
 
     async def _rest(self) -> None:
         """Wait to be woken, and release an agent that stays quiet for `timeouts.idle`, or with jobs for longer."""
         self._woken.clear()
+        for listener in self.context.on_resting:
+            listener()
         since = rested_at = loop_time()
         seconds = self.context.config.latest().timeouts.idle
         while self._has_work() and not self._woken.is_set():
@@ -379,8 +400,20 @@ class ThreadActor:
         if self.runner:
             self.runner.abort(reason)
         if self._task:
+            self.agent.last_notices = {}
             self._task.cancel()
             await self._task_ended.wait()
+            if self.agent.last_notices and not deleting:
+                self._store_late_notices(self.agent.last_notices)
+
+    def _store_late_notices(self, notices: dict[str, str]) -> None:
+        """What ended with the agent is known only after the thread has been closed."""
+        with contextlib.suppress(HostError):
+            self.reopen()
+            for code, text in notices.items():
+                self.state.notice_on_last_turn(code, text)
+            self.commit()
+        self.buffer.closed = True
 
     def reopen(self) -> None:
         """Take changes again, after a delete that failed."""

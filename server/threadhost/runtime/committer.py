@@ -9,7 +9,7 @@ from threadhost.codec import WIRE
 from threadhost.errors import HostError, as_host_error
 from threadhost.model.events import Batch, Change, Marks, Memo, merged
 from threadhost.model.private import PrivateKey
-from threadhost.store import writing
+from threadhost.store import space, writing
 from threadhost.store.database import Database
 from threadhost.store.reading import Reader
 
@@ -88,8 +88,7 @@ class Committer:
         return None
 
     def delete(self, thread_id: str) -> None:
-        with self.database.transaction() as db:
-            writing.delete_thread(db, thread_id)
+        space.delete_thread(self.database, thread_id)
 
     def write_private(self, key: PrivateKey[T], values: Mapping[str, T]) -> None:
         """Store a private value for each of several threads, under a key that their actors never read."""

@@ -85,6 +85,7 @@ class Context:
     observers: list[TurnObserver] = field(factory=list)
     prompt_filters: list[PromptFilter] = field(factory=list)
     clients: list[Client] = field(factory=list)
+    on_resting: list[Callable[[], None]] = field(factory=list)  # an actor has no turn to run
 
     def warn(self, message: str) -> None:
         for client in self.clients:

@@ -1,5 +1,6 @@
 """Reading threads back. Every query follows an index, and reads only what it returns."""
 
+import math
 from collections.abc import Callable, Collection, Iterator, Sequence
 from typing import Any, TypeVar, get_args
 
@@ -18,6 +19,12 @@ T = TypeVar("T")
 PAGE = 50
 _ENTRY_TYPES: dict[str, Any] = {kind: cls for cls in get_args(Entry) for kind in get_args(fields(cls).kind.type)}
 _PAST_ANY_TEXT = "\U0010ffff"
+_SIZES = {
+    "turns": "length(data)",
+    "entries": "length(data) + length(CAST(coalesce(tail, '') AS BLOB))",
+    "pieces": "length(CAST(text AS BLOB))",
+    "memos": "length(value)",
+}
 
 
 class Reader:
@@ -75,8 +82,13 @@ class Reader:
         """Whether any thread works in the folder or below it."""
         return bool(self._query("SELECT 1 FROM threads WHERE instr(cwd || '/', ?) = 1 LIMIT 1", (f"{folder}/",)))
 
-    def thread_ids(self) -> list[str]:
-        return [row[0] for row in self._query("SELECT id FROM threads", ())]
+    def thread_ids(self, updated_before: float = math.inf) -> list[str]:
+        return [row[0] for row in self._query("SELECT id FROM threads WHERE updated_at < ?", (updated_before,))]
+
+    def stored_bytes(self, thread_id: str) -> int:
+        """The size of the thread's content. Reads all of its rows."""
+        sums = (f"(SELECT total({size}) FROM {table} WHERE thread = ?1)" for table, size in _SIZES.items())
+        return int(self._query(f"SELECT {' + '.join(sums)}", (thread_id,))[0][0])
 
     def busy_thread_ids(self) -> list[str]:
         return [row[0] for row in self._query("SELECT id FROM threads WHERE busy", ())]

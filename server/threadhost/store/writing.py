@@ -40,6 +40,15 @@ def delete_thread(db: Connection, thread_id: str) -> None:
     db.execute("DELETE FROM threads WHERE id = ?", (thread_id,))
 
 
+def delete_newest_rows(db: Connection, thread_id: str, count: int) -> bool:
+    """Delete a part of a thread's conversation, from its end. False if none was left."""
+    for table, order in (("pieces", "entry"), ("entries", "position"), ("turns", "position")):
+        newest = f"SELECT rowid FROM {table} WHERE thread = ? ORDER BY {order} DESC, rowid DESC LIMIT ?"
+        if db.execute(f"DELETE FROM {table} WHERE rowid IN ({newest})", (thread_id, count)).rowcount:
+            return True
+    return False
+
+
 def put_memo(db: Connection, thread_id: str, memo: Memo) -> None:
     if memo.value is None:
         db.execute("DELETE FROM memos WHERE thread = ? AND key = ?", (thread_id, memo.key))

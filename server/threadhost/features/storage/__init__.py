@@ -1,0 +1,1 @@
+"""What takes the space in the state folder, and giving it back."""
