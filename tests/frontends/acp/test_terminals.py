@@ -6,6 +6,7 @@ from support.waiting import PATIENCE, until
 from threadhost.acp.command_output import LIVE_CHARACTERS
 
 TERMINAL = {"type": "terminal", "terminalId": "e0"}
+BACKGROUND = "Command running in background with ID: b1"
 
 
 def text(value):
@@ -42,10 +43,11 @@ def zed(connect):
 @pytest.mark.parametrize(
     ("end", "output", "code"),
     [
-        (update(status="completed", content=[text("```console\nbuilt\n```")], rawOutput="built"), "built", None),
+        (update(status="completed", content=[text("```console\nbuilt\n```")], rawOutput="built"), "built", 0),
         (update(status="failed", content=[text("```\nNo\n```")], rawOutput="Exit code 3\nNo"), "No", 3),
-        (update(status="completed", rawOutput="Exit code 3 is in the log"), "Exit code 3 is in the log", None),
-        (update(status="completed", content=[text("not fenced")]), "not fenced", None),
+        (update(status="completed", rawOutput="Exit code 3 is in the log"), "Exit code 3 is in the log", 0),
+        (update(status="completed", content=[text("not fenced")]), "not fenced", 0),
+        (update(status="completed", rawOutput=BACKGROUND), BACKGROUND, None),
         (update(status="completed", _meta={"terminal_exit": {"exit_code": 0}}), "", 0),
         (
             update(status="failed", rawOutput="\x1b[31mred\x1b\x1b]0;t\x07]52;c;eA==\x07"),

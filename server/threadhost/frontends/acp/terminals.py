@@ -8,6 +8,7 @@ from threadhost.model.thread import ToolCall
 
 _FENCED = re.compile(r"(`{3,})[\w-]*\n(.*)\n\1\s*", re.DOTALL)
 _CLAUDES_EXIT = re.compile(r"Exit code (\d{1,9})\b")
+_CLAUDES_JOB = re.compile(r"^Command .*background.*\bID: ", re.MULTILINE)
 # Colours and cursor movements stay. Other sequences could set the clipboard or the title.
 _ESCAPES = re.compile(r"\x1b(?:\][^\x07\x1b]*(?:\x07|\x1b\\)?|\([A-Z0-9]|(?!\[))")
 _RESET = "\x1bc"
@@ -67,5 +68,8 @@ def _output(call: ToolCall) -> str:
 def _exit_code(call: ToolCall) -> int | None:
     if isinstance(code := an_object(call.output).get("exit_code"), int):
         return code
-    said = _CLAUDES_EXIT.match(a_string(call.output) or "") if call.status == "failed" else None
+    text = a_string(call.output) or ""
+    if call.status == "completed":
+        return None if _CLAUDES_JOB.search(text) else 0
+    said = _CLAUDES_EXIT.match(text)
     return int(said[1]) if said else None
