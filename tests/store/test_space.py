@@ -1,11 +1,13 @@
 """Giving space back: after a delete, on a full disk, and by age."""
 
 import contextlib
+import json
 import sqlite3
 
 import pytest
 
 from support.waiting import until
+from threadhost.features.storage import shrinker
 from threadhost.store import space, writing
 from threadhost.store.database import Database, DiskFull
 from threadhost.store.migrations import MIGRATIONS
@@ -40,6 +42,19 @@ def test_a_delete_gives_the_space_back_and_other_threads_stay_whole(host, releas
     assert host.editor().watch(kept.id).entries == kept.entries
 
 
+def test_a_large_released_store_is_rewritten_only_when_asked_and_not_during_a_turn(host, monkeypatch):
+    monkeypatch.setattr(shrinker, "QUICK_REWRITE_BYTES", 0)
+    as_released(host)
+    editor = host.editor()
+    editor.ask("thread/delete", large_thread(editor))
+    turn = editor.start(view := editor.create(), ["gate", "a"])
+    assert "when no turn is running" in editor.call("threadhost/storage/compact", {})["warnings"][0]
+    host.open_gate("a")
+    view.ended(turn)
+    assert editor.call("threadhost/storage/compact", {})["freedBytes"] > MB
+    assert store_size(host) < MB / 2
+
+
 def test_a_delete_that_has_no_room_for_one_transaction_goes_in_small_ones(tmp_path, monkeypatch):
     database, delete_some = Database(tmp_path), writing.delete_newest_rows
     with database.transaction() as db:
@@ -57,3 +72,28 @@ def test_a_delete_that_has_no_room_for_one_transaction_goes_in_small_ones(tmp_pa
     monkeypatch.setattr(writing, "delete_newest_rows", lambda *given: refuse_above_ten(given[2]) or delete_some(*given))
     space.delete_thread(database, "gone")
     assert database.query("SELECT thread, count(*) FROM entries GROUP BY thread") == [("kept", 100)]
+
+
+def test_usage_names_the_parts_and_the_largest_threads(host, editor):
+    small, large = editor.create(), large_thread(editor)
+    usage = editor.call("threadhost/storage/usage", {})
+    assert [thread["threadId"] for thread in usage["threads"]] == [large.id, small.id]
+    assert usage["threads"][0]["bytes"] == pytest.approx(2 * MB, rel=0.01)
+    assert {part["name"]: part["bytes"] for part in usage["parts"]}["conversations"] > 2 * MB
+    assert large.id[:8] in host.cli("storage").stdout
+
+
+def test_prune_deletes_only_old_unused_threads_and_only_when_told_to(host, editor):
+    old, watched = large_thread(editor), editor.create()
+    editor.ask("thread/unsubscribe", old)
+
+    def listed():
+        return {thread["id"] for thread in editor.call("threadhost/thread/list", {})["threads"]}
+
+    assert "No thread" in host.cli("storage", "prune", "--older-than", "1", "--yes").stdout
+    unasked = host.cli("storage", "prune", "--older-than", "0")
+    assert (unasked.returncode, old.id[:8] in unasked.stdout, "--yes" in unasked.stderr) == (1, True, True)
+    assert editor.call("threadhost/storage/prune", {"before": 1e12, "threadIds": []})["threads"] == []
+    assert listed() == {old.id, watched.id}
+    done = json.loads(host.cli("storage", "prune", "--older-than", "0", "--yes", "--json").stdout)
+    assert (listed(), done["freedBytes"] > MB, "has it open" in done["warnings"][0]) == ({watched.id}, True, True)

@@ -18,6 +18,7 @@ from threadhost.api.review import ReviewApi
 from threadhost.api.rules import RulesApi
 from threadhost.api.sessions import SessionsApi
 from threadhost.api.steering import SteeringApi
+from threadhost.api.storage import StorageApi
 from threadhost.api.threads import ThreadsApi
 from threadhost.api.tools import ToolsApi
 from threadhost.api.turns import TurnsApi
@@ -53,6 +54,7 @@ class Api:
     overview: OverviewApi
     rules: RulesApi
     sessions: SessionsApi
+    storage: StorageApi
     tools: ToolsApi
     status: dict[str, Callable[[], Any]] = field(factory=dict)
     warnings: list[str] = field(factory=list)

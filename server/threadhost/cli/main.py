@@ -46,6 +46,7 @@ SECTIONS = {
         "doctor": "commands.doctor",
         "setup": "setup.command",
         "status": "commands.host",
+        "storage": "commands.storage",
         "stop": "commands.host",
         "serve": "serve",
     },

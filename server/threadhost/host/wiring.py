@@ -20,6 +20,7 @@ from threadhost.api.review import ReviewApi
 from threadhost.api.rules import RulesApi
 from threadhost.api.sessions import SessionsApi
 from threadhost.api.steering import SteeringApi
+from threadhost.api.storage import StorageApi
 from threadhost.api.threads import ThreadsApi
 from threadhost.api.tools import ToolsApi
 from threadhost.api.turns import TurnsApi
@@ -90,6 +91,7 @@ async def open_host(database: Database, config_path: str, launcher: Launcher | N
             rules=RulesApi(threads),
             worktrees=WorktreesApi(threads, worktrees, turns),
             sessions=SessionsApi(threads, transcripts, deletion),
+            storage=StorageApi(threads, deletion, review, shrinker),
             tools=ToolsApi(threads, tools),
         )
         api.threads.former_paths = review.former_paths

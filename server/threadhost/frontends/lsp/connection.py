@@ -17,6 +17,7 @@ from threadhost.frontends.lsp import (
     sessions,
     standard,
     steering,
+    storage,
     subscriptions,
     threads,
     tools,
@@ -33,6 +34,7 @@ from threadhost.tasks import open_tasks
 METHODS = Methods()
 MODULES = (
     steering,
+    storage,
     agents,
     subscriptions,
     threads,
