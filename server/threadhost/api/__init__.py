@@ -11,6 +11,7 @@ from threadhost.api.agents import AgentsApi
 from threadhost.api.clients import Client, ClientsApi
 from threadhost.api.comments import CommentsApi
 from threadhost.api.forks import ForksApi
+from threadhost.api.interruptions import InterruptionsApi
 from threadhost.api.jobs import JobsApi
 from threadhost.api.limits import LimitsApi
 from threadhost.api.overview import OverviewApi
@@ -47,6 +48,7 @@ class Api:
     steering: SteeringApi
     jobs: JobsApi
     limits: LimitsApi
+    interruptions: InterruptionsApi
     forks: ForksApi
     review: ReviewApi
     comments: CommentsApi

@@ -69,6 +69,7 @@ class BlameConfig:
 @frozen(kw_only=True)
 class Config:
     default_agent: str = "claude"
+    continue_interrupted: bool = False
     agents: dict[str, AgentConfig] = field(factory=dict)
     mcp_servers: dict[str, McpServer] = field(factory=dict)
     timeouts: Timeouts = field(factory=Timeouts)

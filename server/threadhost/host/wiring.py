@@ -13,6 +13,7 @@ from threadhost.api.comments import CommentsApi
 from threadhost.api.deletion import Deletion
 from threadhost.api.drafts import Drafts
 from threadhost.api.forks import ForksApi
+from threadhost.api.interruptions import InterruptionsApi
 from threadhost.api.jobs import JobsApi
 from threadhost.api.limits import LimitsApi
 from threadhost.api.overview import OverviewApi
@@ -84,6 +85,7 @@ async def open_host(database: Database, config_path: str, launcher: Launcher | N
             steering=SteeringApi(threads, turns),
             jobs=JobsApi(threads),
             limits=LimitsApi(threads, turns),
+            interruptions=InterruptionsApi(threads, turns),
             forks=ForksApi(threads, drafts, turns, Forks(threads, review.work_trees, worktrees), review),
             review=review_api,
             comments=CommentsApi(threads, Comments(threads, review, buffers), turns, review_api),
@@ -103,6 +105,7 @@ async def open_host(database: Database, config_path: str, launcher: Launcher | N
         drafts.recover()
         api.limits.recover()
         shrinker.shrink_soon()
+        api.interruptions.recover()
         try:
             yield api
         finally:
