@@ -15,7 +15,7 @@ from threadhost.acp.failures import ReportedFailure
 from threadhost.acp.outgoing import fitted, server_secrets
 from threadhost.acp.session_record import SessionRecord
 from threadhost.acp.settings import Settings
-from threadhost.acp.signals import FailureFollows, JobList, LimitReached, SessionMoved, Working
+from threadhost.acp.signals import FailureFollows, JobList, LimitReached, McpStates, SessionMoved, Working
 from threadhost.acp.translator import UpdateTranslator
 from threadhost.errors import HostError
 from threadhost.jsonvalues import Json, a_string, an_object
@@ -66,6 +66,7 @@ class AgentSession:
         self.heard_at = loop_time()
         self.detached = False
         self.failure = ReportedFailure()
+        self.mcp_states: dict[str, str] = {}
         self._state = state
         self._record = record
         self._translator = translator
@@ -146,6 +147,8 @@ class AgentSession:
                     self.failure.expected, self.failure.kind = True, kind
                 case LimitReached(resets_at):
                     self.failure.resets_at = resets_at
+                case McpStates(states):
+                    self.mcp_states = states
 
     async def next_update(self) -> None:
         """Wait for the agent to say anything more than a chunk."""

@@ -40,4 +40,11 @@ class LimitReached:
     resets_at: float | None
 
 
-Signal = Working | JobList | Retry | SessionMoved | FailureFollows | LimitReached
+@frozen
+class McpStates:
+    """The state of each of the agent's MCP servers, in its own words."""
+
+    states: dict[str, str]
+
+
+Signal = McpStates | Working | JobList | Retry | SessionMoved | FailureFollows | LimitReached

@@ -4,13 +4,13 @@ from collections.abc import Iterator
 from typing import Any
 
 from threadhost.acp.profiles.base import TOOL_SERVER, Profile, vendor_meta
-from threadhost.acp.signals import FailureFollows, JobList, LimitReached, SessionMoved, Signal, Working
+from threadhost.acp.signals import FailureFollows, JobList, LimitReached, McpStates, SessionMoved, Signal, Working
 from threadhost.jsonvalues import Json, a_number, a_string, an_object, objects
 from threadhost.model.thread import Job, Retry, ToolCall
 from threadhost.platform.descendants import Descendant
 
 _RAW = "_claude/sdkMessage"
-_STATE_MESSAGES = ("session_state_changed", "background_tasks_changed", "api_retry")
+_STATE_MESSAGES = ("session_state_changed", "background_tasks_changed", "api_retry", "init")
 
 
 class Claude(Profile):
@@ -47,6 +47,10 @@ class Claude(Profile):
                 shown = [task for task in tasks if task.get("task_type") != "local_agent"]  # those are subagents
                 yield JobList(
                     [Job(id=it["task_id"], description=str(it.get("description", "")).strip()) for it in shown]
+                )
+            case "init":
+                yield McpStates(
+                    {it["name"]: it["status"] for it in objects(message.get("mcp_servers"), "name", "status")}
                 )
             case "api_retry":
                 status, kind = message.get("error_status"), str(message.get("error", "unknown")).replace("_", " ")
