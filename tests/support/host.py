@@ -63,11 +63,11 @@ class Host:
         """Start a client's relay."""
         return start_process(command, env, cwd)
 
-    def serve(self, orchestrator: Orchestrator, port: int | None = None) -> None:
+    def serve(self, orchestrator: Orchestrator, port: int | None = None, helix: bool = False) -> None:
         """Run the host as a dev container would, and wait until it reports ready. ``port`` is that of a proxy."""
         ready = len(orchestrator.all("agent_ready"))
         env = self.env | sandbox(port or orchestrator.port)
-        self.served.append(subprocess.Popen([self.program, "serve"], env=env, cwd=self.workspace))
+        self.served.append(subprocess.Popen([self.program, "serve", *["--helix"] * helix], env=env, cwd=self.workspace))
         until(lambda: len(orchestrator.all("agent_ready")) > ready, "agent_ready")
 
     def pid(self) -> int:

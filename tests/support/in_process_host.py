@@ -13,6 +13,8 @@ from pathlib import Path
 from typing import Any
 from unittest import mock
 
+from attrs import evolve
+
 from support.clock import AdjustableLoop, Clock
 from support.direct_connection import DirectConnection
 from support.fake_launcher import FakeLauncher, FakeProcess
@@ -106,10 +108,12 @@ class InProcessHost(Host):
         self.expect_client()
         return super().cli(*arguments, stdin=stdin)
 
-    def serve(self, orchestrator: Orchestrator, port: int | None = None) -> None:
+    def serve(self, orchestrator: Orchestrator, port: int | None = None, helix: bool = False) -> None:
         self.expect_client()
         env = self.env | sandbox(port or orchestrator.port)
-        request = ServeRequest(sync=resolve(SyncConfig(folder=str(self.workspace)), env, SyncConfig()))
+        sync = resolve(SyncConfig(folder=str(self.workspace)), env, SyncConfig())
+        zed_settings = str(self.root / ".config/zed/settings.json") if helix else None
+        request = ServeRequest(sync=evolve(sync, zed_settings=zed_settings), approve="all" if helix else None)
         self._cleanup.callback(DirectConnection(self.home, "serve", WIRE.dump(request), env, self.workspace).kill)
         orchestrator.one("agent_ready")
 

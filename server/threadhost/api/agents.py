@@ -1,6 +1,8 @@
 """Which agents can run."""
 
+import contextlib
 import os
+from collections.abc import Callable, Iterator
 
 from attrs import frozen
 
@@ -8,7 +10,7 @@ from threadhost.acp import startup
 from threadhost.acp.catalog import agent_named, agent_names
 from threadhost.acp.launcher import Launcher
 from threadhost.acp.startup import AgentCheck
-from threadhost.config import ConfigFile
+from threadhost.config import Config, ConfigFile
 from threadhost.errors import HostError
 from threadhost.runtime.clients import Client
 
@@ -41,6 +43,15 @@ class AgentsApi:
     @property
     def mcp_server_names(self) -> list[str]:
         return list(self._config.latest().mcp_servers)
+
+    @contextlib.contextmanager
+    def configured_by(self, overlay: Callable[[Config], Config]) -> Iterator[None]:
+        """Lay an orchestrator's agents and MCP servers over config.toml, for every thread."""
+        self._config.overlay = overlay
+        try:
+            yield
+        finally:
+            self._config.overlay = None
 
     def has_login(self, client: Client, name: str) -> bool:
         """Whether the agent has a login command that this client could run."""

@@ -39,5 +39,9 @@ class SessionsApi:
     async def adopt(self, client: Client, cwd: str, agent: str, session_id: str, on_progress: OnProgress) -> Thread:
         return await self._of(client, cwd).adopt(agent, session_id, on_progress)
 
+    async def adopt_under_its_id(self, client: Client, cwd: str, agent: str, session_id: str) -> Thread:
+        """For a client that knows the session already: a thread that is made for it gets the session's id."""
+        return await self._of(client, cwd).adopt(agent, session_id, lambda *_: None, thread_id=session_id)
+
     def _of(self, client: Client, cwd: str) -> Sessions:
         return Sessions(self._threads, self._transcripts, self._deletion.delete, client.env or os.environ, cwd)

@@ -50,6 +50,8 @@ class ThreadsApi:
         self._drafts = drafts
         self._search = search
         self.former_paths: Callable[[str], list[str]] = lambda folder: []
+        self.shared_folder: str | None = None
+        """A folder of repositories, whose own threads are listed in each of them too."""
         self._worktrees = worktrees
         self.delete = deletion.delete
 
@@ -138,7 +140,8 @@ class ThreadsApi:
         if folder and (former := self.former_paths(folder)):
             pages = (reader.threads(path, cursor, limit + 1)[0] for path in (folder, *former))
             folder, among = None, {thread.id for page in pages for thread in page}
-        threads, next_cursor = reader.threads(folder, cursor, limit, among)
+        around = self.shared_folder if folder and os.path.dirname(folder) == self.shared_folder else None
+        threads, next_cursor = reader.threads(folder, cursor, limit, among, around)
         return ThreadList(threads=threads, next_cursor=next_cursor)
 
     def prepare(self, client: Client, thread_id: str) -> Thread:
@@ -178,6 +181,17 @@ class ThreadsApi:
             return committed(thread)
 
         return applied()
+
+    def renew_agent(self, thread_id: str, why: str, forget_options: bool) -> None:
+        """Have a new agent take the next prompt. With `forget_options` it keeps the model that it starts with."""
+        (thread := self._threads.get(thread_id)).mark_agent_outdated(why)
+        if forget_options:
+            thread.state.update_thread(options=[])
+
+    def mcp_states(self, thread_id: str) -> dict[str, str]:
+        """What the thread's running agent has said of its MCP servers, by name."""
+        thread = self._threads.loaded(thread_id)
+        return thread.agent.session.mcp_states if thread and thread.agent.session else {}
 
     async def export(self, thread_id: str, format: Format) -> str:
         return await self._threads.read(lambda read: export(read.thread(thread_id), read.history(thread_id), format))

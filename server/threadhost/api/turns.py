@@ -98,6 +98,13 @@ class TurnsApi:
         turns = self._threads.reader.unfinished_turns(thread_id)
         return next((turn for turn in turns if turn.status == "running" and turn.origin != "transcript"), None)
 
+    def question_for_orchestrator(self, thread_id: str) -> Question | None:
+        """The oldest committed question that an orchestrator's next message is to answer."""
+        if not (thread := self._threads.loaded(thread_id)):
+            return None
+        entries = thread.reader.unfinished_entries(thread_id)
+        return next((it for it in entries if isinstance(it, Question) and it.id in thread.pending.relayed), None)
+
     def respond(self, thread_id: str, entry_id: str, option_id: str, reason: str | None = None) -> bool:
         """Answer an approval. False unless this is the first answer."""
         thread = self._threads.get(thread_id)

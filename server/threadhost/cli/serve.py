@@ -11,6 +11,7 @@ from threadhost import paths
 from threadhost.cli.output import Failure, inert, note
 
 if TYPE_CHECKING:
+    from threadhost.frontends.helix.settings import SyncSettings
     from threadhost.remote.settings import ListenSettings
 
 DEFAULT_PORT = 7419
@@ -28,6 +29,7 @@ def _address(ctx: click.Context, param: click.Parameter, value: str | None) -> t
 
 
 @click.command()
+@click.option("--helix", is_flag=True, help="Be a Helix sandbox's agent, set up from Helix's own settings.")
 @click.option("--approve", type=click.Choice(["all", "reads", "none"]), help="What Helix's turns may do unasked.")
 @click.option("--sync-url", metavar="URL", help="The orchestrator's ws:// or wss:// address.")
 @click.option("--sync-session-id", metavar="ID", help="The orchestrator's name for this session.")
@@ -48,10 +50,10 @@ def _address(ctx: click.Context, param: click.Parameter, value: str | None) -> t
 @click.option("--tls-key", type=_FILE, help="Its key, if that is a separate file.")
 @click.option("--allow-plaintext", is_flag=True, help="Listen beyond loopback without TLS.")
 @click.option("--allow-origin", metavar="ORIGIN", multiple=True, help="Accept pages from this origin. Repeatable.")
-def serve(approve: Any, listen: tuple[str, int] | None, **flags: Any) -> None:
+def serve(helix: bool, approve: Any, listen: tuple[str, int] | None, **flags: Any) -> None:
     """Run the host in the foreground, with a link to Helix or a listener.
 
-    In a Helix sandbox it needs no flags: it reads Helix's variables.
+    In a Helix sandbox give --helix. The address and token come from Helix's variables.
     """
     from threadhost.config import load_config
     from threadhost.config.sync import SyncConfig
@@ -67,10 +69,23 @@ def serve(approve: Any, listen: tuple[str, int] | None, **flags: Any) -> None:
         raise click.UsageError("--tls-key needs --tls-cert")
     try:
         sync = resolve(SyncConfig(**sync_flags), os.environ, load_config().sync)
+        if helix:
+            sync, approve = _in_sandbox(sync), approve or "all"
         listener = _listener(listen, flags) if listen else None
         foreground.run(ServeRequest(sync=sync, listen=listener, approve=approve), _tell)
     except HostError as problem:
         raise Failure(problem.message) from None
+
+
+def _in_sandbox(sync: "SyncSettings | None") -> "SyncSettings":
+    from attrs import evolve
+
+    from threadhost.frontends.helix.volume import keep_state_in
+
+    if sync is None:
+        raise Failure("--helix needs Helix's address: set ZED_EXTERNAL_SYNC_ENABLED and ZED_HELIX_URL, or --sync-url")
+    keep_state_in(sync.folder)
+    return evolve(sync, zed_settings=os.path.expanduser("~/.config/zed/settings.json"))
 
 
 def _listener(address: tuple[str, int], flags: dict[str, Any]) -> "ListenSettings":

@@ -2,6 +2,7 @@
 
 import os
 import tomllib
+from collections.abc import Callable
 from pathlib import Path
 
 from threadhost import paths
@@ -30,10 +31,14 @@ def load_config(path: str | None = None) -> Config:
 
 
 class ConfigFile:
-    """Looks at the file at each use, which costs one stat and needs no watcher."""
+    """Looks at the file at each use, which costs one stat and needs no watcher.
+
+    `overlay` adds settings from elsewhere to what the file says.
+    """
 
     def __init__(self, path: str) -> None:
         self.path = path
+        self.overlay: Callable[[Config], Config] | None = None
         self._config = Config()
         self._stamp: tuple[int, ...] | None = None
 
@@ -46,7 +51,7 @@ class ConfigFile:
             stamp = (error.errno or 0,)
         if stamp != self._stamp:
             self._config, self._stamp = load_config(self.path), stamp
-        return self._config
+        return self._overlaid()
 
     def usable(self) -> Config:
         """For starting an agent: the last good one will do, but the defaults are no stand-in for it."""
@@ -57,4 +62,7 @@ class ConfigFile:
         try:
             return self.checked()
         except HostError:
-            return self._config
+            return self._overlaid()
+
+    def _overlaid(self) -> Config:
+        return self.overlay(self._config) if self.overlay else self._config

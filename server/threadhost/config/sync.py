@@ -11,3 +11,4 @@ class SyncConfig:
     folder: str | None = None
     ca_file: str | None = None
     skip_tls_verify: bool | None = None
+    questions: bool | None = None

@@ -33,6 +33,8 @@ class PendingInput:
         self._waiting: dict[str, tuple[Turn, asyncio.Future[Any]]] = {}
         self.denied: tuple[str, str] | None = None
         """The turn and the notice of the newest request that was denied with no person asked."""
+        self.relayed: set[str] = set()
+        """The open questions that an orchestrator's next message is to answer."""
         self._links: dict[str, str] = {}
         self._abandoned: asyncio.TimerHandle | None = None
 
@@ -63,10 +65,12 @@ class PendingInput:
         self, turn: Turn, question: Question, outlives_turn: bool = False, link_id: str | None = None
     ) -> asyncio.Future[Json | None]:
         """Ask a question. `link_id` is how the agent will name a link once it has been followed."""
-        if self._can_ask(turn):
+        relayed = not outlives_turn and self._orchestrator_answers(turn, question)
+        if relayed or self._can_ask(turn):
             answer = self._wait(turn, question)
             entry_id = next(reversed(self._waiting))
             self._state.outliving |= {entry_id} if outlives_turn else set()
+            self.relayed |= {entry_id} if relayed else set()
             self._links |= {link_id: entry_id} if link_id else {}
             return answer
         self._refused(turn.id, question.message, NOBODY)
@@ -117,7 +121,7 @@ class PendingInput:
 
     def _refuse_abandoned(self) -> None:
         for entry_id, (turn, _) in list(self._waiting.items()):
-            if (entry := self._pending(entry_id)) and not self._can_ask(turn):
+            if (entry := self._pending(entry_id)) and not self._can_ask(turn) and entry_id not in self.relayed:
                 if isinstance(entry, Permission):
                     self._settle(evolve(entry, status="cancelled"), option_for("deny", entry.options))
                 else:
@@ -130,6 +134,11 @@ class PendingInput:
 
     def _can_ask(self, turn: Turn) -> bool:
         return turn.attended or turn.approve == "ask" or self._person_attached()
+
+    def _orchestrator_answers(self, turn: Turn, question: Question) -> bool:
+        """Not while a prompt is queued: the orchestrator waits for that one, and would send no answer."""
+        wanted = turn.origin == "sync" and self._config.latest().sync.questions
+        return bool(wanted and question.mode == "form" and not self._state.next_queued())
 
     def _refused(self, turn_id: str, what: str, why: str) -> None:
         self.denied = turn_id, f"Denied, because {why}: {what}"
@@ -156,6 +165,7 @@ class PendingInput:
         self._resolve(entry.id, result)
 
     def _resolve(self, entry_id: str, result: Any) -> None:
+        self.relayed.discard(entry_id)
         if (waiting := self._waiting.pop(entry_id, None)) and not waiting[1].done():
             waiting[1].set_result(result)
 

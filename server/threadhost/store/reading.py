@@ -57,8 +57,12 @@ class Reader:
         cursor: str | None = None,
         limit: int = PAGE,
         among: Collection[str] | None = None,
+        also_in: str | None = None,
     ) -> tuple[list[Thread], str | None]:
-        """Newest first and without drafts, with the next page's cursor. `folder` covers subfolders and worktrees."""
+        """Newest first and without drafts, with the next page's cursor.
+
+        `folder` covers subfolders and worktrees. `also_in` adds the threads of exactly that folder.
+        """
         before, _, before_id = (cursor or "inf:").partition(":")
         try:
             moment = float(before)
@@ -66,14 +70,14 @@ class Reader:
             raise HostError("invalidParams", f"cursor {cursor!r} did not come from thread/list") from None
         prefix = folder.rstrip("/") + "/" if folder else ""
         # The plus keeps SQLite from walking the index by time when it has been given the ids.
-        only = "" if among is None else "id IN (SELECT value FROM json_each(?5)) AND +"
+        only = "" if among is None else "id IN (SELECT value FROM json_each(?6)) AND +"
         ids = [] if among is None else [jsontext.dumps(list(among)).decode()]
         found = self._threads(
             f"{only}updated_at <= ?1 AND (updated_at < ?1 OR id < ?2)"
-            " AND (instr(cwd || '/', ?3) = 1 OR instr(home || '/', ?3) = 1)"
+            " AND (instr(cwd || '/', ?3) = 1 OR instr(home || '/', ?3) = 1 OR cwd = ?5)"
             f" AND NOT EXISTS (SELECT 1 FROM memos WHERE thread = threads.id AND key = '{DRAFT.name}')"
             " ORDER BY updated_at DESC, id DESC LIMIT ?4",
-            *(moment, before_id, prefix, limit + 1, *ids),
+            *(moment, before_id, prefix, limit + 1, also_in, *ids),
         )
         last = found[limit - 1] if len(found) > limit else None
         return found[:limit], f"{last.updated_at!r}:{last.id}" if last else None

@@ -24,3 +24,10 @@ def helix(host, orchestrator, network):
     """Helix, connected through ``network``."""
     host.serve(orchestrator, network.port)
     return orchestrator
+
+
+@pytest.fixture
+def sandboxed(host, orchestrator):
+    """Helix, connected to `serve --helix`."""
+    host.serve(orchestrator, helix=True)
+    return orchestrator

@@ -2,11 +2,13 @@
 
 import contextlib
 import json
+from types import SimpleNamespace
 
 import pytest
 from attrs import evolve
 
-from threadhost.frontends.helix.feed import CLIENT_ID, DeliveryProgress, Feed
+from threadhost.frontends.helix.feed import DeliveryProgress, Feed
+from threadhost.frontends.helix.requests import CLIENT_ID, Requests
 from threadhost.model.events import StoredState, ThreadEvent
 from threadhost.model.state import ThreadState
 from threadhost.model.thread import ForkPoint, Plan, Thread, ToolCall, Turn
@@ -21,7 +23,8 @@ class Rig:
         thread = Thread(id="t", agent="a", cwd="/", created_at=10, updated_at=10, last_activity_at=10)
         self.changes, self.seq, self.sent, self.bytes = [ThreadEvent(thread)], 0, [], 0
         self.journal = ThreadState(StoredState(thread=thread), self.changes.append)
-        self.feed = Feed(self.reader, "t", DeliveryProgress())
+        self.requests = Requests(SimpleNamespace(reader=self.reader), continues=False)
+        self.feed = Feed(self.reader, self.requests, "t", DeliveryProgress())
 
     def begin(self, turn_id, **fields):
         fields = {"origin": "sync", "client_id": CLIENT_ID, "created_at": 11} | fields
@@ -118,7 +121,7 @@ def test_a_new_link_repeats_the_running_turns_entries_but_not_its_prompt(rig):
         if turn_id == "done":
             rig.journal.end_turn(turn_id, "completed")
         rig.at(0)
-    rig.feed = Feed(rig.reader, "t", rig.feed.progress)
+    rig.feed = Feed(rig.reader, rig.requests, "t", rig.feed.progress)
     assert rig.at(1) == ["running"]
 
 

@@ -89,7 +89,7 @@ class Sessions:
         is_installed = agent.program(agent.environment(self._env)) is not None
         return is_installed and tuple(agent.command) not in self._transcripts.cannot_list
 
-    async def adopt(self, name: str, session_id: str, on_progress: OnProgress) -> Thread:
+    async def adopt(self, name: str, session_id: str, on_progress: OnProgress, thread_id: str | None = None) -> Thread:
         """A session that a thread has already yields that thread, brought up to date."""
         if not 0 < len(session_id) <= MAX_SESSION_ID:
             raise HostError("invalidParams", f"sessionId must have 1 to {MAX_SESSION_ID} characters")
@@ -97,30 +97,32 @@ class Sessions:
         directory = directory_for(agent, self._env, self._cwd) if is_plain(session_id) else None
         thread = self._owner(session_id)
         if not thread and directory and (file := await asyncio.to_thread(find, directory, session_id, self._cwd)):
-            thread = await self._from_file(agent, directory, file)
-        thread = thread or await self._from_replay(agent, session_id)
+            thread = await self._from_file(agent, directory, file, thread_id)
+        thread = thread or await self._from_replay(agent, session_id, thread_id)
         await self._transcripts.read_all(thread, on_progress)
         thread.commit()
         return thread.state.thread
 
-    async def _from_file(self, agent: Agent, directory: SessionDirectory, file: SessionFile) -> ThreadActor:
+    async def _from_file(
+        self, agent: Agent, directory: SessionDirectory, file: SessionFile, thread_id: str | None
+    ) -> ThreadActor:
         title = await asyncio.to_thread(title_of, directory, file)
         if thread := self._owner(file.session_id):
             return thread
         cwd = file.cwd if os.path.isabs(file.cwd) and os.path.isdir(file.cwd) else self._cwd
-        thread = self._threads.create(agent.name, cwd, title=title)
+        thread = self._threads.create(agent.name, cwd, thread_id, title=title)
         thread.session_record.adopt(file.session_id)
         self._transcripts.attach(thread, directory, imported=True)
         return thread
 
-    async def _from_replay(self, agent: Agent, session_id: str) -> ThreadActor:
+    async def _from_replay(self, agent: Agent, session_id: str, thread_id: str | None) -> ThreadActor:
         with tempfile.TemporaryFile() as spool:
             history = replay.Replay(session_id, spool)
             async with self._temporary_agent(agent, history.on_notification) as connection:
                 await history.load(connection, self._cwd)
             if thread := self._owner(session_id):
                 return thread
-            thread = self._threads.create(agent.name, self._cwd)
+            thread = self._threads.create(agent.name, self._cwd, thread_id)
             thread.session_record.adopt(session_id)
             try:
                 await self._import_replay(thread, history)

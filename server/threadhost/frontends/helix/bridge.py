@@ -1,5 +1,6 @@
 """Keeping a link to Helix, for ever."""
 
+import contextlib
 import random
 from collections.abc import Callable, Mapping
 from functools import partial
@@ -13,8 +14,9 @@ from threadhost.errors import as_host_error
 from threadhost.frontends.helix.command_handler import CommandHandler
 from threadhost.frontends.helix.commands import MAX_FRAME
 from threadhost.frontends.helix.cursors import Cursors
-from threadhost.frontends.helix.feed import CLIENT_ID, from_helix
 from threadhost.frontends.helix.outbox import Outbox
+from threadhost.frontends.helix.requests import CLIENT_ID, Requests, from_helix
+from threadhost.frontends.helix.sandbox import Sandbox
 from threadhost.frontends.helix.settings import SyncSettings
 from threadhost.jsonvalues import Json
 from threadhost.model.events import Batch
@@ -56,15 +58,32 @@ class Bridge:
         self._state = "connecting"
         self._error: str | None = None
         self._failures = 0
-        self._cursors = Cursors(api, settings.folder)
+        self._sandbox = Sandbox(api, settings.zed_settings) if settings.zed_settings else None
+        self._cursors = Cursors(api, settings.folder, Requests(api, bool(self._sandbox) or api.interruptions.enabled))
 
     def status(self) -> Json:
         backlog = self._cursors.backlog()
         return {"state": self._state, "url": self._settings.shown_url, "backlog": backlog, "error": self._error}
 
     async def run(self) -> None:
-        with self._api.threads.listening(on_batch=self._changed, on_deleted=self._deleted):
+        threads = self._api.threads
+        with contextlib.ExitStack() as stack:
+            stack.enter_context(threads.listening(on_batch=self._changed, on_deleted=self._deleted))
+            if sandbox := self._sandbox:
+                stack.enter_context(self._api.agents.configured_by(lambda it: sandbox.settings.latest().laid_over(it)))
+                threads.shared_folder = self._settings.folder
+                stack.callback(setattr, threads, "shared_folder", None)
+            if self._cursors.requests.continues:
+                self._continue_interrupted()
             await self._keep_connected()
+
+    def _continue_interrupted(self) -> None:
+        """Go on with each turn that Helix still waits for."""
+        for thread_id, progress in list(self._cursors.confirmed.items()):
+            turn = self._api.interruptions.interrupted(thread_id)
+            awaited = turn and from_helix(turn) and turn.index >= progress.closed
+            if turn and awaited and (not self._sandbox or self._sandbox.still_uses(self._api.reader.thread(thread_id))):
+                self._api.interruptions.go_on(thread_id, turn, self._client.env)
 
     async def _keep_connected(self) -> None:
         if self._tls and not self._settings.verify:
@@ -120,7 +139,7 @@ class Bridge:
             await websocket.hang_up(link)
 
     async def _receive(self, link: ClientConnection, outbox: Outbox) -> None:
-        handler = CommandHandler(self._api, self._cursors, outbox, self._client, self._approve)
+        handler = CommandHandler(self._api, self._cursors, outbox, self._client, self._approve, self._sandbox)
         while True:
             await outbox.room()
             await handler.handle(await link.recv(decode=False))

@@ -18,6 +18,7 @@ _REQUEST_ID = re.compile(rb'"request_id"\s{0,9}:\s{0,9}"([ !#-\[\]-~]{1,%d})"' %
 class Chat:
     request_id: str
     message: str
+    interaction_id: str | None = None
     thread_id: str | None = None
     agent: str | None = None
     interrupt: bool = False
@@ -34,6 +35,7 @@ class Cancel:
 class OpenThread:
     thread_id: str
     request_id: str | None = None
+    agent: str | None = None
 
 
 @frozen(kw_only=True)
@@ -70,6 +72,7 @@ def parse(frame: bytes) -> Command | None:
             return Chat(
                 request_id=data.id("request_id"),
                 message=data.text("message"),
+                interaction_id=data.optional_id("interaction_id"),
                 thread_id=data.optional_id("acp_thread_id"),
                 agent=data.optional_id("agent_name"),
                 interrupt=data.flag("interrupt"),
@@ -78,7 +81,11 @@ def parse(frame: bytes) -> Command | None:
         case "cancel_current_turn":
             return Cancel(request_id=data.id("request_id"))
         case "open_thread":
-            return OpenThread(thread_id=data.id("acp_thread_id"), request_id=data.optional_id("request_id"))
+            return OpenThread(
+                thread_id=data.id("acp_thread_id"),
+                request_id=data.optional_id("request_id"),
+                agent=data.optional_id("agent_name"),
+            )
         case "query_ui_state":
             return QueryUi(query_id=data.id("query_id"))
     return None

@@ -6,7 +6,8 @@ from pathlib import PurePath
 
 from threadhost.api import Api
 from threadhost.errors import HostError
-from threadhost.frontends.helix.feed import DeliveryProgress, from_helix, is_for_helix
+from threadhost.frontends.helix.feed import DeliveryProgress, is_for_helix
+from threadhost.frontends.helix.requests import Requests, from_helix
 from threadhost.model.events import Batch, ThreadEvent, TurnEvent
 from threadhost.model.private import PrivateKey
 from threadhost.model.thread import Thread, Turn
@@ -24,7 +25,8 @@ def home_of(thread: Thread) -> PurePath:
 class Cursors:
     """Helix's place in each thread. `orphans` are requests that lost their thread before their ending was sent."""
 
-    def __init__(self, api: Api, folder: str) -> None:
+    def __init__(self, api: Api, folder: str, requests: Requests) -> None:
+        self.requests = requests
         self.folder = folder
         self.confirmed: dict[str, DeliveryProgress] = {}
         self.orphans: set[str] = set()
@@ -40,7 +42,11 @@ class Cursors:
         # Oldest first, which is the order in which Helix should hear of them.
         self.confirmed = dict(reversed(self.confirmed.items()))
         for thread_id, turn in self.active_turns():
-            self._unended.setdefault(thread_id, {})[turn.index] = turn.id
+            self.note_address(thread_id, turn)
+
+    def note_address(self, thread_id: str, turn: Turn) -> None:
+        """Keep it in memory, because a deleted thread takes its records with it."""
+        self._unended.setdefault(thread_id, {})[turn.index] = self.requests.of(thread_id, turn).address
 
     def note(self, batch: Batch) -> bool:
         """Whether the batch is about one of our threads."""
@@ -51,7 +57,7 @@ class Cursors:
             return False
         for event in batch.events:
             if isinstance(event, TurnEvent) and not event.turn.ended and _known_to_helix(event.turn):
-                self._unended.setdefault(batch.thread_id, {})[event.turn.index] = event.turn.id
+                self.note_address(batch.thread_id, event.turn)
         return True
 
     def _holds(self, thread: Thread) -> bool:
@@ -61,7 +67,7 @@ class Cursors:
         """The thread was deleted."""
         if confirmed := self.confirmed.pop(thread_id, None):
             closed = (sent or confirmed).closed
-            self.orphans |= {turn_id for index, turn_id in self._unended.pop(thread_id, {}).items() if index >= closed}
+            self.orphans |= {address for index, address in self._unended.pop(thread_id, {}).items() if index >= closed}
 
     def confirm(self, delivered: dict[str, DeliveryProgress]) -> None:
         delivered = {thread_id: progress for thread_id, progress in delivered.items() if thread_id in self.confirmed}

@@ -1,17 +1,18 @@
 """One thread's cursor: the frames that take Helix from what it has to what the store holds. Nothing here waits.
 
 Helix keeps one stream per thread and takes any ending for the end of that stream, so turns go out strictly in order.
+A request can span several turns, when one is continued. A turn can span several requests, when it asks a question.
 """
 
 from attrs import evolve, frozen
 
 from threadhost.api import Reader
-from threadhost.frontends.helix import frames
+from threadhost.api.interruptions import is_continuation
+from threadhost.frontends.helix import frames, markdown
+from threadhost.frontends.helix.requests import Request, Requests, from_helix
 from threadhost.frontends.helix.turn_stream import TurnStream
 from threadhost.model.prompts import title_from
-from threadhost.model.thread import Thread, Turn
-
-CLIENT_ID = "threadhost-sync"
+from threadhost.model.thread import Question, Thread, Turn, entry_id
 
 
 @frozen(kw_only=True)
@@ -22,10 +23,7 @@ class DeliveryProgress:
     opened: int = 0  # how many turns have had their beginning sent
     closed: int = 0  # and how many their ending
     title: str | None = None  # None until Helix has been told of the thread
-
-
-def from_helix(turn: Turn) -> bool:
-    return turn.client_id == CLIENT_ID
+    asked: int | None = None  # the newest question at which a request of the open turn was ended
 
 
 def is_inherited(thread: Thread, turn: Turn) -> bool:
@@ -42,10 +40,11 @@ def is_for_helix(thread: Thread, turn: Turn) -> bool:
 class Feed:
     """`due` is when `step` will have more to say, unless the thread changes before then."""
 
-    def __init__(self, reader: Reader, thread_id: str, progress: DeliveryProgress) -> None:
+    def __init__(self, reader: Reader, requests: Requests, thread_id: str, progress: DeliveryProgress) -> None:
         self.progress = progress
         self.due: float | None = 0.0
         self._reader = reader
+        self._requests = requests
         self._id = thread_id
         self._scanned = progress.seq
         self._newest_entry = -1
@@ -60,9 +59,20 @@ class Feed:
     def cancel_told(self, turn_id: str) -> None:
         self._cancels_told.add(turn_id)
 
+    def already_known(self, title: str) -> None:
+        """Helix has had this thread from Zed, so it is not announced."""
+        self.progress = evolve(self.progress, title=title)
+
+    def ended_at_question(self, request: Request) -> bool:
+        """Whether the request has had its ending, though its turn is still open."""
+        asked = self.progress.asked
+        return asked is not None and (request.answers is None or request.answers < asked)
+
     def repeat(self, turn: Turn) -> None:
         """Send a turn's entries and ending again, unless its ending is still to come."""
-        if turn.index < self.progress.closed:
+        if turn.index == self.progress.closed and self._requests.question(self._id, turn):
+            self.progress = evolve(self.progress, asked=None)
+        elif turn.index < self.progress.closed:
             since = self._streams[turn.id].since if turn.id in self._streams else self._scanned
             stream = self._streams[turn.id] = TurnStream(self._reader, self._id, turn, since)
             for index, turn_id, _, _ in self._reader.changed_entries(self._id, 0):
@@ -101,11 +111,12 @@ class Feed:
         if turn and is_for_helix(thread, turn):
             repeating = turn.id in self._repeats
             may_grow = not repeating and self._reader.turn_count(self._id) == self.progress.closed
-            out, self.due = stream.step(now, self._newest_entry if may_grow else None)
+            address = self._requests.of(self._id, turn).address
+            out, self.due = stream.step(now, self._newest_entry if may_grow else None, address)
             if stream.owed:
                 return out
             if repeating:
-                out += self._ending(thread, turn, stream.last_id)
+                out += self._ending(thread, turn, address, stream.last_id)
             elif out and may_grow:  # keep the stream for as long as its pace matters
                 self.due = stream.rested_at
                 return out
@@ -121,25 +132,51 @@ class Feed:
         if turn is None:
             return []
         out: list[bytes] = []
-        if is_for_helix(thread, turn):
-            out += self._beginning(thread, turn)
+        if is_for_helix(thread, turn) and (request := self._open_request(turn, out)):
+            out += self._beginning(thread, turn, address := request.address)
+            question = self._requests.question(self._id, turn) if thread.status == "waiting" else None
             if stream := self._streams.get(turn.id):
-                entries, self.due = stream.step(now, None if turn.ended else self._newest_entry)
+                entries, self.due = stream.step(now, None if turn.ended or question else self._newest_entry, address)
                 out += entries
                 if stream.owed:
                     return out
-            if turn.ended:
-                out += self._ending(thread, turn, stream.last_id if stream else None)
+            if question and question.index != request.answers:
+                out += self._ending_at(question, thread, turn, address)
+            elif from_helix(turn) and self._requests.next_host_continues(self._id, turn):
+                return out
+            elif turn.ended:
+                out += self._ending(thread, turn, address, stream.last_id if stream else None)
         if turn.ended:
             self._streams.pop(turn.id, None)
-            self.progress = evolve(self.progress, opened=turn.index + 1, closed=turn.index + 1)
+            self.progress = evolve(self.progress, opened=turn.index + 1, closed=turn.index + 1, asked=None)
             self._current, self.due = None, now
         return out
 
-    def _beginning(self, thread: Thread, turn: Turn) -> list[bytes]:
+    def _open_request(self, turn: Turn, out: list[bytes]) -> Request | None:
+        """The request that the turn's output goes to. After a question there is none, until the turn goes on."""
+        request, asked = self._requests.of(self._id, turn), self.progress.asked
+        if asked is None or not self.ended_at_question(request):
+            return request
+        question, waiting = self._reader.entry(self._id, asked), self._requests.question(self._id, turn)
+        answered = isinstance(question, Question) and question.status == "answered"
+        if not (answered or turn.status == "completed" or (waiting and waiting.index != asked)):
+            return None
+        # It went on with no message from Helix, which needs a prompt to show the rest under.
+        self._requests.update(self._id, turn, request := Request(ids=[f"{self._id}-{entry_id(asked)}"], answers=asked))
+        shown = markdown.Shown("(Answered outside Helix)" if answered else "(The agent went on with no answer)")
+        out.append(frames.message(self._id, request.address, f"answer-{asked}", shown, role="user"))
+        return request
+
+    def _ending_at(self, question: Question, thread: Thread, turn: Turn, address: str) -> list[bytes]:
+        """Helix holds a user's next message back for as long as it waits for a request, so this one ends here."""
+        self.progress, hint_id = evolve(self.progress, asked=question.index), f"hint-{question.index}"
+        hint = frames.message(self._id, address, hint_id, markdown.how_to_answer(question))
+        return [hint, frames.ending(thread, turn, address, hint_id)]
+
+    def _beginning(self, thread: Thread, turn: Turn, address: str) -> list[bytes]:
         out = []
         if self.progress.title is None and from_helix(turn):
-            out.append(frames.thread_created(thread.id, turn.id))
+            out.append(frames.thread_created(thread.id, address))
             # Helix has named the session; the start of its own prompt is no news.
             self.progress = evolve(self.progress, title=title_from(turn.prompt))
         elif self.progress.title is None:
@@ -147,12 +184,21 @@ class Feed:
             self.progress = evolve(self.progress, title=thread.title)
         if turn.started_at is not None and turn.index >= self.progress.opened:
             self.progress = evolve(self.progress, opened=turn.index + 1)
-            if turn.origin != "sync":
-                out.append(frames.user_message(thread.id, turn))
+            if turn.origin != "sync" and not (from_helix(turn) and is_continuation(turn)):
+                out.append(frames.user_message(thread.id, turn, address))
         return out
 
-    def _ending(self, thread: Thread, turn: Turn, last_id: str | None) -> list[bytes]:
+    def _ending(self, thread: Thread, turn: Turn, address: str, last_id: str | None) -> list[bytes]:
+        if from_helix(turn) and self._requests.continuation(self._id, turn):
+            return []
+        out = []
+        if turn.origin == "agent" and turn.status == "completed" and last_id is None:
+            # Helix takes an empty answer for a fault, and would send the user's last prompt again.
+            out.append(
+                frames.message(self._id, address, last_id := f"empty-{turn.index}", markdown.Shown("(No output)"))
+            )
         # However it was cancelled: to Helix, an empty answer with no such word is a fault to retry.
-        unreported = turn.status == "cancelled" and turn.id not in self._cancels_told
+        if turn.status == "cancelled" and turn.id not in self._cancels_told:
+            out.append(frames.turn_cancelled(address, True))
         self._cancels_told.discard(turn.id)
-        return [*([frames.turn_cancelled(turn.id, True)] if unreported else []), frames.ending(thread, turn, last_id)]
+        return [*out, frames.ending(thread, turn, address, last_id)]

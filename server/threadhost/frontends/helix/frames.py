@@ -28,8 +28,8 @@ _USAGE = {
 }
 
 
-def agent_ready(agent: str, thread_id: str | None, active: Iterable[Turn]) -> bytes:
-    turns = [{"request_id": turn.id, "state": turn.status} for turn in active]
+def agent_ready(agent: str, thread_id: str | None, active: Iterable[tuple[str, Turn]]) -> bytes:
+    turns = [{"request_id": request_id, "state": turn.status} for request_id, turn in active]
     return _frame("agent_ready", agent_name=agent, thread_id=thread_id, active_turns=turns)
 
 
@@ -45,8 +45,8 @@ def title_changed(thread: Thread) -> bytes:
     return _frame("thread_title_changed", acp_thread_id=thread.id, title=thread.title)
 
 
-def user_message(thread_id: str, turn: Turn) -> bytes:
-    return message(thread_id, turn.id, _prompt_id(turn), markdown.Shown(markdown.prompt(turn.prompt)), role="user")
+def user_message(thread_id: str, turn: Turn, request_id: str) -> bytes:
+    return message(thread_id, request_id, _prompt_id(turn), markdown.Shown(markdown.prompt(turn.prompt)), role="user")
 
 
 def message(thread_id: str, request_id: str, message_id: str, shown: markdown.Shown, role: str = "assistant") -> bytes:
@@ -64,15 +64,15 @@ def message(thread_id: str, request_id: str, message_id: str, shown: markdown.Sh
     )
 
 
-def ending(thread: Thread, turn: Turn, last_message_id: str | None) -> bytes:
+def ending(thread: Thread, turn: Turn, request_id: str, last_message_id: str | None) -> bytes:
     if turn.status in ("failed", "interrupted"):
-        return error(turn.id, turn.error.message if turn.error else f"The turn was {turn.status}")
+        return error(request_id, turn.error.message if turn.error else f"The turn was {turn.status}")
     counts = {name: count for key, name in _USAGE.items() if isinstance(count := (turn.usage or {}).get(key), int)}
     return _frame(
         "message_completed",
         acp_thread_id=thread.id,
         message_id=last_message_id or _prompt_id(turn),
-        request_id=turn.id,
+        request_id=request_id,
         agent_name=thread.agent,
         **({"usage": counts} if counts else {}),
     )

@@ -4,6 +4,7 @@ import difflib
 
 from attrs import frozen
 
+from threadhost.frontends.helix.answers import asked_fields
 from threadhost.model.content import ContentBlock
 from threadhost.model.export import fenced, quoted
 from threadhost.model.prompts import OWN_TURN
@@ -56,9 +57,25 @@ def _prose(shown: Entry) -> str:
             return "\n".join(f"- [{mark}] {content}" for mark, content in marks)
         case Notice(text=text):
             return quoted(text)
-        case Question(message=message, status=status):
-            return quoted(f"Question ({'waiting in an editor' if status == 'pending' else status}): {message}")
+        case Question():
+            return quoted(_question(shown))
     return ""
+
+
+def _question(question: Question) -> str:
+    if not question.open:
+        return f"Question ({question.status}): {question.message}"
+    parts = [f"Question (waiting for an answer): {question.message}", question.url or ""]
+    for field in asked_fields(question):
+        parts.append(": ".join(filter(None, (f"**{field.label}**", field.description))))
+        choices = (": ".join(filter(None, (it.label, it.description))) for it in field.choices or [])
+        parts.append("\n".join(f"{number}. {choice}" for number, choice in enumerate(choices, 1)))
+    return "\n\n".join(filter(None, parts))
+
+
+def how_to_answer(question: Question) -> Shown:
+    several = len(asked_fields(question)) > 1
+    return Shown(f"Your next message is the answer{', with one line for each question' if several else ''}.")
 
 
 def _tool_call(call: ToolCall, approval: Permission | None) -> Shown:
@@ -69,6 +86,7 @@ def _tool_call(call: ToolCall, approval: Permission | None) -> Shown:
         status = "Rejected"
     # Helix reads the first two lines, so a title of several must not spill into them.
     title = " ".join(call.title.split()) or call.name or "Tool"
+    title = f"Subagent: {title}" if call.subagent else title
     title = f"↳ {title}" if call.parent_id else title
     parts = list(filter(None, map(_tool_content, call.content)))
     if not parts and isinstance(call.output, str) and call.output:

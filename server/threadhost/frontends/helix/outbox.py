@@ -43,7 +43,8 @@ class Outbox:
 
     def feed(self, thread_id: str) -> Feed:
         if thread_id not in self._feeds:
-            self._feeds[thread_id] = Feed(self._api.reader, thread_id, self._cursors.confirmed[thread_id])
+            cursors = self._cursors
+            self._feeds[thread_id] = Feed(self._api.reader, cursors.requests, thread_id, cursors.confirmed[thread_id])
         return self._feeds[thread_id]
 
     def changed(self, batch: Batch) -> None:
@@ -147,7 +148,11 @@ class Outbox:
             del self._ready_for[thread_id]
             thread = self._api.reader.find(thread_id) if thread_id else None
             agent = thread.agent if thread else self._api.agents.default
-            active = [turn for _, turn in self._cursors.active_turns()]
+            active = [
+                (request.address, turn)
+                for owner, turn in self._cursors.active_turns()
+                if not self.feed(owner).ended_at_question(request := self._cursors.requests.of(owner, turn))
+            ]
             await self._link.send(frames.agent_ready(agent, thread_id, active), text=True)
             self._ask_confirmation()
 

@@ -22,6 +22,8 @@ class SyncSettings:
     token: str | None = field(default=None, repr=False)
     ca_file: str | None = None
     verify: bool = True
+    zed_settings: str | None = None
+    """The file that Helix writes for Zed, under `--helix`."""
 
     @property
     def shown_url(self) -> str:

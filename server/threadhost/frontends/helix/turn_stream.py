@@ -25,24 +25,25 @@ class TurnStream:
         self._thread_id = thread_id
         self._next_at: dict[int, float] = {}
         self._last_sent: dict[int, int] = {}
+        self._nested: set[int] = set()  # subagents write side by side, so none of their entries is known to be final
         self._approvals: dict[int, Permission] = {}
 
-    def step(self, now: float, growing: int | None) -> tuple[list[bytes], float | None]:
+    def step(self, now: float, growing: int | None, request_id: str) -> tuple[list[bytes], float | None]:
         """Frames, and when the rest is due. `growing` is the thread's newest entry, or None once all are final."""
         out: list[bytes] = []
         held: list[float] = []
         for index in sorted(self.owed):
             if len(out) >= _ENTRIES_PER_STEP or sum(map(len, out)) >= _BYTES_PER_STEP:
                 return out, now
-            may_change = growing is not None and (self.owed[index] or index == growing)
+            may_change = growing is not None and (self.owed[index] or index == growing or index in self._nested)
             if may_change and now < self._next_at.get(index, now):
                 held.append(self._next_at[index])
             else:
                 del self.owed[index]
-                out += self._render(index, now)
+                out += self._render(index, now, request_id)
         return out, min(held, default=None)
 
-    def _render(self, index: int, now: float) -> list[bytes]:
+    def _render(self, index: int, now: float, request_id: str) -> list[bytes]:
         entry = self._reader.entry(self._thread_id, index)
         if isinstance(entry, Permission):
             call = entry_index(entry.tool_call_id)
@@ -50,11 +51,13 @@ class TurnStream:
             entry = self._reader.entry(self._thread_id, call)
         if entry is None or (shown := markdown.entry(entry, self._approvals.get(entry.index))) is None:
             return []
+        if entry.parent_id:
+            self._nested.add(entry.index)
         if self._last_sent.get(entry.index) == hash(shown):
             return []
         if entry.index not in self._last_sent:
             self.last_id = entry.id
         self._last_sent[entry.index] = hash(shown)
-        frame = frames.message(self._thread_id, entry.turn_id, entry.id, shown)
+        frame = frames.message(self._thread_id, request_id, entry.id, shown)
         self._next_at[entry.index] = self.rested_at = now + max(MIN_INTERVAL, len(frame) / BYTES_PER_SECOND)
         return [frame]
