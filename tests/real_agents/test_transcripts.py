@@ -2,11 +2,12 @@
 
 import json
 import subprocess
+from pathlib import Path
 
 import pytest
 
 from support.real_agents import PATIENCE, ended, say, start
-from support.transcripts import adopt, conversation, notices, turns
+from support.transcripts import adopt, conversation, notices, turns, zstd
 from support.waiting import until
 
 SHELL_CALLS = {
@@ -15,7 +16,7 @@ SHELL_CALLS = {
 }
 
 
-def terminal(host, agent, prompt, session_id=None):
+def terminal(host, agent, prompt, session_id=None, flags=()):
     resume = {"claude": "--resume", "codex": "resume", "gemini": "--resume", "opencode": "--session"}[agent]
     command = {
         "claude": ["-p", "--allowedTools=Bash(echo hi)"],
@@ -24,7 +25,7 @@ def terminal(host, agent, prompt, session_id=None):
         "opencode": ["run"],
     }[agent] + ([resume, session_id] if session_id else [])
     process = subprocess.Popen(
-        [host.root / "bin" / agent, *command],
+        [host.root / "bin" / agent, *command, *flags],
         env=host.env | {"PWD": str(host.workspace)},
         cwd=host.workspace,
         stdin=subprocess.PIPE,
@@ -35,8 +36,8 @@ def terminal(host, agent, prompt, session_id=None):
     return process
 
 
-def run(host, agent, prompt, session_id=None):
-    with terminal(host, agent, prompt, session_id) as process:
+def run(host, agent, prompt, session_id=None, flags=()):
+    with terminal(host, agent, prompt, session_id, flags) as process:
         output = process.stdout.read()
     assert process.returncode == 0, output
     return output
@@ -118,6 +119,35 @@ def test_commands_failures_and_cancels_of_our_own_do_not_come_back(host, editor,
     run(host, agent, "@say outside", session_id)
     view = adopt(host.editor(), agent, session_id)
     assert (said(view), notices(view)) == ([*before[0], ["@say outside", "outside"]], before[1])
+
+
+def test_a_rewind_and_a_compaction_in_claude(host, editor):
+    run(host, "claude", "@say one")
+    session_id = only_session(editor, "claude")
+    (path,) = Path(host.env["HOME"]).glob(f"**/projects/*/{session_id}.jsonl")
+    answer = [record for record in map(json.loads, path.read_bytes().splitlines()) if record["type"] == "assistant"][-1]
+    run(host, "claude", "@say wrong", session_id)
+    run(host, "claude", "@turns", session_id, ["--resume-session-at", answer["uuid"]])
+    run(host, "claude", "/compact", session_id)
+    view = adopt(editor, "claude", session_id)
+    becomes(view, [["@say one", "one"], ["@say wrong", "wrong"], ["@turns", "earlier turns: 1"], ["/compact"]])
+    assert [one["turnId"] for one in view.of("notice") if one["code"] == "rewound"] == [turns(view)[1]["id"]]
+
+
+@pytest.mark.parametrize("how", ["compressed", "archived"])
+def test_an_old_codex_session_is_imported_and_continued(host, editor, how):
+    run(host, "codex", "@say one")
+    session_id = only_session(editor, "codex")
+    if how == "archived":
+        subprocess.run([host.root / "bin/codex", "archive", session_id], env=host.env, check=True)
+    else:
+        (path,) = Path(host.env["HOME"]).glob(f"**/sessions/**/*{session_id}.jsonl")
+        path.with_suffix(".jsonl.zst").write_bytes(zstd.compress(path.read_bytes()))
+        path.unlink()
+    view = adopt(editor, "codex", only_session(editor, "codex"))
+    say(editor, view, "@turns")
+    becomes(view, [["@say one", "one"], ["@turns", "earlier turns: 1"]])
+    assert set(notices(view)) <= {"agentNotice"}
 
 
 @pytest.mark.parametrize("agent", ["gemini", "opencode"])

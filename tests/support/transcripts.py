@@ -5,12 +5,18 @@ import fcntl
 import json
 import os
 import re
+import sys
 import time
 import uuid
 from datetime import UTC, datetime
 from pathlib import Path
 
 from support.waiting import until
+
+if sys.version_info >= (3, 14):
+    from compression import zstd
+else:
+    from backports import zstd
 
 
 def new_id():
@@ -29,6 +35,8 @@ class SessionFile:
 
     def __init__(self, home, cwd, session_id=None):
         self.home, self.cwd, self.id = Path(home), str(cwd), session_id or new_id()
+        self.last = None
+        """In Claude's file, the parent of the next record. Setting it to an earlier value is a rewind."""
 
     def write(self, data):
         self.path.parent.mkdir(parents=True, exist_ok=True)
@@ -52,11 +60,16 @@ class ClaudeFile(SessionFile):
         self.path = self.home / ".claude/projects" / re.sub(r"[^a-zA-Z0-9]", "-", self.cwd) / f"{self.id}.jsonl"
         self.processes = self.home / ".claude/sessions"
         self.processes.mkdir(parents=True, exist_ok=True)
-        self.write({"type": "queue-operation", "operation": "enqueue", "timestamp": stamp(), "sessionId": self.id})
+        self.queue("enqueue")
 
     def record(self, kind, **fields):
         common = {"uuid": new_id(), "timestamp": stamp(), "cwd": self.cwd, "sessionId": self.id, "isSidechain": False}
-        self.write({"type": kind, **common, **fields})
+        self.write(record := {"type": kind, **common, "parentUuid": self.last, **fields})
+        self.last = record["uuid"]
+
+    def queue(self, operation, content=None, **fields):
+        common = {"type": "queue-operation", "operation": operation, "timestamp": stamp(), "sessionId": self.id}
+        self.write(common | fields | ({"content": content} if content else {}))
 
     def prompt(self, content, **fields):
         self.record("user", message={"role": "user", "content": content}, **fields)
@@ -87,6 +100,7 @@ class ClaudeFile(SessionFile):
         other = ClaudeFile(self.home, self.cwd)
         for record in self.records():
             other.write(record | {"sessionId": other.id})
+        other.last = self.last
         return other
 
     @contextlib.contextmanager
@@ -147,6 +161,21 @@ class CodexFile(SessionFile):
         for record in self.records()[1:]:
             other.write(record)
         return other
+
+    def archive(self):
+        (folder := self.home / ".codex/archived_sessions").mkdir(exist_ok=True)
+        self.path = self.path.rename(folder / self.path.name)
+
+    def compress(self):
+        plain, self.path = self.path, self.path.with_suffix(".jsonl.zst")
+        plain.with_suffix(".tmp").write_bytes(zstd.compress(plain.read_bytes()))
+        plain.with_suffix(".tmp").rename(self.path)
+        plain.unlink()
+
+    def decompress(self):
+        compressed, self.path = self.path, self.path.with_suffix("")
+        self.write(zstd.decompress(compressed.read_bytes()))
+        compressed.unlink()
 
     def base(self):
         """What a file that continues this one from here says of it."""

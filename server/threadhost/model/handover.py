@@ -4,6 +4,7 @@ from collections.abc import Iterable, Sequence
 
 from threadhost.jsonvalues import a_string, an_object
 from threadhost.model.prompts import OWN_TURN, prompt_text
+from threadhost.model.rewinds import rewind_of
 from threadhost.model.thread import Entry, Notice, Permission, Steer, Text, ToolCall, Turn
 
 MAX_CHARACTERS = 60_000
@@ -24,7 +25,7 @@ def hand_over(newest_first: Iterable[tuple[Turn, Sequence[Entry]]]) -> str | Non
     kept: list[str] = []
     room, plan = MAX_CHARACTERS, None
     for turn, entries in newest_first:
-        if turn.status in ("queued", "running") or (turn.started_at is None and not entries):
+        if turn.status in ("queued", "running") or (turn.started_at is None and not entries) or rewind_of(entries):
             continue
         plan = plan or _approved_plan(entries)
         if room >= 0:

@@ -59,6 +59,7 @@ def test_sixty_short_turns_only_ever_add(session, view):
 
 def test_a_half_written_line_waits_for_its_end(host, session, view, kind):
     scratch = kind(host.state, host.workspace, session.id)
+    scratch.last = session.last
     start = scratch.path.stat().st_size
     scratch.prompt("two")
     cut = scratch.path.stat().st_size + 30

@@ -70,6 +70,11 @@ def every_claude_record(home):
     file.result(file.call("Write", {"file_path": "/a", "content": "b"}), [{"type": "text", "text": "no"}], failed=True)
     file.record("attachment", attachment={"type": "queued_command", "prompt": "more", "origin": {"kind": "human"}})
     file.record("system", subtype="local_command", content="<local-command-stdout>x</local-command-stdout>")
+    file.queue("enqueue", "typed")
+    file.queue("remove")
+    file.prompt("<task-notification><summary>done</summary></task-notification>")
+    file.prompt("/compact", promptId="p", planContent="# Plan")
+    file.prompt("a note", isMeta=True)
     file.block({"type": "text", "text": "400"}, isApiErrorMessage=True)
     file.write({"type": "custom-title", "customTitle": "Named", "sessionId": file.id})
     return file
@@ -92,7 +97,10 @@ def every_legacy_record(home):
     file = CodexFile(home, "/project", history_mode="legacy")
     file.record("event_msg", type="user_message", message="one", images=["data:image/png;base64,AA=="])
     file.record("event_msg", type="agent_reasoning", text="hm")
-    file.run("ls", '{"output": "a"}')
+    file.run("ls", '{"output": "a", "metadata": {"exit_code": 1}}')
+    file.record("response_item", type="custom_tool_call", name="apply_patch", input="*** Add File: a\n+b\n")
+    file.record("response_item", type="web_search_call", action={"query": "q"})
+    file.record("event_msg", type="thread_rolled_back", num_turns=1)
     file.record("event_msg", type="agent_message", message="1")
     return file
 

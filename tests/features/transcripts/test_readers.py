@@ -9,7 +9,7 @@ from support.transcripts import ClaudeFile, CodexFile
 from threadhost.acp.catalog import BUILT_IN
 from threadhost.features.transcripts import lines
 from threadhost.features.transcripts.formats import directory_for
-from threadhost.features.transcripts.items import End, Prompt, Result
+from threadhost.features.transcripts.items import End, Prompt, QueueChange, Result, Rewind, Wake
 from threadhost.features.transcripts.lines import Position, read_piece
 from threadhost.features.transcripts.session_files import Source
 from threadhost.features.transcripts.values import TOOL_CHARACTERS
@@ -31,7 +31,7 @@ def read(file, position=None):
     parse = directory_for(BUILT_IN[file.agent], {"HOME": str(file.home)}, file.cwd).identify(file.path).parse
     piece = read_piece(file.path, position or Position(), parse)
     assert piece.last
-    return piece
+    return evolve(piece, items=[item for item in piece.items if not isinstance(item, QueueChange | Rewind | Wake)])
 
 
 def brief(item):
@@ -43,7 +43,7 @@ def brief(item):
         return f"{item.status}: {''.join(part['content']['text'] for part in item.content)}"
     match item.entry:
         case Text(kind=kind, text=text) | Notice(code=kind, text=text):
-            return kind if kind in ("compacted", "rewound", "transcriptGap") else f"{kind} {text}"
+            return kind if kind in ("compacted", "transcriptGap") else f"{kind} {text}"
         case ToolCall():
             return f"{item.entry.tool_kind} {item.entry.title}"
         case Plan():
@@ -153,6 +153,72 @@ def test_an_older_codex_rollout(tmp_path):
     codex.record("event_msg", type="agent_message", message="k")
     codex.for_model("assistant", "k")
     check(codex, "> go", "execute ls", "completed: a", "message k")
+
+
+@pytest.mark.parametrize(
+    ("output", "expected", "code"),
+    [
+        ("Chunk ID: 1f\nWall time: 0.1 seconds\nProcess exited with code 3\nOutput:\nno", "failed: no", 3),
+        ("Exit code: 0\nWall time: 0 seconds\nOutput:\nExit code: 1", "completed: Exit code: 1", 0),
+        ("Wall time: 9 seconds\nProcess running with session ID 7\nOutput:\nso far", "completed: so far", None),
+        ('{"output": "no", "metadata": {"exit_code": 1}}', "failed: no", 1),
+        (
+            "apply_patch verification failed: no such line",
+            "failed: apply_patch verification failed: no such line",
+            None,
+        ),
+        ("aborted by user after 2.0s", "cancelled: aborted by user after 2.0s", None),
+        ("3 tests failed", "completed: 3 tests failed", None),
+    ],
+)
+def test_how_a_call_ended_in_an_older_rollout(tmp_path, output, expected, code):
+    codex = CodexFile(tmp_path, "/project", history_mode="legacy")
+    codex.record("response_item", type="function_call_output", call_id="c", output=output)
+    (result,) = read(codex).items
+    assert (brief(result), result.exit_code) == (expected, code)
+
+
+def test_a_codex_command_with_an_exit_code_has_failed(codex):
+    codex.item("CommandExecution", command=["false"], status="completed", exit_code=1)
+    call = read(codex).items[0].entry
+    assert (call.status, call.output) == ("failed", {"exit_code": 1})
+
+
+def test_patches_searches_and_plans_in_an_older_rollout(tmp_path):
+    codex = CodexFile(tmp_path, "/project", history_mode="legacy")
+    patch = "*** Begin Patch\n*** Add File: a\n+new\n*** Update File: b\n@@ def f\n k\n-x\n+y\n*** End Patch"
+    codex.record("response_item", type="custom_tool_call", name="apply_patch", call_id="c", input=patch)
+    codex.record("response_item", type="web_search_call", action={"type": "search", "query": "owls"})
+    codex.record("response_item", type="tool_search_call", arguments={"query": "nests"})
+    codex.item("Plan", text="First this.")
+    check(codex, "edit Edit a, b", "fetch Search the web for owls", "other tool_search", "message First this.")
+    assert read(codex).items[0].entry.content == [
+        {"type": "diff", "path": "a", "newText": "new\n"},
+        {"type": "diff", "path": "b", "oldText": "k\nx\n", "newText": "k\ny\n"},
+    ]
+
+
+def test_what_codex_puts_around_a_prompt_is_left_out(codex):
+    codex.prompt("<environment_context>x</environment_context>")
+    codex.prompt('<in-app-browser-context source="ui">x</in-app-browser-context>\none')
+    codex.prompt("# Files mentioned by the user:\n\n## a.png: /tmp/a b.png\n\n## My request:\ntwo\n")
+    codex.prompt("# Notes\n## My request:\nthree")
+    check(codex, "> one", "> two\n[file:///tmp/a%20b.png]", "> # Notes\n## My request:\nthree")
+
+
+@pytest.mark.parametrize(
+    ("printed", "plain"),
+    [
+        ("\x1b[1;31mred\x1b(B\x1b[m\r\nnext", "red\nnext"),
+        ("\x1b]8;;http://a\x1b\\link\x1b]8;;\x07", "link"),
+        ("1/2\r2/2\rdone\r\n", "done\n"),
+        ("\x1b[?25l-\x1b[1G\x1b[0K|\x1b[1G\x1b[0Kok\x1b", "ok"),
+    ],
+)
+def test_output_has_no_terminal_codes(claude, printed, plain):
+    claude.result("call", printed)
+    claude.prompt(f"<bash-stdout>{printed}</bash-stdout>")
+    check(claude, f"completed: {plain}", f"commandOutput {plain}")
 
 
 def test_unknown_records_are_passed_over_and_damaged_ones_are_marked(claude):

@@ -3,6 +3,7 @@
 from attrs import evolve, frozen
 
 from threadhost.errors import HostError
+from threadhost.model.rewinds import rewind_of
 from threadhost.model.state import ThreadState, now
 from threadhost.model.thread import Entry, Permission, Turn
 from threadhost.store.reading import Reader
@@ -47,6 +48,10 @@ def read_fork_history(
     if running:
         kept = sorted([*kept, evolve(running, status="cancelled", ended_at=now())], key=lambda turn: turn.index)
     history = [(turn, reader.entries(thread_id, turn.id)) for turn in kept]
+    point = turn_id or before_turn_id
+    if point and len(history) < total and (rewind := rewind_of(reader.entries(thread_id, point))):
+        # A fork among turns that were taken back goes on as if that rewind had not happened.
+        history = [(turn, [it for it in entries if rewind_of([it]) != rewind]) for turn, entries in history]
     return ForkHistory(history, total, running.id if running else None)
 
 

@@ -3,6 +3,7 @@
 from attrs import define, field
 
 from threadhost.features.transcripts.lines import Position
+from threadhost.features.transcripts.prompt_queue import PromptQueue
 from threadhost.model.private import PrivateKey
 
 
@@ -24,6 +25,11 @@ class TranscriptCursor:
     last_output_at: float | None = None
     calls: dict[str, str] = field(factory=dict)
     """The entries of calls that await their result, by call id."""
+    queue: PromptQueue = field(factory=PromptQueue)
+    woken: str | None = None
+    """Why the agent's next output, if any comes, begins a turn with no prompt."""
+    rereading: bool = False
+    """Whether the thread had the last item already."""
     sent: list[str] = field(factory=list)
     """The host's own turns, whose prompts have yet to be met in the file."""
     trouble: str | None = None

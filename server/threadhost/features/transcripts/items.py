@@ -1,5 +1,7 @@
 """What a transcript says, in terms that are the same for every agent."""
 
+from typing import Literal
+
 from attrs import field, frozen
 
 from threadhost.model.content import CallContent, ContentBlock
@@ -20,6 +22,14 @@ class BaseItem:
 @frozen
 class Prompt(BaseItem):
     blocks: list[ContentBlock]
+    place: str = ""
+    """Where in the conversation it stands. A later prompt at the same place replaces it."""
+    mid_turn: bool = False
+    """Whether it was typed while the agent worked, and taken into that work."""
+    command_id: str = ""
+    """The same in each record of a command that is recorded more than once."""
+    title: str = ""
+    """A better name for a session than the prompt's first line."""
 
 
 @frozen
@@ -34,6 +44,7 @@ class Result(BaseItem):
     call_id: str
     status: CallStatus
     content: list[CallContent]
+    exit_code: int | None = None
 
 
 @frozen
@@ -42,7 +53,30 @@ class End(BaseItem):
     error: TurnError | None = None
 
 
-Item = Prompt | Output | Result | End
+@frozen
+class Wake(BaseItem):
+    """A message that the user did not type, after which the agent may go on by itself."""
+
+    reason: str = ""
+
+
+@frozen
+class Rewind(BaseItem):
+    """The agent went back to before the prompt at `place`, or if the thread knows of none, by so many `prompts`."""
+
+    place: str = ""
+    prompts: int = 0
+
+
+@frozen
+class QueueChange(BaseItem):
+    """A prompt leaves the agent's queue to `start` a turn, when the running turn comes to `take` it, or by a `drop`."""
+
+    action: Literal["add", "start", "take", "drop", "clear"]
+    text: str
+
+
+Item = Prompt | Output | Result | End | Wake | Rewind | QueueChange
 
 
 def failure(item_id: str, at: float | None, message: str, acp_id: str = "") -> End:

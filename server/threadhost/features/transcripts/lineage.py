@@ -31,9 +31,12 @@ async def relation_to(
     position, shares_any, shares_last = Position(), False, False
     while True:
         piece = await disk(partial(read_piece, file.path, position, file.parse))
-        for item in filter(is_message, piece.items):
+        for item in piece.items:
+            shares_last |= item.id == cursor.last_item
+            if not is_message(item):
+                continue
             if has_item(item.id):
-                shares_any, shares_last = True, shares_last or item.id == cursor.last_item
+                shares_any = True
             elif not shares_any or (item.at or 0) < cursor.since:
                 return SessionRelation.UNRELATED
             else:

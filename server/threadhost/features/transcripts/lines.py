@@ -2,12 +2,14 @@
 
 import zlib
 from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import BinaryIO
 
-from attrs import frozen
+from attrs import evolve, frozen
 
 from threadhost import jsontext
+from threadhost.features.transcripts.compressed import decompressed, is_compressed
 from threadhost.features.transcripts.items import Item, Output
 from threadhost.features.transcripts.values import content_id
 from threadhost.jsonvalues import Json
@@ -30,6 +32,9 @@ class Position:
 
     offset: int = 0
     check: int = 0
+    compressed_size: int = 0
+    """A compressed file never grows, so its size vouches for it. Its `check` is summed only at its end."""
+    at_end: bool = False
 
 
 @frozen
@@ -42,21 +47,56 @@ class Piece:
 
 def read_piece(path: Path, start: Position, parse: Parser, limit: int | None = None) -> Piece:
     """Begins again at the top if the file was truncated or replaced. Never reads past `limit`."""
-    items: list[Item] = []
+    if is_compressed(path):
+        return _read_compressed(path, start, parse, limit)
     with path.open("rb") as file:
-        first = offset = start.offset if _position(file, start.offset) == start else 0
+        piece = _read_from(file, _checked(file, start), parse, limit)
+        return evolve(piece, position=_position(file, piece.position.offset))
+
+
+def _read_compressed(path: Path, start: Position, parse: Parser, limit: int | None) -> Piece:
+    size = path.stat().st_size
+    is_same = size > 0 and start.compressed_size == size
+    if is_same and start.at_end:
+        return Piece([], start, last=True, from_top=False)
+    with decompressed(path, resume_at=start.offset) as file:
+        piece = _read_from(file, start.offset if is_same else _checked(file, start), parse, limit)
+        position = piece.position
+        if piece.last:
+            position = _position(file, position.offset)  # for when the agent takes the file up again
+            file.close()
+    return evolve(piece, position=evolve(position, compressed_size=size, at_end=piece.last))
+
+
+def _checked(file: BinaryIO, start: Position) -> int:
+    return start.offset if _position(file, start.offset).check == start.check else 0
+
+
+def _read_from(file: BinaryIO, first: int, parse: Parser, limit: int | None) -> Piece:
+    items: list[Item] = []
+    offset = file.seek(first)
+    while len(items) < PIECE_ITEMS and offset - first < PIECE_BYTES:
+        line = _whole_line(file) if limit is None or offset < limit else None
+        if line is None:
+            return Piece(items, Position(offset), last=True, from_top=first == 0)
+        offset = file.tell()
+        items += _items(line, parse)
+    return Piece(items, Position(offset), last=False, from_top=first == 0)
+
+
+def items_from(path: Path, offset: int, parse: Parser) -> Iterator[Item]:
+    with _opened(path) as file:
         file.seek(offset)
-        while len(items) < PIECE_ITEMS and offset - first < PIECE_BYTES:
-            line = _whole_line(file) if limit is None or offset < limit else None
-            if line is None:
-                return Piece(items, _position(file, offset), last=True, from_top=first == 0)
-            offset = file.tell()
-            items += _items(line, parse)
-        return Piece(items, _position(file, offset), last=False, from_top=first == 0)
+        while (line := _whole_line(file)) is not None:
+            yield from _items(line, parse)
+
+
+def _opened(path: Path) -> AbstractContextManager[BinaryIO]:
+    return decompressed(path) if is_compressed(path) else path.open("rb")
 
 
 def first_records(path: Path) -> Iterator[Json]:
-    with path.open("rb") as file:
+    with _opened(path) as file:
         while file.tell() < _HEAD_BYTES and (line := _whole_line(file)) is not None:
             if record := _record(line):
                 yield record

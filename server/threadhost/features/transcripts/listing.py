@@ -45,8 +45,9 @@ def title_of(directory: SessionDirectory, file: SessionFile) -> str:
         if name := directory.title(file).strip():
             return title_from([text_block(name)])
         for record in first_records(file.path):
-            for title in (title_from(item.blocks) for item in file.parse(record) if isinstance(item, Prompt)):
-                if not title.startswith("/"):
+            for prompt in (item for item in file.parse(record) if isinstance(item, Prompt)):
+                title = title_from([text_block(prompt.title)] if prompt.title else prompt.blocks)
+                if not title.startswith(("/", "!")):
                     return title
                 command = command or title
     except OSError:

@@ -6,9 +6,11 @@ from collections.abc import Callable, Iterable
 from attrs import evolve
 
 from threadhost.features.transcripts.cursor import TranscriptCursor
-from threadhost.features.transcripts.items import End, Item, Output, Prompt, Result
+from threadhost.features.transcripts.items import End, Item, Output, Prompt, QueueChange, Result, Rewind, Wake
+from threadhost.features.transcripts.rewinds import place_marks, rewound_mark, taken_back
 from threadhost.model.content import ContentBlock
 from threadhost.model.prompts import prompt_text
+from threadhost.model.rewinds import rewound_notice
 from threadhost.model.state import ThreadState, now
 from threadhost.model.thread import Notice, Text, ToolCall, Turn, TurnError, TurnStatus, entry_index
 from threadhost.store.reading import Reader
@@ -17,6 +19,7 @@ from threadhost.store.reading import Reader
 CLOCK_SLACK = 0.01
 # A prompt can still be recorded after it was cancelled.
 CANCEL_SLACK = 2.0
+WOKEN = "agentWoken"
 
 
 class Recorder:
@@ -38,27 +41,92 @@ class Recorder:
         self._cursor = cursor
         self._thread_id = state.thread.id
         self._seen: set[str] = set()
+        self._begun: dict[int, Turn] = {}
         self._turn = self._find_turn(cursor.turn_id)
         self.found_outside_work = False
 
     def record(self, items: Iterable[Item]) -> None:
         for item in items:
+            if isinstance(item, QueueChange):
+                self._cursor.queue.change(item)  # its records have no ids, and may be all alike
+                continue
             if is_message(item):
                 self._cursor.last_item = item.id
-            if item.id in self._seen or self._store.is_marked(self._thread_id, item.id):
-                continue
-            self._seen.add(item.id)
             if isinstance(item, Prompt):
-                self._prompt(item)
-            elif not self._came_over_acp(item):
-                self._other(item)
+                self._cursor.queue.met(item)
+            if self._is_new(item):
+                self._add(item)
+        self._finish_pass()
+
+    def _finish_pass(self) -> None:
         if self._seen:
             self._state.mark(list(self._seen))
         if self.found_outside_work:
             self._state.forget_settled_entries()
 
     def close(self) -> None:
-        """End the outside turn, which the transcript left open and nobody is going to finish."""
+        """Nobody is going to finish what the transcript left open."""
+        self._add_typed_prompts(self._cursor.last_output_at)
+        self._close_turn()
+        self._finish_pass()
+
+    def _is_marked(self, name: str) -> bool:
+        return name in self._seen or self._store.is_marked(self._thread_id, name)
+
+    def _is_new(self, item: Item) -> bool:
+        cursor = self._cursor
+        if self._is_marked(item.id):
+            cursor.rereading = True
+            if is_message(item):
+                cursor.queue.taken, cursor.woken = [], None
+            return False
+        self._seen.add(item.id)
+        # An earlier release passed over some kinds of record. Among items that the thread has, their place is gone.
+        if cursor.rereading and not isinstance(item, Prompt) and item.at and item.at < (cursor.last_output_at or 0):
+            return False
+        cursor.rereading = False
+        return True
+
+    def _add(self, item: Prompt | Output | Result | End | Wake | Rewind) -> None:
+        if self._cursor.queue.taken and self._follows_typed_prompts(item):
+            self._add_typed_prompts(item.at, item.via_adapter)
+        if isinstance(item, Prompt):
+            self._prompt(item)
+        elif isinstance(item, Wake):
+            self._cursor.woken = None if self._cursor.calls else item.reason
+        elif isinstance(item, Rewind):
+            if self._turn and not self._is_ours(item):
+                self._rewind(item, self._turn.index + 1)
+        elif not self._came_over_acp(item):
+            self._other(item)
+        elif is_message(item):
+            self._cursor.woken = None
+
+    def _follows_typed_prompts(self, item: Item) -> bool:
+        """The model sees a prompt that was typed during its work only once its calls have their results."""
+        if isinstance(item, Prompt):
+            return not item.mid_turn
+        if isinstance(item, Output) and is_message(item):
+            return isinstance(item.entry, Text) or not self._cursor.calls  # a text begins the model's next message
+        return isinstance(item, End)
+
+    def _add_typed_prompts(self, at: float | None, via_adapter: bool = False) -> None:
+        for prompt in self._cursor.queue.release(at, via_adapter):
+            if self._is_new(prompt):
+                self._prompt(prompt)
+
+    def _rewind(self, rewind: Rewind, count: int) -> None:
+        def turn_at(index: int) -> Turn | None:
+            return self._begun.get(index) or self._store.turn_at(self._thread_id, index)
+
+        if turns := taken_back(rewind, count, turn_at, self._is_marked):
+            self._close_turn()
+            for turn in turns:
+                self._seen.add(rewound_mark(turn))
+                self._state.add(turn.id, rewound_notice(turns[0]))
+            self.found_outside_work = True
+
+    def _close_turn(self) -> None:
         if self._turn and self._is_open(self._turn):
             status: TurnStatus = "completed" if self._cursor.answered and not self._cursor.calls else "cancelled"
             self._end(self._turn, status, self._cursor.last_output_at)
@@ -73,14 +141,23 @@ class Recorder:
         return turn.origin == "transcript" and turn.id in self._state.turns
 
     def _prompt(self, prompt: Prompt) -> None:
-        if own := self._own_turn(prompt):
-            self.close()
-            self._enter(own)
+        self._cursor.woken = None
+        if prompt.command_id:
+            if self._is_marked(prompt.command_id):
+                return
+            self._seen.add(prompt.command_id)
+        if turn := self._own_turn(prompt):
+            self._close_turn()
+            self._enter(turn)
         elif self._is_ours(prompt):
-            self.close()
+            self._close_turn()
         elif self._cursor.imported or prompt.at is None or prompt.at >= self._cursor.since - CLOCK_SLACK:
-            self.close()
-            self._begin(prompt.blocks, prompt.at)
+            self._cursor.answered |= prompt.mid_turn  # the agent is at work on the prompt before it
+            self._close_turn()
+            self._rewind(Rewind(prompt.id, prompt.at, prompt.place), self._state.turn_count)
+            turn = self._begin(prompt.blocks, prompt.at)
+        if turn and prompt.place:
+            self._seen.update(place_marks(prompt.place, turn))
 
     def _own_turn(self, prompt: Prompt) -> Turn | None:
         """ACP gives a prompt no id, so ours is known by its time and its text."""
@@ -106,7 +183,9 @@ class Recorder:
             started_at=at,
         )
         self.found_outside_work = True
-        return self._enter(self._state.add_turn(turn))
+        turn = self._state.add_turn(turn)
+        self._begun[turn.index] = turn
+        return self._enter(turn)
 
     def _enter(self, turn: Turn) -> Turn:
         self._turn, self._cursor.turn_id = turn, turn.id
@@ -145,6 +224,11 @@ class Recorder:
         elif isinstance(item, End):
             if turn and self._is_open(turn):
                 self._end(turn, item.status, item.at, item.error)
+        elif (reason := self._cursor.woken) is not None and is_message(item) and (turn or self._cursor.imported):
+            self._close_turn()
+            turn, self._cursor.woken = self._begin([], item.at), None
+            self._state.notice(turn.id, WOKEN, f"The agent went on by itself. {reason}".strip())
+            self._output(turn, item)
         elif turn or (self._cursor.imported and not isinstance(item.entry, Notice)):
             self._output(turn or self._begin([], item.at), item)
 
@@ -163,7 +247,8 @@ class Recorder:
         if isinstance(call, ToolCall):
             # "The file has been updated" adds nothing to a diff.
             content = call.content if call.content and result.status == "completed" else call.content + result.content
-            self._state.put(evolve(call, status=result.status, content=content))
+            output = {"exit_code": result.exit_code} if result.exit_code is not None else call.output
+            self._state.put(evolve(call, status=result.status, content=content, output=output))
 
     def _end(self, turn: Turn, status: TurnStatus, at: float | None, error: TurnError | None = None) -> None:
         self._state.end_turn(turn.id, status, ended_at=at or now(), error=error)

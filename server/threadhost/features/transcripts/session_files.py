@@ -1,13 +1,16 @@
 """Which files are a session's own, and which others might continue it."""
 
+import sys
 from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 
-from attrs import frozen
+from attrs import evolve, frozen
 
+from threadhost.features.transcripts.compressed import plain_name
 from threadhost.features.transcripts.cursor import TranscriptCursor
 from threadhost.features.transcripts.directory import (
+    Base,
     SessionDirectory,
     SessionFile,
     identified,
@@ -15,7 +18,8 @@ from threadhost.features.transcripts.directory import (
     same_folder,
 )
 from threadhost.features.transcripts.disk import Disk
-from threadhost.features.transcripts.lines import Piece, Position, read_piece
+from threadhost.features.transcripts.items import Item, Prompt, Rewind
+from threadhost.features.transcripts.lines import Piece, Position, items_from, read_piece
 
 # The times of files can be coarse, or come from the clock of another machine.
 _TIME_SLACK = 60
@@ -33,7 +37,23 @@ class Source:
             found = directory.identify(self.file.path)
             if found is None or found.session_id != self.file.session_id:
                 return None
+            if (base := self.file.base) and piece.items and isinstance(first := piece.items[0], Rewind):
+                return evolve(piece, items=[_placed(first, directory, base), *piece.items[1:]])
         return piece
+
+
+def _placed(rewind: Rewind, directory: SessionDirectory, base: Base) -> Item:
+    """A file that continues part of another takes back the other's next prompt, and all after it."""
+    if not (file := _base_file(directory, base)) or base.length < 0:
+        return rewind
+    items = items_from(file.path, min(base.length, sys.maxsize), file.parse)
+    prompt = next((item for item in items if isinstance(item, Prompt)), None)
+    return evolve(rewind, place=prompt.place) if prompt else evolve(rewind, prompts=0)
+
+
+def _base_file(directory: SessionDirectory, base: Base) -> SessionFile | None:
+    files = identified(directory, directory.named(base.name))
+    return next((file for file in files if plain_name(file.path).endswith(f"{base.name}.jsonl")), None)
 
 
 @frozen
@@ -44,6 +64,11 @@ class SessionFiles:
     """Other sessions of the same folder that were written lately."""
     lost: set[str]
     """The paths that were read before, and no longer hold the session."""
+
+    def positions(self, known: dict[str, Position]) -> dict[str, Position]:
+        """A file that was archived, compressed or brought back is read on from where it was left."""
+        moved = {plain_name(Path(path)): at for path, at in known.items() if path in self.lost}
+        return {str(file.path): at for file in self.own if (at := moved.get(plain_name(file.path)))} | known
 
 
 async def find_session_files(
@@ -75,10 +100,7 @@ def inherited(directory: SessionDirectory, file: SessionFile) -> list[Source]:
     """The parts of other sessions' files that a fork begins with, oldest first."""
     sources: list[Source] = []
     while base := file.base:
-        parents = (
-            one for one in identified(directory, directory.named(base.name)) if one.path.stem.endswith(base.name)
-        )
-        parent = next(parents, None)
+        parent = _base_file(directory, base)
         if parent is None or any(parent.path == source.file.path for source in sources):
             break
         sources.insert(0, Source(parent, base.length))

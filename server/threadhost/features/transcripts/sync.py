@@ -28,9 +28,15 @@ IDLE_SECONDS = 1
 SURVEY_SECONDS = 60
 # An agent records the start of its own work before it reports it.
 WAKE_SLACK = 1.0
+# A file can be archived, and then compressed, while it is looked for.
+SCANS_BEFORE_LOST = 3
 LOST = "transcriptLost"
 
 OnProgress = Callable[[int], None]
+
+
+class FileGone(FileNotFoundError):
+    """The session's files are not where they were, and none was found elsewhere."""
 
 
 class TranscriptSync:
@@ -68,8 +74,10 @@ class TranscriptSync:
         session_id = self.thread.session_record.id
         if session_id and is_plain(session_id):
             try:
-                while await self._read_session(disk, on_progress):
+                while await self._read_moving_session(disk, on_progress):
                     pass
+            except FileGone as error:
+                self.report(LOST, str(error))
             except OSError as error:
                 self.report(LOST, f"The agent's transcript cannot be read, and is not followed: {error}")
             except (HostError, Postponed):
@@ -106,6 +114,12 @@ class TranscriptSync:
         else:
             self.thread.context.warn(text)
 
+    async def _read_moving_session(self, disk: Disk, on_progress: OnProgress) -> bool:
+        for _ in range(0 if self.cursor.trouble == LOST else SCANS_BEFORE_LOST - 1):
+            with contextlib.suppress(FileNotFoundError):
+                return await self._read_session(disk, on_progress)
+        return await self._read_session(disk, on_progress)
+
     async def _read_session(self, disk: Disk, on_progress: OnProgress) -> bool:
         """True if there is more to read: the session went on under another id."""
         session_id = self.thread.session_record.id
@@ -114,6 +128,9 @@ class TranscriptSync:
                 cursor.session_id, cursor.files, cursor.surveyed_at, cursor.trouble = session_id, {}, None, None
         began = time.time()
         found = await find_session_files(self.directory, cursor, self.thread.state.thread.cwd, disk)
+        if found.lost:
+            with self.editing() as cursor:
+                cursor.files = found.positions(cursor.files)
         sources = [Source(file) for file in found.own]
         if found.own and cursor.imported and not cursor.files:
             sources[:0] = await disk(partial(inherited, self.directory, found.own[0]))
@@ -123,7 +140,7 @@ class TranscriptSync:
             # The writer may have added its last words since they were looked for.
             await self._read_sources(disk, sources[-1:], lambda _: None)
             with self.editing() as cursor:
-                Recorder(self.thread.state, self._store, cursor).close()
+                Recorder(self.thread.state, self._store, cursor, self._is_ours).close()
         relatives = await self._relatives.among(found.others, self.cursor, disk)
         if relatives and self._follow_successor(relatives):
             return True
@@ -135,10 +152,9 @@ class TranscriptSync:
             if began - (cursor.surveyed_at or 0) > SURVEY_SECONDS:
                 cursor.surveyed_at = began
         if found.lost and not found.own:
-            self.report(
-                LOST,
+            raise FileGone(
                 f"The agent's transcript {max(found.lost)} is gone, unreadable, or holds another session. "
-                "Turns that are added elsewhere will not appear here.",
+                "Turns that are added elsewhere will not appear here."
             )
         return False
 

@@ -5,6 +5,7 @@ from datetime import datetime
 from typing import Any
 
 from threadhost import jsontext
+from threadhost.features.transcripts.markup import without_terminal_codes
 from threadhost.jsonvalues import Json, objects
 from threadhost.model.content import CallContent, DiffContent, PlanItem, text_content
 
@@ -60,7 +61,7 @@ def text_of(content: object) -> str:
 
 def shown(text: str) -> list[CallContent]:
     """Text as the content of a tool call."""
-    return [text_content(clipped(text))] if text else []
+    return [text_content(text)] if (text := clipped(without_terminal_codes(text))) else []
 
 
 def diff(path: str, old: str | None, new: str) -> DiffContent:

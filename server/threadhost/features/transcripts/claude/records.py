@@ -1,25 +1,24 @@
 """Claude's records as items. A record holds one block of a message; the blocks of a message share its id."""
 
-import re
 from collections.abc import Iterator
 
 from attrs import evolve
 
-from threadhost.features.transcripts.items import End, Item, Output, Prompt, Result, failure
+from threadhost.features.transcripts.claude.prompts import blocks_of, queue_change, user_items
+from threadhost.features.transcripts.items import End, Item, Output, Prompt, Rewind, failure
 from threadhost.features.transcripts.values import (
     clipped,
     content_id,
     diff,
     moment,
     plan_items,
-    shown,
     string,
     text_of,
 )
 from threadhost.jsonvalues import Json, an_object, objects
-from threadhost.model.content import CallContent, ContentBlock, text_block
+from threadhost.model.content import CallContent
 from threadhost.model.state import COMPACTED
-from threadhost.model.thread import Notice, Plan, Text, ToolCall
+from threadhost.model.thread import Plan, Text, ToolCall
 
 # A tool's kind, and the field of its input that says the most about a call.
 _TOOLS = {
@@ -36,9 +35,6 @@ _TOOLS = {
     "WebSearch": ("fetch", "query"),
     "Write": ("edit", "file_path"),
 }
-_INJECTED_TAGS = ("system-reminder", "local-command-caveat", "task-notification", "ide_opened_file", "ide_selection")
-_OUTPUT_TAGS = ("local-command-stdout", "local-command-stderr", "bash-stdout", "bash-stderr")
-_OPENING_TAG = re.compile(r"\s*<([\w-]+)>")
 _LAST_STOP_REASONS = ("end_turn", "stop_sequence", "refusal")
 
 
@@ -48,94 +44,37 @@ def parse(record: Json) -> Iterator[Item]:
 
 
 def _items(record: Json) -> Iterator[Item]:
-    if record.get("isSidechain") or record.get("isMeta") or record.get("isCompactSummary"):
+    if record.get("isSidechain") or record.get("isCompactSummary"):
         return
     kind, subtype = record.get("type"), record.get("subtype")
+    if kind == "queue-operation":
+        yield from queue_change(record)
     if kind not in ("user", "assistant", "system", "attachment"):
         return
     uuid, at = string(record.get("uuid")) or content_id(record), moment(record.get("timestamp"))
     attachment = an_object(record.get("attachment"))
-    if kind == "assistant":
+    if record.get("isMeta"):
+        # After a rewind, the first record can be the one that Claude puts before a command.
+        if kind == "user" and (place := string(record.get("parentUuid"))):
+            yield Rewind(uuid, at, place)
+    elif kind == "assistant":
         yield from _assistant(uuid, at, record)
-    elif kind == "user" and _by_a_person(record):
-        yield from _user(uuid, at, an_object(record.get("message")).get("content"))
-    elif attachment.get("type") == "queued_command" and _by_a_person(attachment):
-        # What the user typed while the agent was working is recorded only here.
-        yield from _user(uuid, at, attachment.get("prompt"))
+    elif kind == "user":
+        yield from user_items(uuid, at, an_object(record.get("message")).get("content"), record)
+    elif attachment.get("type") == "queued_command" and not attachment.get("isMeta"):
+        items = user_items(uuid, at, attachment.get("prompt"), attachment)
+        yield from (evolve(item, mid_turn=True) for item in items if isinstance(item, Prompt))
     elif subtype == "local_command":
-        yield from _user(uuid, at, record.get("content"))
+        yield from user_items(uuid, at, record.get("content"), {})
     elif subtype == "compact_boundary":
         yield Output(uuid, at, COMPACTED)
     elif subtype == "turn_duration":
         yield End(uuid, at)
 
 
-def _by_a_person(record: Json) -> bool:
-    return an_object(record.get("origin")).get("kind") in (None, "human") and not record.get("isMeta")
-
-
-def _blocks(content: object) -> list[Json]:
-    return [dict(text_block(content))] if isinstance(content, str) else objects(content)
-
-
-def _user(uuid: str, at: float | None, content: object) -> Iterator[Item]:
-    prompt: list[ContentBlock] = []
-    for number, block in enumerate(_blocks(content)):
-        text, source = _without_injected(string(block.get("text"))), an_object(block.get("source"))
-        if block.get("type") == "tool_result":
-            call, output = string(block.get("tool_use_id")), shown(_without_reminder(text_of(block.get("content"))))
-            yield Result(f"{uuid}/{number}", at, call, "failed" if block.get("is_error") else "completed", output)
-        elif block.get("type") == "image" and string(source.get("data")):
-            prompt.append({"type": "image", "data": source["data"], "mimeType": string(source.get("media_type"))})
-        elif text.startswith("[Request interrupted by user"):
-            yield End(f"{uuid}/{number}", at, "cancelled")
-        elif _opening_tag(text) in _OUTPUT_TAGS:
-            if output_text := "\n".join(filter(None, (_tagged(text, tag) for tag in _OUTPUT_TAGS))):
-                yield Output(f"{uuid}/{number}", at, Notice(code="commandOutput", text=clipped(output_text)))
-            if _opening_tag(text).startswith("local-command"):
-                yield End(f"{uuid}/{number}/end", at)
-        elif text.strip():
-            prompt.append(text_block(_as_typed(text)))
-    if prompt:
-        yield Prompt(uuid, at, prompt)
-
-
-def _opening_tag(text: str) -> str:
-    found = _OPENING_TAG.match(text)
-    return found[1] if found else ""
-
-
-def _tagged(text: str, tag: str) -> str:
-    return text.partition(f"<{tag}>")[2].partition(f"</{tag}>")[0]
-
-
-def _without_injected(text: str) -> str:
-    """Only whole elements at the start count, so a user who quotes such a tag keeps it."""
-    start = 0
-    while (found := _OPENING_TAG.match(text, start)) and found[1] in _INJECTED_TAGS:
-        closing = f"</{found[1]}>"
-        if (end := text.find(closing, start)) < 0:
-            break
-        start = end + len(closing)
-    return text[start:].lstrip() if start else text
-
-
-def _without_reminder(output: str) -> str:
-    if output.rstrip().endswith("</system-reminder>") and "<system-reminder>" in output:
-        return output.rpartition("<system-reminder>")[0].rstrip()
-    return output
-
-
-def _as_typed(text: str) -> str:
-    tag = _opening_tag(text)
-    if tag in ("command-name", "command-message") and (name := _tagged(text, "command-name")):
-        return f"{name} {_tagged(text, 'command-args')}".strip()
-    return f"!{_tagged(text, tag)}" if tag == "bash-input" else text
-
-
 def _assistant(uuid: str, at: float | None, record: Json) -> Iterator[Item]:
     message = an_object(record.get("message"))
-    message_id, blocks = string(message.get("id")), _blocks(message.get("content"))
+    message_id, blocks = string(message.get("id")), blocks_of(message.get("content"))
     if record.get("isApiErrorMessage"):
         yield failure(uuid, at, text_of(blocks), message_id)
         return

@@ -7,8 +7,10 @@ free of injected context, and only they show the calls made inside a script, so 
 import re
 import shlex
 from collections.abc import Iterator
+from typing import Any
 
-from threadhost.features.transcripts.items import End, Item, Output, Prompt, failure
+from threadhost.features.transcripts.codex.prompts import user_message
+from threadhost.features.transcripts.items import End, Item, Output, Rewind, failure
 from threadhost.features.transcripts.values import (
     clipped,
     content_id,
@@ -22,34 +24,31 @@ from threadhost.features.transcripts.values import (
     text_of,
 )
 from threadhost.jsonvalues import Json, an_object, objects
-from threadhost.model.content import CallContent, ContentBlock, text_block
+from threadhost.model.content import CallContent
 from threadhost.model.state import COMPACTED
-from threadhost.model.thread import CallStatus, Notice, Plan, Text, ToolCall
-
-_DATA_URL = re.compile(r"data:(image/[\w.+-]+);base64,")
-# Codex's editor extensions put what is open and selected before this heading.
-_REQUEST_HEADING = "## My request for Codex:"
-_REWOUND = Notice(code="rewound", text="The session was taken back to an earlier turn, and the agent forgot the rest.")
+from threadhost.model.thread import CallStatus, Plan, Text, ToolCall
 
 
 def parse(record: Json) -> Iterator[Item]:
     payload, at = an_object(record.get("payload")), moment(record.get("timestamp"))
     if record.get("type") == "event_msg" and payload.get("type") == "item_completed":
         item = an_object(payload.get("item"))
-        yield from _completed(string(item.get("id")) or content_id(record), at, item)
+        yield from completed(string(item.get("id")) or content_id(record), at, item)
     elif record.get("type") == "session_meta" and payload.get("history_base") and not payload.get("forked_from_id"):
-        yield Output(content_id(at, payload["history_base"]), at, _REWOUND)
+        yield Rewind(content_id(at, payload["history_base"]), at, prompts=1)
     else:
-        yield from plans_and_ends(record)
+        yield from shared_items(record)
 
 
-def plans_and_ends(record: Json) -> Iterator[Item]:
+def shared_items(record: Json) -> Iterator[Item]:
     """The records that both of Codex's formats have."""
     payload, at = an_object(record.get("payload")), moment(record.get("timestamp"))
     kind = payload.get("type")
     if kind == "function_call" and payload.get("name") == "update_plan":
         steps = an_object(parsed(payload.get("arguments"))).get("plan")
         yield Output(string(payload.get("call_id")) or content_id(record), at, Plan(items=plan_items(steps, "step")))
+    elif kind == "thread_rolled_back" and isinstance(count := payload.get("num_turns"), int):
+        yield Rewind(content_id(at, payload), at, prompts=count)
     elif kind in ("task_complete", "turn_complete", "turn_aborted"):
         end_id = f"{string(payload.get('turn_id')) or content_id(record)}/end"
         if message := string(an_object(payload.get("error")).get("message")):
@@ -58,11 +57,10 @@ def plans_and_ends(record: Json) -> Iterator[Item]:
             yield End(end_id, at, "cancelled" if kind == "turn_aborted" else "completed")
 
 
-def _completed(item_id: str, at: float | None, item: Json) -> Iterator[Item]:
+def completed(item_id: str, at: float | None, item: Json) -> Iterator[Item]:
     kind = item.get("type")
     if kind == "UserMessage":
-        if blocks := [block for part in objects(item.get("content")) if (block := prompt_block(part))]:
-            yield Prompt(item_id, at, blocks)
+        yield from user_message(item_id, at, objects(item.get("content")))
     elif kind in ("AgentMessage", "Plan"):
         if text := string(item.get("text")) or text_of(item.get("content")):
             yield Output(f"{item_id}/text", at, Text(text=text), acp_id=item_id)
@@ -73,19 +71,6 @@ def _completed(item_id: str, at: float | None, item: Json) -> Iterator[Item]:
         yield Output(item_id, at, COMPACTED)
     elif call := _call(item):
         yield Output(item_id, at, call)
-
-
-def prompt_block(part: Json) -> ContentBlock | None:
-    if (text := string(part.get("text"))).strip():
-        if text.startswith("# Context from my IDE setup") and _REQUEST_HEADING in text:
-            text = text.partition(_REQUEST_HEADING)[2].strip()
-        return text_block(text)
-    if found := _DATA_URL.match(url := string(part.get("image_url"))):
-        return {"type": "image", "data": url[found.end() :], "mimeType": found[1]}
-    if path := string(part.get("path")):
-        uri = f"file://{path}" if path.startswith("/") else path
-        return {"type": "resource_link", "uri": uri, "name": string(part.get("name")) or path.rpartition("/")[2]}
-    return None
 
 
 def command_line(command: object) -> str:
@@ -101,16 +86,18 @@ def _call(item: Json) -> ToolCall | None:
     status: CallStatus = "failed" if item.get("status") in ("failed", "declined") else "completed"
     if kind == "CommandExecution":
         command, output = clipped(command_line(item.get("command"))), shown(string(item.get("aggregated_output")))
-        return ToolCall(title=command, tool_kind="execute", status=status, input={"command": command}, content=output)
+        code = item.get("exit_code") if isinstance(item.get("exit_code"), int) else None
+        return ToolCall(
+            title=command,
+            tool_kind="execute",
+            status="failed" if code else status,
+            input={"command": command},
+            output=None if code is None else {"exit_code": code},
+            content=output,
+        )
     if kind == "FileChange":
         changes = an_object(item.get("changes"))
-        return ToolCall(
-            title=f"Edit {', '.join(changes)}",
-            tool_kind="edit",
-            status=status,
-            content=[one for path, change in changes.items() for one in _diffs(path, an_object(change))],
-            locations=[{"path": path} for path in changes],
-        )
+        return edit({path: _diffs(path, an_object(change)) for path, change in changes.items()}, status)
     if kind in ("McpToolCall", "DynamicToolCall", "CollabAgentToolCall"):
         name = string(item.get("tool"))
         output_text = text_of(an_object(item.get("result")).get("content") or item.get("content_items"))
@@ -128,14 +115,29 @@ def _call(item: Json) -> ToolCall | None:
     return None
 
 
+def edit(diffs: dict[str, list[CallContent]], status: CallStatus, **more: Any) -> ToolCall:
+    return ToolCall(
+        title=f"Edit {', '.join(diffs)}",
+        tool_kind="edit",
+        status=status,
+        content=[one for each in diffs.values() for one in each],
+        locations=[{"path": path} for path in diffs],
+        **more,
+    )
+
+
 def _diffs(path: str, change: Json) -> list[CallContent]:
     content = string(change.get("content"))
     if change.get("type") == "add":
         return [diff(path, None, content)]
     if change.get("type") == "delete":
         return [diff(path, content, "")]
-    hunks = re.split(r"(?m)^@@.*\n", string(change.get("unified_diff")))[1:]
-    return [diff(path, _side(hunk, "-"), _side(hunk, "+")) for hunk in hunks]
+    return hunk_diffs(path, string(change.get("unified_diff")).partition("@@")[2].partition("\n")[2])
+
+
+def hunk_diffs(path: str, hunks: str) -> list[CallContent]:
+    sides = ((_side(hunk, "-"), _side(hunk, "+")) for hunk in re.split(r"(?m)^@@.*\n", hunks))
+    return [diff(path, old, new) for old, new in sides if old != new]
 
 
 def _side(hunk: str, sign: str) -> str:
