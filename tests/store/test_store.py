@@ -7,32 +7,18 @@ from pathlib import Path
 from hypothesis import given
 from hypothesis import strategies as st
 
+from support.stored import add_turn, new_state
 from support.view import View
 from threadhost.codec import WIRE
-from threadhost.model.content import text_block
-from threadhost.model.events import StoredState, ThreadEvent
-from threadhost.model.state import ThreadState
-from threadhost.model.thread import Permission, Thread, ToolCall, Turn
-from threadhost.runtime.committer import Committer, WriteBuffer
+from threadhost.model.thread import Permission, ToolCall
+from threadhost.runtime.committer import Committer
+from threadhost.store import paging
 from threadhost.store.database import Database
 
 TEXT = st.builds(lambda text, times: text * times, st.text(min_size=1, max_size=4), st.sampled_from([1, 1, 900]))
 STEPS = st.lists(
     st.sampled_from(["turn", "end", "call", "ask", "think", "commit", "commit", "catch up"]) | TEXT.map(list)
 )
-
-
-def new_state(committer, thread_id="t"):
-    thread = Thread(id=thread_id, agent="a", cwd="/w", created_at=0, updated_at=0, last_activity_at=0)
-    failures = []
-    buffer = WriteBuffer(committer, thread_id, 0, failures.append)
-    buffer.emit(ThreadEvent(thread))
-    return ThreadState(StoredState(thread=thread), buffer.emit), buffer, failures
-
-
-def add_turn(state):
-    turn = Turn(id=f"turn{state.turn_count}", index=0, prompt=[text_block("p")], origin="cli", created_at=0)
-    return state.start_turn(state.add_turn(turn).id).id
 
 
 def contents(view):
@@ -60,11 +46,11 @@ async def play(committer, steps):
             case "commit":
                 buffer.commit()
             case "catch up":
-                lagging.apply(WIRE.dump(committer.reader.since("t", lagging.seq).as_batch()))
+                lagging.apply(WIRE.dump(paging.since(committer.reader, "t", lagging.seq).as_batch(True)))
             case _:
                 state.say(turn, "message", "".join(step))
                 said += "".join(step)
-    fresh.load(WIRE.dump(committer.reader.page("t", limit=500)))
+    fresh.load(WIRE.dump(paging.page(committer.reader, "t", limit=500)))
     assert contents(live) == contents(lagging) == contents(fresh)
     assert fresh.text() == said
     assert len(live.endings) == len(set(live.endings))
@@ -101,6 +87,7 @@ async def test_opening_a_thread_costs_the_same_however_long_it_is(tmp_path):
         buffer.commit()
         steps = work[name] = []
         committer.database.connection.set_progress_handler(lambda steps=steps: steps.append(1), 10)
-        committer.reader.page(name), committer.reader.unfinished(name), committer.reader.since(name, buffer.seq)
+        reader = committer.reader
+        paging.page(reader, name), reader.unfinished(name), paging.since(reader, name, buffer.seq)
         committer.database.connection.set_progress_handler(None, 0)
     assert len(work["long"]) < 1.2 * len(work["short"])

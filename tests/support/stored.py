@@ -3,11 +3,27 @@
 from collections.abc import Iterable
 from pathlib import Path
 
-from threadhost.model.events import Change, EntryEvent, ThreadEvent, TurnEvent
+from threadhost.model.content import text_block
+from threadhost.model.events import Change, EntryEvent, StoredState, ThreadEvent, TurnEvent
+from threadhost.model.state import ThreadState
 from threadhost.model.thread import Text, Thread, Turn, entry_id
+from threadhost.runtime.committer import WriteBuffer
 from threadhost.store import writing
 from threadhost.store.database import Database
 from threadhost.store.reading import Reader
+
+
+def new_state(committer, thread_id="t"):
+    thread = Thread(id=thread_id, agent="a", cwd="/w", created_at=0, updated_at=0, last_activity_at=0)
+    failures = []
+    buffer = WriteBuffer(committer, thread_id, 0, failures.append)
+    buffer.emit(ThreadEvent(thread))
+    return ThreadState(StoredState(thread=thread), buffer.emit), buffer, failures
+
+
+def add_turn(state):
+    turn = Turn(id=f"turn{state.turn_count}", index=0, prompt=[text_block("p")], origin="cli", created_at=0)
+    return state.start_turn(state.add_turn(turn).id).id
 
 
 class StoredThreads:

@@ -64,10 +64,10 @@ class Subagents:
     def _call(self, session_id: str) -> ToolCall:
         """As it is now: the end of its turn may have closed it."""
         known = self._calls[session_id]
-        current = self._state.entries.get(known.id)
+        current = self._state.entry(known.id)
         return current if isinstance(current, ToolCall) else evolve(known, status="cancelled") if known.open else known
 
     def _put(self, session_id: str, call: ToolCall) -> None:
         self._calls[session_id] = call
-        if call != self._state.entries.get(call.id):
+        if call != self._state.entry(call.id):
             self._state.put(call)

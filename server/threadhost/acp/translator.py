@@ -148,10 +148,10 @@ class UpdateTranslator:
         call_id = a_string(update.get("toolCallId"))
         if self.turn is None or call_id is None:
             return None
-        kind, entries = update.get("sessionUpdate"), self._state.entries
-        entry = entries.get(self._calls.get(call_id, ""))
+        kind = update.get("sessionUpdate")
+        entry = self._state.entry(self._calls.get(call_id))
         if entry is None or (kind == "tool_call" and entry.turn_id != self.turn.id):
-            entry = entries.get(self._claim(update) or "")
+            entry = self._state.entry(self._claim(update))
         changes = _changes(update, update.get("kind") or (entry.tool_kind if isinstance(entry, ToolCall) else None))
         changes |= {"parent_id": parent_id} if parent_id else {}
         if isinstance(entry, ToolCall):
@@ -178,6 +178,8 @@ class UpdateTranslator:
         if output is None:
             if not piece:
                 return call
+            in_memory = self._state.entries
+            self._outputs = {other: it for other, it in self._outputs.items() if self._calls.get(other) in in_memory}
             output = self._outputs[call_id] = CommandOutput(beside=call.content)
         elif update.get("content") is not None:
             output.beside = call.content

@@ -5,11 +5,13 @@ from collections.abc import Callable, Iterator
 
 from threadhost.api.drafts import Drafts
 from threadhost.features.transcripts.feature import Transcripts
-from threadhost.model.events import Batch, Page
+from threadhost.model.events import Batch, Page, PageStart
 from threadhost.rpc.stream import BufferedStream
 from threadhost.runtime.clients import Client
 from threadhost.runtime.registry import ThreadRegistry
 from threadhost.runtime.subscription import Subscription
+from threadhost.store import paging
+from threadhost.store.reading import Reader
 
 __all__ = ["Client", "ClientsApi", "Subscription"]
 
@@ -50,18 +52,33 @@ class ClientsApi:
             if any(newer.id == old.id for newer in self._clients[self._clients.index(old) + 1 :]):
                 old.disconnect()
 
-    def first_page(self, thread_id: str, after_seq: int | None) -> Page:
-        """The newest turns, or all that changed after a cursor."""
-        reader = self._threads.reader
+    def first_page(self, thread_id: str, after_seq: int | None, split: bool, abridge: bool) -> Page:
+        """The newest turns, or what changed after a cursor."""
+        reader = self._reader(abridge)
         # A cursor from the future belongs to a store that has lost its last writes, as in a power cut.
         if after_seq is None or after_seq > reader.seq(thread_id):
-            return reader.page(thread_id)
-        return reader.since(thread_id, after_seq)
+            return paging.page(reader, thread_id, split=split)
+        return paging.since(reader, thread_id, after_seq, split)
+
+    def older_page(self, thread_id: str, start: PageStart, limit: int, split: bool, abridge: bool) -> Page:
+        return paging.page(self._reader(abridge), thread_id, start, limit, split)
+
+    def _reader(self, abridge: bool) -> Reader:
+        return self._threads.reader.abridged if abridge else self._threads.reader
 
     def subscribe(
-        self, client: Client, thread_id: str, seq: int, deliver: Callable[[Batch], None], stream: BufferedStream
+        self,
+        client: Client,
+        thread_id: str,
+        seq: int,
+        deliver: Callable[[Batch], None],
+        stream: BufferedStream,
+        abridge: bool = False,
     ) -> Subscription:
-        """Deliver all that comes after `seq`, starting with the next pass of the loop. Queued turns go on."""
+        """Deliver all that comes after `seq`, starting with the next pass of the loop. Queued turns go on.
+
+        With `abridge`, what has to be read from the store is delivered without its long strings.
+        """
         thread = self._threads.get(thread_id)
 
         def closed() -> None:
@@ -69,7 +86,7 @@ class ClientsApi:
             if client not in self.subscribers(thread_id):
                 self._drafts.let_go(thread_id, client)
 
-        subscription = thread.subscribe(seq, client, deliver, stream, closed)
+        subscription = thread.subscribe(seq, client, deliver, stream, closed, self._reader(abridge))
         self._drafts.hold(thread_id, client)
         self._transcripts.subscribers_changed(thread)
         return subscription

@@ -62,7 +62,9 @@ class LimitsApi:
 
     async def _continue(self, client: Client, thread: ThreadActor, hold: Hold) -> str:
         cut_short = thread.reader.existing_turn(thread.id, hold.turn_id)
-        had_begun = not all(isinstance(entry, Notice) for entry in thread.reader.entries(thread.id, hold.turn_id))
+        had_begun = not all(
+            isinstance(entry, Notice) for entry in thread.reader.abridged.entries(thread.id, hold.turn_id)
+        )
         again: list[ContentBlock] | None = None if had_begun else cut_short.prompt
         if queued := thread.state.next_queued():  # turns run in order, so the rest of the work goes with the next
             thread.prompts.add_prefix(again or [text_block(_FINISH_FIRST)])

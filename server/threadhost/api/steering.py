@@ -71,7 +71,7 @@ class SteeringApi:
         refused, session = not entry.chosen_kind.startswith("allow"), thread.agent.session
         answer = f"I {'did not allow' if refused else 'allowed'} “{entry.title}”."
         prompt: list[ContentBlock] = [text_block(f"{answer}\n{entry.reason}")]
-        call, option_id = thread.state.entries.get(entry.tool_call_id), entry.option_id or ""
+        call, option_id = thread.state.entry(entry.tool_call_id), entry.option_id or ""
         ends_turn = (
             session and isinstance(call, ToolCall) and session.connection.profile.refusal_ends_turn(call, option_id)
         )

@@ -2,18 +2,17 @@
 
 import os
 import sys
-from collections.abc import Callable
 from typing import Literal
 
 import click
 
 from threadhost.cli.client import Client
 from threadhost.cli.output import Failure, Json, ago, count, note, short, table
+from threadhost.cli.reading import read_thread
 from threadhost.cli.view import View, in_order
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 thread_argument = click.argument("thread_id", metavar="[THREAD]", required=False)
-LARGEST_INTEGER = 2**31 - 1  # of LSP
 NO_THREADS_HERE = "This folder has no threads. `threadhost list --all` shows those of other folders."
 MOST_OFFERED = 9
 MOST_SEARCHED = 500
@@ -97,19 +96,6 @@ def choose_thread(threads: list[Json]) -> Json:
     note("\n".join(table(("", "THREAD", "STATUS", "UPDATED", "BRANCH", "TITLE"), rows)))
     chosen: int = click.prompt("Which thread", type=click.IntRange(1, len(offered)), err=True)
     return offered[chosen - 1]
-
-
-def subscribe(client: Client, thread: Json) -> View:
-    return View(client.call("thread/subscribe", threadId=thread["id"]))
-
-
-def read_thread(client: Client, thread: Json, enough: Callable[[View], object] = lambda view: False) -> View:
-    """The turns, newest first, until there are `enough`. Unlike a subscription, this starts no queued turn."""
-    view = View({"seq": 0, "thread": thread, "turns": [], "entries": [], "hasMore": True})
-    while view.has_more and not enough(view):
-        oldest = min((turn["index"] for turn in view.turns.values()), default=LARGEST_INTEGER)
-        view.add_page(client.call("thread/history", threadId=thread["id"], beforeIndex=oldest))
-    return view
 
 
 def numbered_turn(view: View, number: int | None) -> Json:

@@ -12,7 +12,7 @@ import click
 from threadhost.cli import summaries
 from threadhost.cli.client import Client
 from threadhost.cli.live.keyboard import Keyboard
-from threadhost.cli.lookup import json_option, subscribe
+from threadhost.cli.lookup import json_option
 from threadhost.cli.output import (
     FAILED,
     INTERRUPTED,
@@ -27,6 +27,7 @@ from threadhost.cli.output import (
     tidy_path,
     warn,
 )
+from threadhost.cli.reading import subscribe
 from threadhost.cli.view import View, ended, in_order
 
 DENIED, TIMED_OUT = 3, 124

@@ -28,7 +28,7 @@ class View:
         self._put_all(reply)
 
     def add_page(self, page: Json) -> None:
-        self.has_more: bool = page["hasMore"]
+        self.older: Json | None = page.get("older")  # where the next page of history starts
         self._put_all(page)
 
     def apply(self, batch: Json) -> None:
@@ -67,7 +67,12 @@ class View:
     def snapshot(self) -> Json:
         """In the shape of a `thread/subscribe` reply."""
         turns, entries = in_order(self.turns.values()), in_order(self.entries.values())
-        return {"seq": self.seq, "thread": self.thread, "turns": turns, "entries": entries, "hasMore": self.has_more}
+        more = {"hasMore": True, "older": self.older} if self.older else {"hasMore": False}
+        return {"seq": self.seq, "thread": self.thread, "turns": turns, "entries": entries, **more}
+
+    def is_whole(self, turn: Json) -> bool:
+        """False for a turn whose earlier entries are not loaded."""
+        return not self.older or "beforeEntry" not in self.older or turn["index"] > self.older["beforeIndex"]
 
     def _put_all(self, reply: Json) -> None:
         for turn in reply["turns"]:

@@ -104,7 +104,7 @@ async def open_host(database: Database, config_path: str, launcher: Launcher | N
         threads.recover()
         drafts.recover()
         api.limits.recover()
-        shrinker.shrink_soon()
+        tasks.start(shrinker.move_old_rows())
         api.interruptions.recover()
         try:
             yield api

@@ -63,16 +63,25 @@ class Batch:
 
 
 @frozen(kw_only=True)
+class PageStart:
+    """Where an older page begins: before that turn, or with `before_entry`, inside it."""
+
+    before_index: int
+    before_entry: int | None = None
+
+
+@frozen(kw_only=True)
 class Page:
-    """Turns and entries, each whole and in order of index, as they were at `seq`."""
+    """Turns and entries in order of index, as they were at `seq`."""
 
     seq: int
     thread: Thread
     turns: list[Turn]
     entries: list[Entry]
     has_more: bool = False
+    older: PageStart | None = None
 
-    def as_batch(self) -> Batch:
+    def as_batch(self, is_newest: bool = True) -> Batch:
         """Ordered as they would have been live: a turn's end follows its entries."""
         by_turn: dict[str, list[Event]] = {}
         for entry in self.entries:
@@ -82,7 +91,7 @@ class Page:
         for turn in self.turns:
             own = by_turn.get(turn.id, [])
             events += [*own, TurnEvent(turn)] if turn.ended else [TurnEvent(turn), *own]
-        return Batch(self.thread.id, self.seq, [*events, ThreadEvent(self.thread)])
+        return Batch(self.thread.id, self.seq, [*events, ThreadEvent(self.thread)] if is_newest else events)
 
 
 @frozen(kw_only=True)

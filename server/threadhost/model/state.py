@@ -1,4 +1,4 @@
-"""Every transition of a thread. Each one is handed to `emit`, and nothing here waits or does I/O."""
+"""Every transition of a thread. Each one is handed to `emit`, and nothing here waits."""
 
 import time
 from collections.abc import Callable, Collection
@@ -7,7 +7,7 @@ from typing import Any, Literal, TypeVar
 from attrs import evolve
 
 from threadhost.codec import WIRE
-from threadhost.model.events import Append, Change, EntryEvent, Marks, Memo, StoredState, ThreadEvent, TurnEvent
+from threadhost.model.events import Append, Batch, Change, EntryEvent, Marks, Memo, StoredState, ThreadEvent, TurnEvent
 from threadhost.model.handover import echoes_hand_over
 from threadhost.model.private import PrivateKey
 from threadhost.model.prompts import title_from
@@ -31,6 +31,7 @@ from threadhost.model.thread import (
     TurnError,
     TurnStatus,
     entry_id,
+    entry_index,
 )
 
 E = TypeVar("E", Text, Media, ToolCall, Permission, Question, Plan, Notice, Steer)
@@ -48,10 +49,19 @@ def now() -> float:
 
 
 class ThreadState:
-    """The part of a thread that can still change: unfinished turns, and the calls, asks and plan of the newest."""
+    """The part of a thread that can still change: unfinished turns, open calls, and the newest turn's asks and plan.
 
-    def __init__(self, stored: StoredState, emit: Callable[[Change], None]) -> None:
+    `read_entry` gives a stored entry by its index.
+    """
+
+    def __init__(
+        self,
+        stored: StoredState,
+        emit: Callable[[Change], None],
+        read_entry: Callable[[int], Entry | None] = lambda _: None,
+    ) -> None:
         self._emit = emit
+        self._read_entry = read_entry
         self.reset(stored)
 
     def reset(self, stored: StoredState) -> None:
@@ -215,6 +225,10 @@ class ThreadState:
 
     # Entries
 
+    def entry(self, identifier: str | None) -> Entry | None:
+        """As it is now, from memory or else from the store."""
+        return (self.entries.get(identifier) or self._read_entry(entry_index(identifier))) if identifier else None
+
     def add(self, turn_id: str, entry: E) -> E:
         """Gives the entry its id and index."""
         index = self._entry_count
@@ -264,6 +278,13 @@ class ThreadState:
                 and entry.id not in but
             ):
                 self.put(evolve(entry, status="cancelled"))
+
+    def forget_stored_calls(self, stored: Batch) -> None:
+        """Free the memory of the calls that ended in this batch. One turn can have thousands, with screenshots."""
+        for event in stored.events:
+            call = event.entry if isinstance(event, EntryEvent) else None
+            if isinstance(call, ToolCall) and not call.open and self.entries.get(call.id) is call:
+                del self.entries[call.id]
 
     def forget_settled_entries(self) -> None:
         """Free the memory of entries that nothing will change again."""

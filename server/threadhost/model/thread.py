@@ -108,6 +108,15 @@ class TurnError:
 
 
 @frozen(kw_only=True)
+class Omitted:
+    """A long string of which only the ends are there. `path` leads to it, and `content/read` gives it by `id`."""
+
+    id: str
+    path: list[Any]
+    length: int
+
+
+@frozen(kw_only=True)
 class Turn:
     id: str
     index: int
@@ -126,6 +135,7 @@ class Turn:
     cost: Cost | None = None
     error: TurnError | None = None
     changed_files: int | None = None
+    omitted: list[Omitted] | None = None
 
     @property
     def ended(self) -> bool:
@@ -141,6 +151,7 @@ class BaseEntry:
     index: int = 0
     parent_id: str | None = None
     """The call whose subagent this comes from."""
+    omitted: list[Omitted] | None = None
 
 
 @frozen(kw_only=True)

@@ -27,6 +27,7 @@ class BufferedStream:
         if not self._transport.is_closing():  # a program can be gone by the time that its start is reported
             self._transport.set_write_buffer_limits(CONGESTED_AT)
         self._unsent = bytearray()
+        self._largest = 0
 
     async def read(self) -> bytes:
         """The next bytes; empty once the stream has ended, however it did."""
@@ -38,7 +39,9 @@ class BufferedStream:
     def write(self, data: bytes) -> None:
         if self._transport.is_closing():
             return
-        if self._backlog > CUT_OFF_AT:
+        # One message may be of any size, as a whole turn of screenshots is.
+        self._largest = max(len(data), self._largest if self._backlog else 0)
+        if self._backlog > CUT_OFF_AT + self._largest:
             log.warning("Cutting off a peer that has stopped reading")
             self._transport.abort()
             return

@@ -30,6 +30,7 @@ from threadhost.runtime.pending_input import PendingInput
 from threadhost.runtime.prompt_builder import PromptBuilder
 from threadhost.runtime.subscription import Subscription
 from threadhost.runtime.turn_runner import TurnRunner
+from threadhost.store.reading import Reader
 from threadhost.tasks import loop_time
 
 MAX_QUEUED_TURNS = 1000
@@ -46,7 +47,7 @@ class ThreadActor:
         self.context = context
         self.reader = context.committer.reader
         self.buffer = WriteBuffer(context.committer, self.id, stored.seq, self._on_write_failure)
-        self.state = state = ThreadState(stored, self.buffer.emit)
+        self.state = state = ThreadState(stored, self.buffer.emit, lambda at: self.reader.entry(self.id, at))
         self.subscriptions: list[Subscription] = []
         self.pending = PendingInput(state, context.config, lambda: any(s.client.has_person for s in self.subscriptions))
         self.session_record = record = SessionRecord(state)
@@ -277,6 +278,7 @@ class ThreadActor:
         deliver: Callable[[Batch], None],
         stream: BufferedStream,
         on_close: Callable[[], None],
+        reader: Reader,
     ) -> Subscription:
         """Deliver all that comes after `seq`, starting with the next pass of the loop. Opens the thread."""
 
@@ -285,7 +287,7 @@ class ThreadActor:
             self.pending.attendance_changed()
             on_close()
 
-        subscription = Subscription(self.reader, self.context.tasks, self.id, seq, client, deliver, stream, closed)
+        subscription = Subscription(reader, self.context.tasks, self.id, seq, client, deliver, stream, closed)
         self.subscriptions.append(subscription)
         self.pending.attendance_changed()
         self.resume(client)

@@ -1,5 +1,7 @@
 """What an agent is sent for a turn: the prompt, and ahead of it whatever the agent has to know."""
 
+from itertools import islice
+
 from threadhost.acp.session_record import SessionRecord
 from threadhost.model.content import ContentBlock, text_block
 from threadhost.model.handover import cut_off_note, hand_over
@@ -8,6 +10,7 @@ from threadhost.model.state import ThreadState
 from threadhost.model.thread import Turn
 from threadhost.store.reading import Reader
 
+_END_OF_TURN = 200  # entries
 _PREFIX = PrivateKey("untold", list[ContentBlock])
 
 
@@ -37,12 +40,21 @@ class PromptBuilder:
         if self._is_command(turn.prompt[0]):
             self._sent = None
             return turn.prompt
-        earlier = self._reader.history(self._state.thread.id, newest_first=True)
-        history = hand_over(earlier) if self._record.needs_history else None
-        if resumed and not history and (last := next((it for it in earlier if it[0].ended and it[1]), None)):
-            history = cut_off_note(*last)
+        history = self._hand_over() if self._record.needs_history else None
+        if resumed and not history:
+            history = self._cut_off_note()
         self._sent = len(prefix := self.prefix)
         return [*([text_block(history)] if history else []), *prefix, *turn.prompt]
+
+    def _hand_over(self) -> str | None:
+        return hand_over(self._reader.abridged.history(self._state.thread.id, newest_first=True))
+
+    def _cut_off_note(self) -> str | None:
+        reader, thread_id = self._reader.abridged, self._state.thread.id
+        for turn in reader.turns(thread_id, newest_first=True):
+            if turn.ended and (end := list(islice(reader.entries(thread_id, turn.id, True), _END_OF_TURN))):
+                return cut_off_note(turn, end[::-1])
+        return None
 
     def confirm_delivery(self) -> None:
         """The agent took the last prompt in, and with it the prefix."""

@@ -146,6 +146,7 @@ class ThreadRegistry:
 
     def _publish(self, batch: Batch) -> None:
         live = self._live[batch.thread_id]
+        live.state.forget_stored_calls(batch)
         notify_all([subscription.offer for subscription in live.subscriptions], batch)
         if not isinstance(event := batch.events[-1], ThreadEvent):
             return

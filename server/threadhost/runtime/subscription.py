@@ -6,6 +6,7 @@ from threadhost.errors import as_host_error
 from threadhost.model.events import Batch
 from threadhost.rpc.stream import BufferedStream
 from threadhost.runtime.clients import Client
+from threadhost.store import paging
 from threadhost.store.reading import Reader
 from threadhost.tasks import Tasks
 
@@ -53,10 +54,10 @@ class Subscription:
             self._on_close(self)
 
     def _send(self, batch: Batch | None) -> None:
-        """Deliver the batch, or with None all that the store has after `seq`."""
+        """Deliver the batch, or with None the next page of what the store has after `seq`."""
         delivered = self.seq
         try:
-            batch = batch or self._reader.since(self._thread_id, self.seq).as_batch()
+            batch = batch or self._read_next()
             self.seq = batch.seq  # a delivery may commit, and so come back here
             self._deliver(batch)
             self._failed = False
@@ -70,14 +71,22 @@ class Subscription:
                 self._failed = True
                 self._stall()
 
+    def _read_next(self) -> Batch:
+        page = paging.since(self._reader, self._thread_id, self.seq, split=True)
+        is_newest = page.seq == self._reader.seq(self._thread_id)
+        if not is_newest:
+            self._stall()
+        return page.as_batch(is_newest)
+
     def _held_back(self) -> bool:
-        if not self._stalled and self._stream.congested:
+        if self._stream.congested:
             self._stall()
         return self._stalled or self._closed
 
     def _stall(self) -> None:
-        self._stalled = True
-        self._tasks.start(self._resume())
+        if not self._stalled:
+            self._stalled = True
+            self._tasks.start(self._resume())
 
     async def _resume(self) -> None:
         await self._stream.drained()

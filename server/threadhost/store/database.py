@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from threadhost.errors import HostError
+from threadhost.store.log_sync import LOG_BYTES, LogSync
 from threadhost.store.migrations import MIGRATIONS
 
 log = logging.getLogger(__name__)
@@ -50,6 +51,8 @@ class Database:
     def __init__(self, folder: Path, migrations: Sequence[str] = MIGRATIONS) -> None:
         self.path = folder / FILE_NAME
         self.set_aside: Path | None = None
+        self._log_sync = LogSync(self.path)
+        self._using_reserves = False
         self._suspect = folder / "threads.suspect"
         self._reserve = folder / "threads.reserve"
         self._delete_reserve = folder / "threads.delete-reserve"
@@ -81,8 +84,8 @@ class Database:
             # NORMAL survives a crash of the host, and a power cut damages nothing; FULL would sync every chunk.
             # Some builds write zeros over all that is deleted, which takes as much free space as the thread is large.
             self.connection.executescript(
-                "PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL; PRAGMA journal_size_limit = 4194304;"
-                "PRAGMA secure_delete = FAST;"
+                f"PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL; PRAGMA journal_size_limit = {LOG_BYTES};"
+                "PRAGMA wal_autocheckpoint = 0; PRAGMA secure_delete = FAST;"
             )
             for number, step in enumerate(migrations[version:], version + 1):
                 with self.connection:  # rolls a failed step back
@@ -130,6 +133,11 @@ class Database:
             raise self._problem("write", error) from None
         except ValueError as error:
             raise HostError("storeFailed", f"Cannot store a value: {error}") from None
+        self._limit_log()
+
+    def _limit_log(self) -> None:
+        if not self._using_reserves and self._log_sync.after_commit():
+            self.checkpoint()
 
     def require_room(self) -> None:
         """Hold a little disk space, to be given up when the disk fills so that the failure can be recorded.
@@ -160,12 +168,16 @@ class Database:
         for reserve in (self._reserve, self._delete_reserve):
             with contextlib.suppress(OSError):
                 reserve.unlink()
-        with self._setting("wal_autocheckpoint", 0):
+        self._using_reserves = True
+        try:
             self.checkpoint()
             yield
+        finally:
+            self._using_reserves = False
 
     def checkpoint(self, truncate: bool = False) -> None:
         """Move the log into the file, unless that would use up the disk and still not finish. Waits for no reader."""
+        self._log_sync.wait()
         with contextlib.suppress(HostError, sqlite3.Error, OSError), self._setting("busy_timeout", 0):
             if self.pragma("page_count") * self.pragma("page_size") - self.path.stat().st_size <= self.free_bytes():
                 self.connection.execute(f"PRAGMA wal_checkpoint({'TRUNCATE' if truncate else 'PASSIVE'})").fetchall()
@@ -182,6 +194,7 @@ class Database:
             self.connection.executescript(script)
         except sqlite3.Error as error:
             raise self._problem("write", error) from None
+        self._limit_log()
 
     @contextlib.contextmanager
     def _setting(self, name: str, value: int) -> Iterator[None]:
@@ -204,4 +217,5 @@ class Database:
         return HostError("storeFailed", message)
 
     def close(self) -> None:
+        self._log_sync.close()
         self.connection.close()

@@ -59,4 +59,20 @@ MIGRATIONS = [
 
     CREATE TABLE marks (thread TEXT, name TEXT, PRIMARY KEY (thread, name)) WITHOUT ROWID;
     """,
+    """
+    CREATE TABLE contents (
+        id TEXT NOT NULL,  -- the SHA-256 of a long string
+        part INTEGER NOT NULL,
+        text BLOB NOT NULL
+    );
+    CREATE UNIQUE INDEX contents_by_id ON contents (id, part);
+
+    CREATE TABLE content_uses (thread TEXT, content TEXT, PRIMARY KEY (thread, content)) WITHOUT ROWID;
+    CREATE INDEX uses_by_content ON content_uses (content);
+
+    -- The rows up to these may still hold long strings. The host moves them out while it runs.
+    CREATE TABLE rows_to_move (name TEXT PRIMARY KEY, last_rowid INTEGER NOT NULL) WITHOUT ROWID;
+    INSERT INTO rows_to_move SELECT 'turns', rowid FROM turns ORDER BY rowid DESC LIMIT 1;
+    INSERT INTO rows_to_move SELECT 'entries', rowid FROM entries ORDER BY rowid DESC LIMIT 1;
+    """,
 ]

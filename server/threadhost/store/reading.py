@@ -10,7 +10,8 @@ from threadhost import jsontext
 from threadhost.codec import WIRE
 from threadhost.errors import HostError
 from threadhost.jsonvalues import Json
-from threadhost.model.events import Page, StoredState
+from threadhost.model.abridging import Item, restore
+from threadhost.model.events import StoredState
 from threadhost.model.private import DRAFT, PrivateKey
 from threadhost.model.thread import Entry, Text, Thread, Turn
 
@@ -24,14 +25,23 @@ _SIZES = {
     "entries": "length(data) + length(CAST(coalesce(tail, '') AS BLOB))",
     "pieces": "length(CAST(text AS BLOB))",
     "memos": "length(value)",
+    "content_uses": "(SELECT total(length(text)) FROM contents WHERE id = content)",
 }
+_ROWS_AT_ONCE = 100
+_SMALL_ROW_BYTES = 16 * 1024
 
 
 class Reader:
     """Read access to what is committed. `query` is the host's own connection, or a read-only one in a worker."""
 
-    def __init__(self, query: Callable[[str, Sequence[Any]], list[Any]]) -> None:
+    def __init__(self, query: Callable[[str, Sequence[Any]], list[Any]], abridges: bool = False) -> None:
         self._query = query
+        self._abridges = abridges
+
+    @property
+    def abridged(self) -> "Reader":
+        """A reader whose turns and entries lack their long strings."""
+        return Reader(self._query, abridges=True)
 
     # Threads
 
@@ -109,31 +119,72 @@ class Reader:
         )
         return int(max(row[0] or 0 for row in rows))
 
-    # Pages
+    # Many turns and entries
 
-    def page(self, thread_id: str, before_index: int | None = None, limit: int = PAGE) -> Page:
-        """The newest turns, or those before an index, with their entries."""
-        thread = self.thread(thread_id)
-        end = self._next_position("turns", thread_id)
-        end = end if before_index is None else max(0, min(end, before_index))
-        span = (thread_id, max(0, end - limit), end)
-        in_span = "thread = ?1 AND position >= ?2 AND position < ?3"
-        return Page(
-            seq=self.seq(thread_id),
-            thread=thread,
-            turns=self._turns(in_span, *span),
-            entries=self._entries("entries_by_turn", f"turn IN (SELECT id FROM turns WHERE {in_span})", *span),
-            has_more=end > limit,
-        )
+    def sized_entries(
+        self, thread_id: str, turn_id: str, newest_first: bool = False, before: int | None = None
+    ) -> Iterator[tuple[Entry, int]]:
+        """A turn's entries, read a few at a time, each with its rough size in bytes."""
+        beyond, order = ("<", "DESC") if newest_first else (">", "ASC")
+        last = (math.inf if before is None else before) if newest_first else -1
+        while True:
+            rows = self._query(
+                f"SELECT position, tail, CASE WHEN length(data) < {_SMALL_ROW_BYTES} THEN data END"
+                f" FROM entries INDEXED BY entries_by_turn WHERE thread = ? AND turn = ? AND position {beyond} ?"
+                f" ORDER BY position {order} LIMIT {_ROWS_AT_ONCE}",
+                (thread_id, turn_id, last),
+            )
+            for last, tail, data in rows:
+                yield self._entry(thread_id, last, tail, data) if data else self.sized_entry(thread_id, last)
+            if len(rows) < _ROWS_AT_ONCE:
+                return
 
-    def since(self, thread_id: str, seq: int) -> Page:
-        """Every turn and entry that changed after the cursor `seq`."""
-        return Page(
-            seq=self.seq(thread_id),
-            thread=self.thread(thread_id),
-            turns=self._turns("thread = ? AND seq > ?", thread_id, seq),
-            entries=self._entries("entries_by_seq", "seq > ?2", thread_id, seq),
+    def entries(self, thread_id: str, turn_id: str, newest_first: bool = False) -> Iterator[Entry]:
+        return (entry for entry, _ in self.sized_entries(thread_id, turn_id, newest_first))
+
+    def has_entry_before(self, thread_id: str, turn_id: str, index: int) -> bool:
+        earlier = "SELECT 1 FROM entries INDEXED BY entries_by_turn WHERE thread = ? AND turn = ? AND position < ?"
+        return bool(self._query(f"{earlier} LIMIT 1", (thread_id, turn_id, index)))
+
+    def entries_with_diffs(self, thread_id: str, turn_id: str) -> Iterator[Entry]:
+        """Those of a turn's entries that may report an edit."""
+        for (index,) in self._query(
+            "SELECT position FROM entries INDEXED BY entries_by_turn"
+            " WHERE thread = ? AND turn = ? AND instr(data, ?) ORDER BY position",
+            (thread_id, turn_id, b'"newText"'),
+        ):
+            yield self.sized_entry(thread_id, index)[0]
+
+    def last_answer(self, thread_id: str, turn_id: str) -> str | None:
+        """The text of the turn's last message."""
+        entries = self.abridged.entries(thread_id, turn_id, newest_first=True)
+        return next((it.text for it in entries if isinstance(it, Text) and it.kind == "message"), None)
+
+    def entry_changes(self, thread_id: str, seq: int) -> Iterator[tuple[int, int]]:
+        """The seq and index of each entry that changed after `seq`, oldest change first."""
+        rowid = math.inf
+        while True:
+            rows = self._query(
+                "SELECT rowid, seq, position FROM entries INDEXED BY entries_by_seq"
+                f" WHERE thread = ? AND (seq, rowid) > (?, ?) ORDER BY seq, rowid LIMIT {_ROWS_AT_ONCE}",
+                (thread_id, seq, rowid),
+            )
+            yield from (row[1:] for row in rows)
+            if len(rows) < _ROWS_AT_ONCE:
+                return
+            rowid, seq, _ = rows[-1]
+
+    def entries_added(self, thread_id: str, seq: int, up_to_index: int) -> range:
+        """The indexes, up to that one, that follow the last entry which has not changed since `seq`."""
+        rows = self._query(
+            "SELECT position FROM entries INDEXED BY entries_by_position"
+            " WHERE thread = ? AND position <= ? AND seq <= ? ORDER BY position DESC LIMIT 1",
+            (thread_id, up_to_index, seq),
         )
+        return range(rows[0][0] + 1 if rows else 0, up_to_index + 1)
+
+    def changed_turns(self, thread_id: str, after_seq: int, up_to_seq: int) -> list[Turn]:
+        return self._turns("thread = ? AND seq > ? AND seq <= ?", thread_id, after_seq, up_to_seq)
 
     def changed_entries(self, thread_id: str, seq: int) -> list[tuple[int, str, int, bool]]:
         """The index, turn id, seq and openness of each entry that changed after `seq`, without its content."""
@@ -144,7 +195,7 @@ class Reader:
         )
 
     def changed(self, thread_id: str, seq: int) -> Iterator[Turn | Entry]:
-        """As `since`, one at a time. A long text comes in parts: several entries in a row with one id."""
+        """All that changed after `seq`. A long text comes in parts: several entries in a row with one id."""
         for (position,) in self._query("SELECT position FROM turns WHERE thread = ? AND seq > ?", (thread_id, seq)):
             yield from self._turns("thread = ? AND position = ?", thread_id, position)
         for position, *_ in self.changed_entries(thread_id, seq):
@@ -154,14 +205,18 @@ class Reader:
                 for piece_id in self._query("SELECT id FROM pieces WHERE thread = ? AND entry = ? ORDER BY id", key):
                     for (piece,) in self._query("SELECT text FROM pieces WHERE id = ?", piece_id):
                         yield _load({**data, "text": piece}, Text)
-                yield _load(data if tail is None else {**data, "text": tail}, _ENTRY_TYPES[data["kind"]])
+                entry = _load(data if tail is None else {**data, "text": tail}, _ENTRY_TYPES[data["kind"]])
+                yield self._filled(thread_id, entry, 0)[0]
+
+    def turns(self, thread_id: str, newest_first: bool = False) -> Iterator[Turn]:
+        """Read one at a time."""
+        indexes = range(self._next_position("turns", thread_id))
+        found = (self.turn_at(thread_id, index) for index in (reversed(indexes) if newest_first else indexes))
+        return filter(None, found)
 
     def history(self, thread_id: str, newest_first: bool = False) -> Iterator[tuple[Turn, list[Entry]]]:
-        """Each turn with its entries, read one at a time."""
-        positions = range(self._next_position("turns", thread_id))
-        for position in reversed(positions) if newest_first else positions:
-            if turn := self.turn_at(thread_id, position):
-                yield turn, self.entries(thread_id, turn.id)
+        """Each turn with its entries."""
+        return ((turn, list(self.entries(thread_id, turn.id))) for turn in self.turns(thread_id, newest_first))
 
     def unfinished(self, thread_id: str) -> StoredState:
         memos = self._query("SELECT key, value FROM memos WHERE thread = ?", (thread_id,))
@@ -185,6 +240,17 @@ class Reader:
     def turn_at(self, thread_id: str, index: int) -> Turn | None:
         return next(iter(self._turns("thread = ? AND position = ?", thread_id, index)), None)
 
+    def sized_turn(self, thread_id: str, index: int) -> tuple[Turn, int] | None:
+        return next(iter(self._sized_turns("thread = ? AND position = ?", thread_id, index)), None)
+
+    def turn_changed_after(self, thread_id: str, turn_id: str, seq: int) -> Turn | None:
+        return next(iter(self._turns("id = ? AND thread = ? AND +seq > ?", turn_id, thread_id, seq)), None)
+
+    def oldest_unfinished_turn(self, thread_id: str, otherwise: int) -> int:
+        """Its index."""
+        rows = self._query("SELECT min(position) FROM turns WHERE thread = ? AND unfinished", (thread_id,))
+        return otherwise if rows[0][0] is None else int(rows[0][0])
+
     def turn_count(self, thread_id: str) -> int:
         return self._next_position("turns", thread_id)
 
@@ -193,7 +259,7 @@ class Reader:
 
     def unfinished_entries(self, thread_id: str) -> list[Entry]:
         """The open calls, approvals and questions."""
-        return self._entries("unfinished_entries", "unfinished", thread_id)
+        return [entry for entry, _ in self._entries("unfinished_entries", "unfinished", thread_id)]
 
     def existing_turn(self, thread_id: str, turn_id: str) -> Turn:
         if turn := self.turn(thread_id, turn_id):
@@ -204,11 +270,25 @@ class Reader:
         """Oldest first: a fork repeats its parent's turn ids."""
         return [row[0] for row in self._query("SELECT thread FROM turns WHERE id = ? ORDER BY rowid", (turn_id,))]
 
-    def entries(self, thread_id: str, turn_id: str) -> list[Entry]:
-        return self._entries("entries_by_turn", "turn = ?2", thread_id, turn_id)
-
     def entry(self, thread_id: str, index: int) -> Entry | None:
-        return next(iter(self._entries("entries_by_position", "position = ?2", thread_id, index)), None)
+        found = self._entries("entries_by_position", "position = ?2", thread_id, index)
+        return found[0][0] if found else None
+
+    def sized_entry(self, thread_id: str, index: int) -> tuple[Entry, int]:
+        if found := self._entries("entries_by_position", "position = ?2", thread_id, index):
+            return found[0]
+        raise HostError("notFound", f"Thread {thread_id} has no entry {index}")
+
+    def content_part(self, thread_id: str, content_id: str, part: int) -> tuple[str, int]:
+        """One part of a long string of that thread, and how many it has."""
+        rows = self._query(
+            "SELECT text, (SELECT count(*) FROM contents WHERE id = ?2) FROM content_uses JOIN contents ON id = content"
+            " WHERE thread = ?1 AND content = ?2 AND part = ?3",
+            (thread_id, content_id, part),
+        )
+        if not rows:
+            raise HostError("notFound", f"Thread {thread_id} has no content {content_id!r} with a part {part}")
+        return rows[0][0].decode(), rows[0][1]
 
     def private(self, thread_id: str, key: PrivateKey[T]) -> T | None:
         rows = self._query("SELECT value FROM memos WHERE thread = ? AND key = ?", (thread_id, key.name))
@@ -233,25 +313,35 @@ class Reader:
         return [_load(jsontext.loads(data), Thread) for (data,) in rows]
 
     def _turns(self, where: str, *parameters: Any) -> list[Turn]:
-        rows = self._query(f"SELECT position, data FROM turns WHERE {where}", parameters)
-        return [_load(jsontext.loads(data), Turn) for _, data in sorted(rows)]
+        return [turn for turn, _ in self._sized_turns(where, *parameters)]
 
-    def _entries(self, index: str, where: str, thread_id: str, *parameters: Any) -> list[Entry]:
+    def _sized_turns(self, where: str, *parameters: Any) -> list[tuple[Turn, int]]:
+        rows = self._query(f"SELECT position, thread, data FROM turns WHERE {where}", parameters)
+        return [self._filled(thread, _load(jsontext.loads(data), Turn), len(data)) for _, thread, data in sorted(rows)]
+
+    def _entries(self, index: str, where: str, thread_id: str, *parameters: Any) -> list[tuple[Entry, int]]:
         rows = self._query(
             f"SELECT position, tail, data FROM entries INDEXED BY {index} WHERE thread = ?1 AND {where}",
             (thread_id, *parameters),
         )
-        entries: list[Entry] = []
-        for position, tail, stored in sorted(rows):
-            data = jsontext.loads(stored)
-            kind = _ENTRY_TYPES[data["kind"]]
-            if kind is Text:
-                pieces = self._query(
-                    "SELECT text FROM pieces WHERE thread = ? AND entry = ? ORDER BY id", (thread_id, position)
-                )
-                data["text"] = "".join([piece for (piece,) in pieces]) + tail
-            entries.append(_load(data, kind))
-        return entries
+        return [self._entry(thread_id, *row) for row in sorted(rows)]
+
+    def _entry(self, thread_id: str, index: int, tail: str | None, stored: bytes) -> tuple[Entry, int]:
+        data = jsontext.loads(stored)
+        if tail is None:
+            return self._filled(thread_id, _load(data, _ENTRY_TYPES[data["kind"]]), len(stored))
+        pieces = self._query("SELECT text FROM pieces WHERE thread = ? AND entry = ? ORDER BY id", (thread_id, index))
+        data["text"] = "".join([piece for (piece,) in pieces]) + tail
+        return _load(data, Text), len(stored) + len(data["text"])
+
+    def _filled(self, thread_id: str, item: Item, size: int) -> tuple[Item, int]:
+        if self._abridges or not item.omitted:
+            return item, size
+        return restore(item, lambda id: self._content(thread_id, id)), size + sum(it.length for it in item.omitted)
+
+    def _content(self, thread_id: str, content_id: str) -> str:
+        first, parts = self.content_part(thread_id, content_id, 0)
+        return "".join([first, *(self.content_part(thread_id, content_id, part)[0] for part in range(1, parts))])
 
 
 def _load(data: Json, kind: Any) -> Any:

@@ -6,11 +6,17 @@ from sqlite3 import Connection
 
 from threadhost import jsontext
 from threadhost.codec import WIRE
+from threadhost.model.abridging import Item, abridge
 from threadhost.model.events import Append, Change, EntryEvent, Marks, Memo, ThreadEvent, TurnEvent
 from threadhost.model.thread import Ask, Entry, Text, Thread, ToolCall, Turn, entry_index
 
 # A growing text is rewritten only up to this size, which keeps a long answer's cost linear and fills a page well.
 TAIL_BYTES = 3500
+PART_CHARACTERS = 256 * 1024
+_ONLY_THIS_THREADS = (
+    "SELECT content FROM content_uses AS own WHERE thread = ?1"
+    " AND NOT EXISTS (SELECT 1 FROM content_uses WHERE content = own.content AND thread != ?1)"
+)
 _ROW = "WHERE thread = ?1 AND position = ?2"
 _GROW_TAIL = (
     f"UPDATE entries SET seq = ?3, tail = tail || ?4 {_ROW} AND length(CAST(tail || ?4 AS BLOB)) <= {TAIL_BYTES}"
@@ -23,9 +29,9 @@ def write(db: Connection, thread_id: str, seq: int, changes: Iterable[Change]) -
             case Append():
                 _append(db, thread_id, seq, entry_index(change.entry_id), change.text)
             case EntryEvent():
-                _put_entry(db, thread_id, seq, change.entry)
+                put_entry(db, thread_id, seq, change.entry)
             case TurnEvent():
-                _put_turn(db, thread_id, seq, change.turn)
+                put_turn(db, thread_id, seq, change.turn)
             case ThreadEvent():
                 _put_thread(db, seq, change.thread)
             case Memo():
@@ -35,7 +41,8 @@ def write(db: Connection, thread_id: str, seq: int, changes: Iterable[Change]) -
 
 
 def delete_thread(db: Connection, thread_id: str) -> None:
-    for table in ("turns", "entries", "pieces", "memos", "marks"):
+    db.execute(f"DELETE FROM contents WHERE id IN ({_ONLY_THIS_THREADS})", (thread_id,))
+    for table in ("turns", "entries", "pieces", "memos", "marks", "content_uses"):
         db.execute(f"DELETE FROM {table} WHERE thread = ?", (thread_id,))
     db.execute("DELETE FROM threads WHERE id = ?", (thread_id,))
 
@@ -46,7 +53,8 @@ def delete_newest_rows(db: Connection, thread_id: str, count: int) -> bool:
         newest = f"SELECT rowid FROM {table} WHERE thread = ? ORDER BY {order} DESC, rowid DESC LIMIT ?"
         if db.execute(f"DELETE FROM {table} WHERE rowid IN ({newest})", (thread_id, count)).rowcount:
             return True
-    return False
+    parts = f"SELECT rowid FROM contents WHERE id IN ({_ONLY_THIS_THREADS}) LIMIT ?2"
+    return bool(db.execute(f"DELETE FROM contents WHERE rowid IN ({parts})", (thread_id, count)).rowcount)
 
 
 def put_memo(db: Connection, thread_id: str, memo: Memo) -> None:
@@ -74,7 +82,8 @@ def _put_thread(db: Connection, seq: int, thread: Thread) -> None:
     )
 
 
-def _put_turn(db: Connection, thread_id: str, seq: int, turn: Turn) -> None:
+def put_turn(db: Connection, thread_id: str, seq: int, turn: Turn) -> None:
+    turn = _store_long_strings(db, thread_id, turn)
     db.execute(
         "INSERT INTO turns VALUES (?1, ?2, ?3, ?4, ?5, ?6)"
         " ON CONFLICT (thread, position) DO UPDATE SET seq = ?4, unfinished = ?5, data = ?6",
@@ -82,8 +91,8 @@ def _put_turn(db: Connection, thread_id: str, seq: int, turn: Turn) -> None:
     )
 
 
-def _put_entry(db: Connection, thread_id: str, seq: int, entry: Entry) -> None:
-    data = WIRE.dump(entry)
+def put_entry(db: Connection, thread_id: str, seq: int, entry: Entry) -> None:
+    data = WIRE.dump(_store_long_strings(db, thread_id, entry))
     tail = None
     if isinstance(entry, Text):
         tail = data.pop("text")
@@ -94,6 +103,20 @@ def _put_entry(db: Connection, thread_id: str, seq: int, entry: Entry) -> None:
         " ON CONFLICT (thread, position) DO UPDATE SET seq = ?4, unfinished = ?5, tail = ?6, data = ?7",
         (thread_id, entry.index, entry.turn_id, seq, unfinished, tail, jsontext.dumps(data)),
     )
+
+
+def _store_long_strings(db: Connection, thread_id: str, item: Item) -> Item:
+    """Returns the item without them. One that is abridged already, as in a fork, shares what is stored."""
+    item, texts = abridge(item)
+    for content_id, text in texts.items():
+        for part, start in enumerate(range(0, len(text), PART_CHARACTERS)):
+            row = content_id, part, text[start : start + PART_CHARACTERS].encode(errors="replace")
+            db.execute("INSERT OR IGNORE INTO contents VALUES (?, ?, ?)", row)
+    for it in item.omitted or ():
+        if not db.execute("SELECT 1 FROM contents WHERE id = ?", (it.id,)).fetchone():
+            raise ValueError("its content was deleted with the thread that it was copied from")
+        db.execute("INSERT OR IGNORE INTO content_uses VALUES (?, ?)", (thread_id, it.id))
+    return item
 
 
 def _append(db: Connection, thread_id: str, seq: int, index: int, text: str) -> None:

@@ -77,6 +77,16 @@ class Turn:
     def do_say(self, text: str, repeat: int = 1) -> None:
         self.session.say(text * repeat)
 
+    def do_calls(self, count: int, size: int = 1, media: bool = False) -> None:
+        """Finished calls, each with a different text or image of about that size."""
+        for number in range(count):
+            text = f"{number:08}".ljust(size, "A")
+            block = (
+                {"type": "image", "mimeType": "image/png", "data": text} if media else {"type": "text", "text": text}
+            )
+            call = {"toolCallId": f"call{number}", "title": f"call {number}", "status": "completed"}
+            self.session.update("tool_call", **call, content=[{"type": "content", "content": block}])
+
     def do_stream(self, count: int, delay: float = 0) -> None:
         """Chunks "w0 ", "w1 ", ..."""
         for number in range(count):

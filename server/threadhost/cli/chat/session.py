@@ -67,7 +67,7 @@ class Session:
         """Leave this thread as it is, running or not, and show that one."""
         if (left := self.thread["id"]) == thread_id:
             return
-        await self.connection.request("thread/subscribe", self._show, threadId=thread_id)
+        await self.connection.request("thread/subscribe", self._show, threadId=thread_id, splitTurns=True)
         self._changed()
         with contextlib.suppress(Refused):  # it was deleted
             await self.connection.request("thread/unsubscribe", threadId=left)
@@ -139,6 +139,8 @@ class Session:
         self.printer = ChatPrinter(self.view, self.screen, first)
         self.screen.gap()
         self.screen.lines(_heading(self.thread, first, not turns or "forkedFrom" in self.thread))
+        if turns and turns[0]["index"] == first and not self.view.is_whole(turns[0]):
+            self.screen.lines([dim("The start of this long turn is left out. /show prints it.")])
         self.printer.tell(answering=True)
 
     def _notified(self, method: str, params: Json) -> None:

@@ -82,4 +82,5 @@ def chat(
 
     from threadhost.cli.chat.main import converse
 
-    anyio.run(converse, client, client.call("thread/subscribe", threadId=thread["id"]), wanted, approve, text)
+    subscribed = client.call("thread/subscribe", threadId=thread["id"], splitTurns=True)
+    anyio.run(converse, client, subscribed, wanted, approve, text)

@@ -10,9 +10,10 @@ import click
 from threadhost.cli import summaries
 from threadhost.cli.attachments import attachment
 from threadhost.cli.client import Client
-from threadhost.cli.lookup import find_thread, json_option, read_thread, thread_argument
+from threadhost.cli.lookup import find_thread, json_option, thread_argument
 from threadhost.cli.output import Failure, Json, count, dim, inert, note, one_line, say, say_json, short, table, warn
 from threadhost.cli.prompts import read_prompt
+from threadhost.cli.reading import read_thread
 from threadhost.cli.view import ended
 
 

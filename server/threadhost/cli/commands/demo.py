@@ -15,8 +15,8 @@ from threadhost.cli.live.keyboard import Keyboard
 from threadhost.cli.live.loop import Left, TerminalLoop
 from threadhost.cli.live.printer import ThreadPrinter
 from threadhost.cli.live.screen import Screen, open_screen
-from threadhost.cli.lookup import subscribe
 from threadhost.cli.output import Failure, Json, bold, dim, say
+from threadhost.cli.reading import subscribe
 from threadhost.cli.turns import exit_status
 from threadhost.cli.view import View
 from threadhost.platform.connect import ConnectError

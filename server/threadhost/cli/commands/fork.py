@@ -9,9 +9,10 @@ from threadhost.cli.client import Client
 from threadhost.cli.commands.review import report
 from threadhost.cli.live.dialogs import confirm
 from threadhost.cli.live.keyboard import Keyboard
-from threadhost.cli.lookup import TURN_NUMBER, find_thread, numbered_turn, read_thread
+from threadhost.cli.lookup import TURN_NUMBER, find_thread, numbered_turn
 from threadhost.cli.output import Failure, Json, dim, inert, note, one_line, say, say_json, short, write
 from threadhost.cli.prompts import read_prompt
+from threadhost.cli.reading import read_thread
 from threadhost.cli.view import View
 
 

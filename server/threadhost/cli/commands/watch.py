@@ -12,16 +12,9 @@ from threadhost.cli.live.keyboard import Keyboard
 from threadhost.cli.live.loop import Left, TerminalLoop
 from threadhost.cli.live.printer import ThreadPrinter
 from threadhost.cli.live.screen import Screen, open_screen
-from threadhost.cli.lookup import (
-    TURN_NUMBER,
-    find_thread,
-    json_option,
-    numbered_turn,
-    read_thread,
-    subscribe,
-    thread_argument,
-)
-from threadhost.cli.output import INTERRUPTED, bold, dim, note, one_line, say, say_json, short, tidy_path
+from threadhost.cli.lookup import TURN_NUMBER, find_thread, json_option, numbered_turn, thread_argument
+from threadhost.cli.output import INTERRUPTED, Json, bold, dim, note, one_line, say, say_json, short, tidy_path
+from threadhost.cli.reading import read_thread
 from threadhost.cli.turns import exit_status
 from threadhost.cli.view import View, ended, in_order
 
@@ -34,7 +27,7 @@ from threadhost.cli.view import View, ended, in_order
 def show(thread_id: str | None, number: int | None, details: bool, as_json: bool) -> None:
     """Print a thread."""
     client = Client()
-    view = read_thread(client, find_thread(client, thread_id))
+    view = read_thread(client, find_thread(client, thread_id), long_strings="all" if as_json else "text")
     wanted = {numbered_turn(view, number)["id"]} if number else set(view.turns)
     if as_json:
         state = view.snapshot()
@@ -69,11 +62,14 @@ def watch(thread_id: str | None, follow: bool, wait: bool, as_json: bool) -> Non
     """
     keyboard = None if as_json else Keyboard.find()
     client = Client(attended=keyboard is not None)
-    view = subscribe(client, find_thread(client, thread_id))
+    thread = find_thread(client, thread_id)
+    if as_json:
+        view = View(client.call("thread/subscribe", threadId=thread["id"]))
+    else:
+        view = read_thread(client, thread, lambda it: it.turns and it.is_whole(_current_turn(it)), "text")
+        view.catch_up(client.call("thread/subscribe", threadId=thread["id"], afterSeq=view.seq, splitTurns=True))
     turns = in_order(view.turns.values())
-    held = view.thread.get("hold", {}).get("turnId")
-    current = (turn["index"] for turn in turns if not ended(turn) or turn["id"] == held)
-    first = next(current, turns[-1]["index"] if turns else 0)
+    first = _current_turn(view)["index"] if turns else 0
     if as_json:
         say(json.dumps(view.snapshot()))
         screen = Screen(None, click.open_file(os.devnull, "w"))
@@ -114,6 +110,12 @@ def watch(thread_id: str | None, follow: bool, wait: bool, as_json: bool) -> Non
     sys.exit(exit_status(over[-1]) if over else 0)
 
 
+def _current_turn(view: View) -> Json:
+    """The first that is unfinished or held, or else the last."""
+    turns, held = in_order(view.turns.values()), view.thread.get("hold", {}).get("turnId")
+    return next((turn for turn in turns if not ended(turn) or turn["id"] == held), turns[-1])
+
+
 def _introduce(screen: Screen, view: View) -> None:
     thread = view.thread
     facts = [short(thread["id"]), thread["agent"], thread.get("mode"), tidy_path(thread["cwd"])]
@@ -121,7 +123,7 @@ def _introduce(screen: Screen, view: View) -> None:
         facts.append(f"branch {worktree['branch']}")
     if origin := thread.get("forkedFrom"):
         facts.append(f"forked from {short(origin['threadId'])}")
-    facts += [None if view.has_more else summaries.tokens(view.turns.values()), summaries.thread_cost(thread)]
+    facts += [None if view.older else summaries.tokens(view.turns.values()), summaries.thread_cost(thread)]
     about = one_line(" · ".join(filter(None, facts)), 1000)
     screen.lines([bold(one_line(thread["title"]) or "Untitled"), dim(about)])
     screen.gap()

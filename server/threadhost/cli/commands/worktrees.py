@@ -105,7 +105,7 @@ def _follow(client: Client, thread: Json, turn_id: str, quiet: bool) -> int:
     from threadhost.cli.live.loop import Left, TerminalLoop
     from threadhost.cli.live.printer import ThreadPrinter
     from threadhost.cli.live.screen import Screen, open_screen
-    from threadhost.cli.lookup import subscribe
+    from threadhost.cli.reading import subscribe
     from threadhost.cli.turns import exit_status
 
     view = subscribe(client, thread)

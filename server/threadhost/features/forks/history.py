@@ -30,6 +30,7 @@ def read_fork_history(
     reader: Reader, thread_id: str, turn_id: str | None, before_turn_id: str | None, is_hand_over: bool
 ) -> ForkHistory:
     """The ended turns up to the fork's point. A hand-over of the whole thread has the running one too."""
+    reader = reader.abridged  # the fork shares the long strings
     end = total = reader.turn_count(thread_id)
     if turn_id is not None and before_turn_id is not None:
         raise HostError("invalidParams", "Give turnId or beforeTurnId, not both")
@@ -47,7 +48,7 @@ def read_fork_history(
         running = next((turn for turn in turns if turn.status == "running"), None)
     if running:
         kept = sorted([*kept, evolve(running, status="cancelled", ended_at=now())], key=lambda turn: turn.index)
-    history = [(turn, reader.entries(thread_id, turn.id)) for turn in kept]
+    history = [(turn, list(reader.entries(thread_id, turn.id))) for turn in kept]
     point = turn_id or before_turn_id
     if point and len(history) < total and (rewind := rewind_of(reader.entries(thread_id, point))):
         # A fork among turns that were taken back goes on as if that rewind had not happened.
@@ -62,6 +63,8 @@ def copy_into(state: ThreadState, kept: ForkHistory) -> None:
         for entry in entries:
             if isinstance(entry, Permission):
                 entry = evolve(entry, tool_call_id=new_ids.get(entry.tool_call_id, entry.tool_call_id))
+            if entry.parent_id in new_ids:
+                entry = evolve(entry, parent_id=new_ids[entry.parent_id])
             new_ids[entry.id] = state.add(turn.id, entry).id  # type: ignore[type-var]
     state.close_entries()
     state.forget_settled_entries()

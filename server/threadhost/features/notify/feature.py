@@ -12,7 +12,7 @@ from threadhost.features.notify.command import run_command
 from threadhost.jsonvalues import Json
 from threadhost.model.events import Batch, EntryEvent, ThreadEvent, TurnEvent
 from threadhost.model.state import now
-from threadhost.model.thread import Ask, Permission, Text, Thread, Turn
+from threadhost.model.thread import Ask, Permission, Thread, Turn
 from threadhost.runtime.clients import Client
 from threadhost.runtime.registry import ThreadRegistry
 
@@ -129,8 +129,7 @@ class Notifier:
     def _outcome(self, thread: Thread, turn: Turn) -> str:
         if turn.error:
             return turn.error.message
-        entries = self._threads.reader.page(thread.id, turn.index + 1, 1).entries
-        return next((it.text for it in reversed(entries) if isinstance(it, Text) and it.kind == "message"), "")
+        return self._threads.reader.last_answer(thread.id, turn.id) or ""
 
     def _stop_waiting(self, thread_id: str) -> None:
         if scope := self._waiting.pop(thread_id, None):

@@ -163,10 +163,10 @@ class ChangeViewer:
 
         def read(reader: Reader) -> dict[str, list[Edit]]:
             if turn_id and not onward:
-                return reported_edits(reader.entries(thread.id, turn_id), cwd)
+                return reported_edits(reader.entries_with_diffs(thread.id, turn_id), cwd)
             first = reader.existing_turn(thread.id, turn_id).index if turn_id else 0
-            turns = (entries for turn, entries in reader.history(thread.id) if turn.index >= first)
-            return reported_edits((entry for entries in turns for entry in entries), cwd)
+            turns = (turn for turn in reader.abridged.turns(thread.id) if turn.index >= first)
+            return reported_edits((it for turn in turns for it in reader.entries_with_diffs(thread.id, turn.id)), cwd)
 
         return await self._threads.read(read)
 
@@ -193,5 +193,5 @@ def _reverts_among(thread: ThreadActor, turns: dict[int, TurnCheckpoints]) -> li
 
 def _has_changes(reader: Reader, thread: Thread, turn: Turn) -> bool:
     if turn.changed_files is None:
-        return bool(reported_edits(reader.entries(thread.id, turn.id), thread.cwd))
+        return bool(reported_edits(reader.entries_with_diffs(thread.id, turn.id), thread.cwd))
     return turn.changed_files > 0

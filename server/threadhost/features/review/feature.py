@@ -106,8 +106,9 @@ class Review(TurnObserver):
         state = thread.state
         record = records.checkpoints_of(state, turn.index)
         if record is None:
-            own = (entry for entry in state.entries.values() if entry.turn_id == turn.id)
-            if edits := reported_edits(own, state.thread.cwd):
+            own = {it.index: it for it in thread.reader.entries_with_diffs(thread.id, turn.id)}
+            own |= {it.index: it for it in state.entries.values() if it.turn_id == turn.id}  # not stored yet
+            if edits := reported_edits(map(own.__getitem__, sorted(own)), state.thread.cwd):
                 state.update_turn(turn.id, changed_files=len(edits))
             return
         try:

@@ -40,10 +40,10 @@ def reported_edits(entries: Iterable[Entry], root: str) -> dict[str, list[Edit]]
 
 def reported_paths(reader: Reader, thread_id: str, indexes: Iterable[int], cwd: str, root: str) -> set[str]:
     """The files that the agent's edit tools named in these turns, relative to `root`."""
+    reader, named = reader.abridged, set[str]()
     turns = (turn for index in indexes if (turn := reader.turn_at(thread_id, index)))
-    calls = [e for turn in turns for e in reader.entries(thread_id, turn.id) if isinstance(e, ToolCall)]
-    named = {path for path, _ in _edits(calls)}
-    for call in calls:
+    for call in (e for turn in turns for e in reader.entries(thread_id, turn.id) if isinstance(e, ToolCall)):
+        named |= {path for path, _ in _edits([call])}
         if call.status == "completed" and call.tool_kind in ("edit", "delete"):
             named |= {path for place in call.locations if (path := a_string(place.get("path")))}
     top = os.path.realpath(root)

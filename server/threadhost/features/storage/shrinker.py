@@ -1,4 +1,4 @@
-"""Shrinking the store's file after a delete."""
+"""Shrinking the store's file after a delete, and its rows after an upgrade."""
 
 import asyncio
 import logging
@@ -7,7 +7,7 @@ import anyio
 
 from threadhost.errors import HostError
 from threadhost.runtime.registry import ThreadRegistry
-from threadhost.store import space
+from threadhost.store import old_rows, space
 from threadhost.store.database import DiskFull
 
 log = logging.getLogger(__name__)
@@ -29,6 +29,15 @@ class Shrinker:
     def shrink_soon(self) -> None:
         if not self._one_at_a_time.locked():
             self._threads.context.tasks.start(self._shrink_if_worthwhile())
+
+    async def move_old_rows(self) -> None:
+        """If this fails or is cut short, the rows are read as they are, and the next host goes on."""
+        try:
+            while old_rows.move_next(self._database):
+                await anyio.sleep(_PAUSE_SECONDS)
+        except HostError as problem:
+            log.warning("Rows of an earlier format stay as they are for now: %s", problem.message)
+        self.shrink_soon()
 
     async def _shrink_if_worthwhile(self) -> None:
         if space.unused_bytes(self._database) >= WORTHWHILE_BYTES and (problem := await self.shrink(asked=False)):

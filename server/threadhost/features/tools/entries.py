@@ -29,7 +29,7 @@ class Entries:
 
     def record(self, job: Job) -> str:
         """Bring the entry up to date, adding it if the agent has yet to mention the call. Returns its id."""
-        entry = self._state.entries.get(self.ids.get(job.call, ""))
+        entry = self._state.entry(self.ids.get(job.call))
         if not isinstance(entry, ToolCall):
             entry = self._state.add(self._turn_id, described(job.tool, job.arguments, job.read_only))
             self.ids[job.call] = entry.id

@@ -50,7 +50,7 @@ class UpdateEncoder:
         turns = {event.turn.id: event.turn for event in events if isinstance(event, TurnEvent)}
         for event in events:
             if isinstance(event, EntryEvent) and (turn := turns.get(event.entry.turn_id)):
-                yield from self._begin(turn)
+                yield from self.begin(turn)
             yield from self._updates(event)
 
     def _updates(self, event: Event) -> Iterable[Json]:
@@ -62,7 +62,7 @@ class UpdateEncoder:
             return self._entry(event.entry)
         if isinstance(event, ThreadEvent):
             return self.thread(event.thread)
-        return [*self._begin(event.turn), *self._end(event.turn), *self._mark(event.turn)]
+        return [*self.begin(event.turn), *self._end(event.turn), *self._mark(event.turn)]
 
     def thread(self, thread: Thread) -> list[Json]:
         before, self._thread = self._thread, shapes.thread_updates(thread, self._own_commands, self._booleans)
@@ -88,7 +88,7 @@ class UpdateEncoder:
             updates += [shapes.plan(self._plan)] if self._marks_work else []
         return updates
 
-    def _begin(self, turn: Turn) -> Iterable[Json]:
+    def begin(self, turn: Turn) -> Iterable[Json]:
         """A queued prompt would cut into the answer before it, so it is shown when its turn starts."""
         withdrawn = turn.status == "cancelled" and turn.started_at is None
         if turn.id in self._begun or turn.status == "queued" or withdrawn:

@@ -53,13 +53,17 @@ class ClientSession:
         return self._reader.thread(self.thread_id)
 
     async def replay(self) -> None:
-        """A turn at a time, so that a long thread neither holds the loop nor floods the stream."""
+        """An entry at a time, so that a long thread neither holds the loop nor floods the stream."""
         settled = True
-        for turn, entries in self._reader.history(self.thread_id):
-            self._send(self._encoder.tell([*map(EntryEvent, entries), TurnEvent(turn)]))
+        for turn in self._reader.turns(self.thread_id):
             # After a turn that can still grow, a pause would let the next one overtake its end.
-            if settled := settled and turn.ended:
-                await self.client.stream.drained()
+            settled = settled and turn.ended
+            self._send(self._encoder.begin(turn))
+            for entry in self._reader.entries(self.thread_id, turn.id):
+                self._send(self._encoder.tell([EntryEvent(entry)]))
+                if settled:
+                    await self.client.stream.drained()
+            self._send(self._encoder.tell([TurnEvent(turn)]))
 
     async def learn_settings(self) -> None:
         """Start an agent that has never run, as after a hand-over, so that the client can offer its modes."""
@@ -73,10 +77,11 @@ class ClientSession:
         The turns after the one with that index are sent.
         """
         missed: list[list[Event]] = []
-        for turn, entries in self._reader.history(self.thread_id, newest_first=True):
+        for turn in self._reader.turns(self.thread_id, newest_first=True):
             if up_to_turn is not None and turn.index > up_to_turn:
-                missed.append([*map(EntryEvent, entries), TurnEvent(turn)])
+                missed.append([*map(EntryEvent, self._reader.entries(self.thread_id, turn.id)), TurnEvent(turn)])
                 continue
+            entries = self._reader.abridged.entries(self.thread_id, turn.id)
             closed = [entry for entry in entries if not (isinstance(entry, ToolCall) and entry.open)]
             list(self._encoder.tell([*map(EntryEvent, closed), TurnEvent(turn)]))
             if turn.ended and turn.started_at:

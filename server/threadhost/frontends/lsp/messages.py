@@ -16,7 +16,7 @@ from threadhost.frontends.dialogs import Dialogs
 from threadhost.frontends.lsp.progress import Progress
 from threadhost.frontends.lsp.server import EditorServer
 from threadhost.model.events import Append, Batch, TurnEvent
-from threadhost.model.thread import Ask, Permission, Text, Thread, Turn
+from threadhost.model.thread import Ask, Permission, Thread, Turn
 
 LONGEST = 1500
 
@@ -105,9 +105,7 @@ class Messages:
             self.is_panel(c) and c.shown_thread == thread.id for c in ls.api.clients.all
         ):
             return
-        entries = ls.api.reader.entries(thread.id, turn.id)
-        said = [entry.text for entry in entries if isinstance(entry, Text) and entry.kind == "message"]
-        text = turn.error.message if turn.error else said[-1] if said else "Done."
+        text = turn.error.message if turn.error else ls.api.reader.last_answer(thread.id, turn.id) or "Done."
         message = f"{thread.agent}: {_cut(text)}\n\nAll of it: threadhost show {thread.id[:8]}"
         kind = types.MessageType.Error if turn.error else types.MessageType.Info
         if self._can_ask:  # a message with no button is gone in seconds

@@ -70,10 +70,7 @@ class EditorProtocol(LanguageServerProtocol):
             raise HostError("invalidParams", f"Invalid params: {wrong}: a path cannot hold a NUL character")
         kind: Any = self.params_types.get(method) or types.METHOD_TO_TYPES[method][2]
         if kind is None or kind.__module__ != types.__name__:
-            loaded = kind and WIRE.load(params, kind)
-            if name := next((it for it in ("cwd", "path") if "\0" in (getattr(loaded, it, None) or "")), None):
-                raise HostError("invalidParams", f"Invalid params: {name}: a path cannot hold a null character")
-            return loaded
+            return kind and WIRE.load(params, kind)
         try:
             return lsp_converter().structure(params, kind)
         except Exception as error:

@@ -8,7 +8,8 @@ from threadhost.frontends.lsp.methods import Methods
 from threadhost.frontends.lsp.peer import Broadcast
 from threadhost.frontends.lsp.progress import Progress
 from threadhost.frontends.lsp.server import EditorServer
-from threadhost.model.events import Batch, Page, ThreadEvent
+from threadhost.model.abridging import abridge_batch
+from threadhost.model.events import Batch, Page, PageStart, ThreadEvent
 from threadhost.model.thread import Entry, Thread, Turn
 
 METHODS = Methods()
@@ -22,21 +23,42 @@ class ThreadRef:
 
 
 @frozen(kw_only=True)
-class SubscribeParams(ThreadRef):
+class PageParams(ThreadRef):
+    split_turns: bool = False
+    abridge: bool = False
+
+
+@frozen(kw_only=True)
+class SubscribeParams(PageParams):
     after_seq: int | None = field(default=None, validator=validators.optional(COUNT))
 
 
 @frozen(kw_only=True)
-class HistoryParams(ThreadRef):
+class HistoryParams(PageParams):
     before_index: int = field(validator=COUNT)
+    before_entry: int | None = field(default=None, validator=validators.optional(COUNT))
     limit: int = field(default=PAGE, validator=LIMIT)
 
 
 @frozen(kw_only=True)
 class History:
+    seq: int
     turns: list[Turn]
     entries: list[Entry]
     has_more: bool
+    older: PageStart | None = None
+
+
+@frozen(kw_only=True)
+class ContentParams(ThreadRef):
+    id: str
+    part: int = field(default=0, validator=COUNT)
+
+
+@frozen(kw_only=True)
+class ContentPart:
+    text: str
+    parts: int
 
 
 @frozen(kw_only=True)
@@ -52,7 +74,9 @@ class ViewChanged:
     focused: bool = False
 
 
-EVENTS = Broadcast(METHODS.sent("threadhost/thread/events", Batch), lambda batch: batch)
+BATCH = METHODS.sent("threadhost/thread/events", Batch)
+EVENTS = Broadcast(BATCH, lambda batch: batch)
+ABRIDGED_EVENTS = Broadcast(BATCH, abridge_batch)
 CHANGED = METHODS.sent("threadhost/thread/changed", ThreadChanged)
 UPDATED = Broadcast(CHANGED, lambda thread: ThreadChanged(thread=thread))
 SHOW = METHODS.sent("threadhost/thread/show", ThreadRef)
@@ -76,17 +100,17 @@ class Subscriptions:
         for thread_id in list(self._open):
             self.drop(thread_id)
 
-    def add(self, page: Page) -> None:
-        ls = self._ls
+    def add(self, page: Page, abridge: bool) -> None:
+        ls, events = self._ls, ABRIDGED_EVENTS if abridge else EVENTS
         earlier = self._open.get(page.thread.id)
         progress = earlier[1] if earlier else Progress(ls)
 
         def deliver(batch: Batch) -> None:
-            EVENTS.send(ls.peer, batch)
+            events.send(ls.peer, batch)
             if isinstance(last := batch.events[-1], ThreadEvent):
                 progress.update(last.thread)
 
-        subscription = ls.api.clients.subscribe(ls.client, page.thread.id, page.seq, deliver, ls.peer.stream)
+        subscription = ls.api.clients.subscribe(ls.client, page.thread.id, page.seq, deliver, ls.peer.stream, abridge)
         self._open[page.thread.id] = subscription, progress
         if earlier:
             earlier[0].close()
@@ -128,8 +152,8 @@ def join(ls: EditorServer) -> None:
 
 @METHODS.request("threadhost/thread/subscribe")
 def subscribe(ls: EditorServer, params: SubscribeParams) -> Page:
-    page = ls.api.clients.first_page(params.thread_id, params.after_seq)
-    ls.part(Subscriptions).add(page)
+    page = ls.api.clients.first_page(params.thread_id, params.after_seq, params.split_turns, params.abridge)
+    ls.part(Subscriptions).add(page, params.abridge)
     return page
 
 
@@ -141,8 +165,15 @@ def unsubscribe(ls: EditorServer, params: ThreadRef) -> None:
 
 @METHODS.request("threadhost/thread/history")
 def history(ls: EditorServer, params: HistoryParams) -> History:
-    page = ls.api.reader.page(params.thread_id, params.before_index, params.limit)
-    return History(turns=page.turns, entries=page.entries, has_more=page.has_more)
+    start = PageStart(before_index=params.before_index, before_entry=params.before_entry)
+    page = ls.api.clients.older_page(params.thread_id, start, params.limit, params.split_turns, params.abridge)
+    return History(seq=page.seq, turns=page.turns, entries=page.entries, has_more=page.has_more, older=page.older)
+
+
+@METHODS.request("threadhost/content/read")
+def read_content(ls: EditorServer, params: ContentParams) -> ContentPart:
+    text, parts = ls.api.reader.content_part(params.thread_id, params.id, params.part)
+    return ContentPart(text=text, parts=parts)
 
 
 @METHODS.notification("threadhost/view/changed")
