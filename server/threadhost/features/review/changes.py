@@ -112,7 +112,7 @@ class ChangeViewer:
             files = map(RevertedMarks(shadow, reverts).shown, made)
             return [file if wanted.diffs else evolve(file, diff="") for file in files]
 
-        files = await self._work_trees[turns[0].root].do(compare)
+        files = await self._work_trees[turns[0].root].read(compare)
         warnings = sentences.about_authorship(self._threads.reader, turns) + [sentences.RUNNING] * running
         return Changes(
             root=root,
@@ -145,7 +145,7 @@ class ChangeViewer:
                 return FileVersions(**{name: content.decode(errors="replace") for name, content in contents.items()})
             raise unchanged
 
-        return await self._work_trees[turns[0].root].do(read)
+        return await self._work_trees[turns[0].root].read(read)
 
     async def _difference(self, turns: list[TurnCheckpoints]) -> Difference:
         return await self._work_trees[turns[0].root].read(lambda checkpoints: difference(checkpoints, turns))

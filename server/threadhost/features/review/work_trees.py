@@ -34,6 +34,8 @@ class WorkTree:
         self._checkpoints = Checkpoints(home, root)
         self._lock = asyncio.Lock()
         self._packing = asyncio.Lock()  # taken first, and held for longer: no turn waits for it
+        self._pruning = asyncio.Lock()
+        self._reads: set[asyncio.Future[None]] = set()
         self._home = home
 
     @contextlib.asynccontextmanager
@@ -46,8 +48,14 @@ class WorkTree:
             return await run_in_worker(lambda: work(checkpoints))
 
     async def read(self, work: Callable[[Checkpoints], T]) -> T:
-        """For work that only reads checkpoints which a thread holds. No turn waits for it."""
-        return await run_in_worker(lambda: work(Checkpoints(self._home, self.root)))
+        """For work on checkpoints that a thread holds. No turn waits for it, and what it writes lasts until it ends."""
+        async with self._pruning:
+            self._reads.add(ended := asyncio.get_running_loop().create_future())
+        try:
+            return await run_in_worker(lambda: work(Checkpoints(self._home, self.root)))
+        finally:
+            self._reads.remove(ended)
+            ended.set_result(None)
 
     async def take(self, thread: ThreadActor) -> str:
         require_present(thread.state.thread, self.root)
@@ -92,7 +100,9 @@ class WorkTree:
             await run_in_worker(lambda: self._checkpoints.shadow.repack(afresh))
 
     async def release(self, thread_ids: list[str]) -> None:
-        async with self._packing_alone():
+        async with self._packing_alone(), self._pruning:
+            if self._reads:
+                await asyncio.wait(self._reads)
             await self.do(lambda checkpoints: checkpoints.release(*thread_ids))
 
     @contextlib.asynccontextmanager
