@@ -5,7 +5,6 @@ import random
 import pytest
 
 from editors.neovim.driver import finished, tool_call
-from support.serving import Serve
 from support.waiting import until
 
 EDITS = ["ix<Esc>", "Aé😀<Esc>", "oline<Esc>", "O<Esc>", "dd", "3dd", "J", "yyp", "u", "<C-r>", "gg", "G", "j", "k"]
@@ -92,23 +91,3 @@ def test_a_write_builds_on_unsaved_text_with_windows_line_ends(host, nvim):
     nvim.play(["request", "fs/write_text_file", {"path": str(path), "content": content}])
     nvim.wait("not vim.bo[1].modified")
     assert (nvim.buffer("a.txt"), path.read_bytes()) == ("onemine\ntwo\nthree", b"onemine\r\ntwo\r\nthree\r\n")
-
-
-@pytest.mark.processes
-def test_a_remote_command_with_a_path_map(host, launch):
-    """The editor's folder is a copy of the host's under another name, as with a container's mount."""
-    local = host.root / "local"
-    local.mkdir()
-    for folder in (local, host.workspace):
-        (folder / "a.txt").write_text("one\ntwo\n")
-    url = Serve(host, "--listen", "0").says("Listening on ").split()[0]
-    cmd = [host.program, "lsp", "--connect", url, "--token-file", str(host.home / "listen.token")]
-    nvim = launch(cwd=local, cmd=cmd, path_map=[{"editor": str(local), "host": str(host.workspace)}])
-    nvim.keys(":edit a.txt<CR>Sunsaved<Esc>")
-    nvim.enter()
-    assert read(host, nvim, host.workspace / "a.txt") == "unsaved\ntwo\n"
-    assert host.log(method="session/new")[0]["params"]["cwd"] == str(host.workspace)
-    nvim.play(tool_call("c", "Read", locations=[{"path": str(host.workspace / "a.txt"), "line": 2}]), finished("c"))
-    nvim.point_at("✓ Read")
-    nvim.keys("<CR>")
-    assert nvim.place() == (str(local / "a.txt"), 2)

@@ -1,5 +1,6 @@
 -- The language client for the host. It is attached to no buffer, and reconnects when the host restarts.
 local config = require('threadhost.config')
+local lsp_log = require('threadhost.lsp_log')
 local task = require('threadhost.task')
 
 local START_TIMEOUT, REQUEST_TIMEOUT = 60000, 300000
@@ -117,16 +118,17 @@ function M.connect()
     end
   end
   local id
+  local log_position = lsp_log.position()
   ---@param code integer
   local function ended(code)
-    if client and client.id == id then
-      local start_failure = ('`%s` ended with code %d. Its output is in %s.'):format(
-        shown,
-        code,
-        vim.lsp.log.get_filename()
-      )
-      disconnected(M.status == 'ready' and 'The connection to the host was lost.' or start_failure)
+    if not (client and client.id == id) then
+      return
+    elseif M.status == 'ready' then
+      return disconnected('The connection to the host was lost.')
     end
+    local said = lsp_log.last_words(cmd[1], log_position)
+    local reason = said and ': ' .. said or ('. Its output is in %s.'):format(vim.lsp.log.get_filename())
+    disconnected(('`%s` ended with code %d%s'):format(shown, code, reason))
   end
   M.status, M.folders = 'connecting', M.hooks.folders()
   id = vim.lsp.start({

@@ -2,6 +2,7 @@
 --
 -- This does not use vim.lsp.buf_attach_client: that would run the user's LspAttach setup, such as `gd`
 -- and format on save, in every buffer, for a server that offers none of it.
+local config = require('threadhost.config')
 local connection = require('threadhost.connection')
 local files = require('threadhost.files')
 
@@ -50,6 +51,14 @@ local function change_of(buf, document)
   return { text = whole_text(buf, document) }
 end
 
+---Under a path map the host cannot compare a buffer with its file, so it is told which ones are modified.
+---@param buf integer
+local function report_state(buf)
+  if #config.values.path_map > 0 then
+    connection.notify('threadhost/document/state', { uri = documents[buf].uri, modified = vim.bo[buf].modified })
+  end
+end
+
 ---Send the changes that the host has not had yet.
 function M.flush()
   for buf, document in pairs(documents) do
@@ -59,6 +68,9 @@ function M.flush()
       document.line_count = vim.api.nvim_buf_line_count(buf)
       local identifier = { uri = document.uri, version = document.version }
       connection.notify('textDocument/didChange', { textDocument = identifier, contentChanges = { change } })
+      if not vim.bo[buf].modified then
+        report_state(buf)
+      end
     end
   end
 end
@@ -93,6 +105,7 @@ local function open(buf, uri)
   documents[buf] = document
   local item = { uri = uri, languageId = vim.bo[buf].filetype, version = 1, text = whole_text(buf, document) }
   connection.notify('textDocument/didOpen', { textDocument = item })
+  report_state(buf)
   vim.api.nvim_buf_attach(buf, false, {
     on_lines = function(_, _, _, first, _, new_last)
       mark_changed(document, first, vim.api.nvim_buf_line_count(buf) - new_last)

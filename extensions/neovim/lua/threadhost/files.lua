@@ -1,6 +1,5 @@
 -- Paths, and the buffers and windows that hold the user's own files.
 local config = require('threadhost.config')
-local task = require('threadhost.task')
 
 local M = {}
 
@@ -113,9 +112,11 @@ end
 ---@param win integer?
 ---@return boolean
 local function is_editing_window(win)
-  return win ~= nil
-    and vim.api.nvim_win_is_valid(win)
-    and vim.bo[vim.api.nvim_win_get_buf(win)].buftype == ''
+  if not (win and vim.api.nvim_win_is_valid(win)) then
+    return false
+  end
+  local buf = vim.api.nvim_win_get_buf(win)
+  return (vim.bo[buf].buftype == '' or vim.b[buf].threadhost_copy == true)
     and vim.api.nvim_win_get_config(win).relative == ''
     and not vim.wo[win].winfixbuf
     and not vim.w[win].threadhost_shows
@@ -153,16 +154,6 @@ function M.show(buf, line, win)
     end)
   end
   return win
-end
-
----Go to a file.
----@param path string
----@param line? integer
-function M.jump(path, line)
-  if not M.exists(path) then
-    task.fail(('There is no file %s.'):format(path))
-  end
-  vim.api.nvim_set_current_win(M.show(M.load(path), line))
 end
 
 return M

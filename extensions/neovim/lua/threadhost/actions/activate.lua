@@ -1,6 +1,7 @@
 -- The action of <CR> in the conversation.
 local respond = require('threadhost.actions.respond')
 local files = require('threadhost.files')
+local jump = require('threadhost.jump')
 local review = require('threadhost.review')
 local running = require('threadhost.actions.running')
 local task = require('threadhost.task')
@@ -8,23 +9,8 @@ local threads = require('threadhost.threads')
 
 local M = {}
 
----The line nearest to `location.line` that reads `location.text`.
----@param location { path: string, line?: integer, text?: string }
----@return integer?
-local function line_of(location)
-  if not (location.text and location.text:find('%S') and files.exists(location.path)) then
-    return location.line
-  end
-  local best
-  for number, line in ipairs(vim.api.nvim_buf_get_lines(files.load(location.path), 0, -1, true)) do
-    if line == location.text and (not best or math.abs(number - location.line) < math.abs(best - location.line)) then
-      best = number
-    end
-  end
-  return best or location.line
-end
-
 ---A file named in prose at the cursor, as in `src/a.py:3`, or by a Markdown link.
+---@async
 ---@param cwd string
 ---@return protocol.Location?
 local function location_at_cursor(cwd)
@@ -33,7 +19,8 @@ local function location_at_cursor(cwd)
     for first, word, after in line:gmatch(pattern) do
       local name, number = word:match('^(.-)[:#]L?(%d+)')
       local path = files.absolute((name or word):gsub('^file://', ''):gsub('[.:;!?]+$', ''), cwd)
-      if first <= column and column < after and files.exists(path) then
+      local looks_like_one = (name or word):find('[./]%w') or files.exists(path)
+      if first <= column and column < after and looks_like_one and jump.is_possible(path) then
         return { path = path, line = tonumber(number) }
       end
     end
@@ -74,7 +61,7 @@ function M.run(view)
       or task.select('Go to', locations, function(item)
         return files.label(item.path, cwd, item.line)
       end)
-    files.jump(location.path, line_of(location))
+    jump.to(location.path, location.line, location.text)
   elseif vim.fn.foldlevel('.') > 0 then
     vim.cmd('normal! za')
   end

@@ -3,6 +3,7 @@ local composer = require('threadhost.ui.composer')
 local connection = require('threadhost.connection')
 local documents = require('threadhost.documents')
 local files = require('threadhost.files')
+local jump = require('threadhost.jump')
 local marks = require('threadhost.comments.marks')
 local task = require('threadhost.task')
 local text = require('threadhost.text')
@@ -137,7 +138,7 @@ function M.pick()
   local actions = vim.list_extend({ comment.current and 'Go to it' or nil }, { 'Edit it', 'Delete it' })
   local action = task.select(text.shorten(comment.text, 70), actions)
   if action == 'Go to it' then
-    files.jump(comment.file, comment.current.line)
+    jump.to(comment.file, comment.current.line)
   elseif action == 'Edit it' then
     M.edit(comment)
   else

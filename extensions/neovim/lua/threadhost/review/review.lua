@@ -3,6 +3,7 @@ local Tab = require('threadhost.review.tab')
 local comments = require('threadhost.comments')
 local connection = require('threadhost.connection')
 local files = require('threadhost.files')
+local jump = require('threadhost.jump')
 local marks = require('threadhost.comments.marks')
 local placing = require('threadhost.review.comments')
 local revert = require('threadhost.review.revert')
@@ -212,11 +213,12 @@ function Review:comment(call)
   comments.add(params, call and call.text)
 end
 
+---@async
 function Review:go_to_file()
   local file = self:file()
   local line = not self:listed() and vim.fn.line('.', self.tab.wins.after) or nil
   self.tab:leave()
-  files.jump(files.absolute(file.path, self.changes.root), line)
+  jump.to(files.absolute(file.path, self.changes.root), line)
 end
 
 ---@return threadhost.Key[]
