@@ -71,7 +71,7 @@ def test_a_call_can_be_updated_after_it_was_stored_and_forgotten(host, editor):
     view = editor.create()
     late = ["update", "tool_call_update", {"toolCallId": "call0", "title": "late"}]
     turn = editor.start(view, ["calls", 1, SIZE], ["ask", "other"], late)
-    editor.respond(view, view.asking()[0], "allow")
+    editor.respond(view, view.asking()[0], "yes")
     view.ended(turn)
     stored = editor.ask("thread/history", view, **NEWEST)["entries"][0]
     assert (stored["title"], len(text_of(stored))) == ("late", SIZE)

@@ -162,16 +162,14 @@ class Reader:
 
     def entry_changes(self, thread_id: str, seq: int) -> Iterator[tuple[int, int]]:
         """The seq and index of each entry that changed after `seq`, oldest change first."""
-        rowid = math.inf
-        while True:
-            rows = self._query(
-                "SELECT rowid, seq, position FROM entries INDEXED BY entries_by_seq"
-                f" WHERE thread = ? AND (seq, rowid) > (?, ?) ORDER BY seq, rowid LIMIT {_ROWS_AT_ONCE}",
-                (thread_id, seq, rowid),
-            )
-            yield from (row[1:] for row in rows)
-            if len(rows) < _ROWS_AT_ONCE:
-                return
+        select = "SELECT rowid, seq, position FROM entries INDEXED BY entries_by_seq WHERE thread = ? AND seq"
+        order, rowid = f"ORDER BY seq, rowid LIMIT {_ROWS_AT_ONCE}", math.inf
+        # In two steps, because SQLite would answer `(seq, rowid) > (?, ?)` by scanning all rows of that seq.
+        while rows := (
+            self._query(f"{select} = ? AND rowid > ? {order}", (thread_id, seq, rowid))
+            or self._query(f"{select} > ? {order}", (thread_id, seq))
+        ):
+            yield from ((changed_at, index) for _, changed_at, index in rows)
             rowid, seq, _ = rows[-1]
 
     def entries_added(self, thread_id: str, seq: int, up_to_index: int) -> range:
@@ -248,7 +246,9 @@ class Reader:
 
     def oldest_unfinished_turn(self, thread_id: str, otherwise: int) -> int:
         """Its index."""
-        rows = self._query("SELECT min(position) FROM turns WHERE thread = ? AND unfinished", (thread_id,))
+        rows = self._query(
+            "SELECT min(position) FROM turns INDEXED BY unfinished_turns WHERE thread = ? AND unfinished", (thread_id,)
+        )
         return otherwise if rows[0][0] is None else int(rows[0][0])
 
     def turn_count(self, thread_id: str) -> int:
