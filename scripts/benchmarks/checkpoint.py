@@ -23,6 +23,7 @@ def large_repository(host: Host) -> Repository:
     repository.git("init", "-q")
     repository.git("add", ".")
     repository.git("-c", "gc.auto=0", "commit", "-qm", "start")
+    repository.git("gc", "-q")  # as a clone is
     return repository
 
 
@@ -40,9 +41,18 @@ def meanwhile(host: Host) -> None:
     report("Another thread's slowest turn", max(times), 250, "ms", f"{detail}; peak {peak_mb(host.pid()):.0f} MB")
 
 
+def first_checkpoints(host: Host, repository: Repository) -> None:
+    def take(number: int) -> float:
+        return median_ms(lambda: Checkpoints(host.root / f"first{number}", str(host.workspace)).take("bench"), 1)
+
+    pairs = [(take(number), median_ms(lambda: repository.git("status"), 3)) for number in range(RUNS)]
+    compare("The first checkpoint, against git status", pairs, 10)
+
+
 def main() -> None:
     with scratch_host() as host:
         repository = large_repository(host)
+        first_checkpoints(host, repository)
         meanwhile(host)
         host.cli("stop")
         checkpoints = Checkpoints(host.home, str(host.workspace))

@@ -3,6 +3,7 @@
 import contextlib
 import re
 import statistics
+import subprocess
 import tempfile
 import time
 from collections.abc import Callable, Iterator, Sequence
@@ -53,3 +54,9 @@ def compare(work: str, pairs: Sequence[tuple[float, float]], at_most: float) -> 
 def report(work: str, figure: float, at_most: float, unit: str, detail: str = "") -> None:
     verdict = "met" if figure <= at_most else "MISSED"
     print(f"{work:<46} {figure:7.2f} {unit:<2}  target {at_most:<4g} {verdict:<6}  {detail}", flush=True)
+
+
+def with_real_agents(file: str, function: str) -> None:
+    # That suite installs the agents, and runs what it is given with only loopback to talk to.
+    suite = ["scripts/test", "agents", file, "-o", f"python_functions={function}"]
+    subprocess.run([*suite, "-qs", "--no-header"], check=True)

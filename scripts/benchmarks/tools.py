@@ -3,13 +3,12 @@
 import itertools
 import json
 import statistics
-import subprocess
 import tempfile
 import time
 from collections.abc import Callable
 from pathlib import Path
 
-from benchmarks.measuring import RUNS, compare, median_ms, scratch_host
+from benchmarks.measuring import RUNS, compare, median_ms, scratch_host, with_real_agents
 from support.editor import Editor
 from support.host import Host
 from support.peer import Json
@@ -86,6 +85,4 @@ def real_claude() -> None:
 
 def main() -> None:
     scripted()
-    # That suite installs the agents, and runs what it is given with only loopback to talk to.
-    suite = ["scripts/test", "agents", __file__, "-o", "python_functions=real_claude"]
-    subprocess.run([*suite, "-qs", "--no-header"], check=True)
+    with_real_agents(__file__, "real_claude")

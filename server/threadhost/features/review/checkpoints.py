@@ -14,6 +14,7 @@ from threadhost.features.review.git import GitFailed, is_work_tree, joined, spli
 from threadhost.features.review.heads import HeadReader
 from threadhost.features.review.ignores import Ignores, folders_above
 from threadhost.features.review.scan import MAX_FILE_BYTES, Scan
+from threadhost.features.review.seeding import seed
 from threadhost.features.review.shadow_repository import LATEST, ShadowRepository
 from threadhost.features.review.stamps import Stamper
 from threadhost.features.review.uncovered import Unrestorable, unrestorable
@@ -161,11 +162,12 @@ class Checkpoints:
         if afresh or not self._trusted or not self.shadow.exists():
             self._open(afresh)
         self._trusted = False
+        seeded = {} if self._latest or afresh else seed(self.shadow)
         scan = Scan(self.shadow.root, self._ignores, self._private)
         scan.run(self.shadow.work_git, self._recent)
         scan.note_emptied_folders()
         id, last = self._latest or ("", None)
-        checkpoint = _described(scan, last)
+        checkpoint = _described(scan, last or _seeded(seeded, scan))
         checkpoint.stamps = self._stamper.stamps(self.shadow.root, scan.ignored)
         checkpoint.heads = self._heads.positions(self._repositories(last))
         if not last or scan.changed or scan.missing or scan.displaced:
@@ -219,10 +221,15 @@ class Checkpoints:
                 yield file.read(min(os.fstat(file.fileno()).st_size, MAX_FILE_BYTES))
 
 
-def _described(scan: Scan, last: Checkpoint | None) -> Checkpoint:
-    if last is None:
-        counts = Counter(mode & 0o666 for mode in scan.changed.values() if stat.S_ISREG(mode))
-        last = Checkpoint(usual=max(counts, key=counts.__getitem__, default=0o644))
+def _seeded(modes: Mapping[str, int], scan: Scan) -> Checkpoint:
+    """What stands in for the last checkpoint at the first."""
+    counts = Counter(mode & 0o666 for mode in (*modes.values(), *scan.changed.values()) if stat.S_ISREG(mode))
+    start = Checkpoint(usual=max(counts, key=counts.__getitem__, default=0o644))
+    unusual = {mode for mode in set(modes.values()) if stat.S_IMODE(mode) != start.usual_for(mode)}
+    return evolve(start, permissions={path: stat.S_IMODE(mode) for path, mode in modes.items() if mode in unusual})
+
+
+def _described(scan: Scan, last: Checkpoint) -> Checkpoint:
     permissions = {
         path: bits
         for path, bits in last.permissions.items()

@@ -142,9 +142,13 @@ class ShadowRepository:
     def notes(self, commits: Iterable[str]) -> list[Any]:
         return [json.loads(commit.partition(b"\n\n")[2]) for commit in self.read(commits)]
 
+    def reaching(self, objects: str) -> Git:
+        """A git that can also read the objects in that folder."""
+        return self.git.with_variables(GIT_ALTERNATE_OBJECT_DIRECTORIES=_quoted(objects))
+
     def copy_from(self, other: "ShadowRepository", commits: Iterable[str], present: str) -> None:
         """Everything in these commits but what the commit `present` holds already."""
-        reaching = self.git.with_variables(GIT_ALTERNATE_OBJECT_DIRECTORIES=f"../{other.folder.name}/objects")
+        reaching = self.reaching(f"{other.folder}/objects")
         wanted = (f"{name}\n".encode() for name in (*commits, f"^{present}^{{tree}}"))
         reaching("pack-objects", "--quiet", "--revs", "objects/pack/pack", feed=wanted)
 
