@@ -29,6 +29,8 @@ PIXEL = "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mP8z8BQDwAEhQG
 # What a user gets only from the agent alone: (agent, pattern of facts), and why that is right.
 LISTED = {
     ("claude", "*: session_info_update.*"): "Its title repeats the newest prompt. The host keeps the first.",
+    ("codex", "*: session_info_update.*"): "Its title only repeats a prompt, and comes a turn late.",
+    ("*", "command: call.terminal_output.data=*"): "The last line end is dropped. The text is checked apart.",
     ("*", "command: call.content.*"): "A command's output comes as a terminal, since Zed draws no text there.",
     ("claude", "failure: agent_message_chunk=*"): "An error is the turn's failure, and not also its answer.",
     ("codex", "failure: agent_message_chunk=*"): "The same.",

@@ -145,8 +145,11 @@ def test_an_old_codex_session_is_imported_and_continued(host, editor, how):
         path.with_suffix(".jsonl.zst").write_bytes(zstd.compress(path.read_bytes()))
         path.unlink()
     view = adopt(editor, "codex", only_session(editor, "codex"))
+    if how == "archived":
+        assert f"codex unarchive {session_id}" in ended(view, start(editor, view, "Go on"))["error"]["message"]
+        subprocess.run([host.root / "bin/codex", "unarchive", session_id], env=host.env, check=True)
     say(editor, view, "@turns")
-    becomes(view, [["@say one", "one"], ["@turns", "earlier turns: 1"]])
+    becomes(view, [["@say one", "one"], *[["Go on"]] * (how == "archived"), ["@turns", "earlier turns: 1"]])
     assert set(notices(view)) <= {"agentNotice"}
 
 

@@ -22,6 +22,8 @@ class TranscriptCursor:
     turn_id: str | None = None
     """The turn that the next output belongs to."""
     answered: bool = False
+    after_answer: str = ""
+    """The place after the last answer. The next prompt can name a later record, which stands for the same place."""
     last_output_at: float | None = None
     calls: dict[str, str] = field(factory=dict)
     """The entries of calls that await their result, by call id."""

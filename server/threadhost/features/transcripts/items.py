@@ -51,6 +51,8 @@ class Result(BaseItem):
 class End(BaseItem):
     status: TurnStatus = "completed"
     error: TurnError | None = None
+    place: str = ""
+    """What a rewind to just after this answer would name."""
 
 
 @frozen

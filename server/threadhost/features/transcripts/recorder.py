@@ -90,6 +90,8 @@ class Recorder:
     def _add(self, item: Prompt | Output | Result | End | Wake | Rewind) -> None:
         if self._cursor.queue.taken and self._follows_typed_prompts(item):
             self._add_typed_prompts(item.at, item.via_adapter)
+        if isinstance(item, End):
+            self._cursor.after_answer = item.place
         if isinstance(item, Prompt):
             self._prompt(item)
         elif isinstance(item, Wake):
@@ -158,6 +160,9 @@ class Recorder:
             turn = self._begin(prompt.blocks, prompt.at)
         if turn and prompt.place:
             self._seen.update(place_marks(prompt.place, turn))
+            if self._cursor.after_answer:
+                self._seen.update(place_marks(self._cursor.after_answer, turn))
+        self._cursor.after_answer = ""
 
     def _own_turn(self, prompt: Prompt) -> Turn | None:
         """ACP gives a prompt no id, so ours is known by its time and its text."""

@@ -36,7 +36,7 @@ class CallEncoder:
             self._open[call.id] = fields
         updates, changed = [], {}
         if before is None:
-            announced = {"_meta": terminal.announcement} if terminal else {}
+            announced = {"_meta": terminal.announcement(call)} if terminal else {}
             updates.append({"sessionUpdate": "tool_call", "toolCallId": call.id} | fields | announced)
         else:
             changed = {key: value for key, value in fields.items() if value != before.get(key)}

@@ -28,10 +28,10 @@ class Terminal:
         self._hash = hash("")  # a finished command's text is not worth its memory
         self._exit: Json | None = None
 
-    @property
-    def announcement(self) -> Json:
+    def announcement(self, call: ToolCall) -> Json:
         """The `_meta` of the `tool_call`. Zed reads this key nowhere else, and the others only in updates."""
-        return {"terminal_info": self._id}
+        cwd = a_string(an_object(call.input).get("cwd"))
+        return {"terminal_info": self._id | ({"cwd": cwd} if cwd else {})}
 
     def content(self, shown: list[CallContent]) -> list[Json]:
         """The call's content, with the terminal in place of its text."""

@@ -91,7 +91,7 @@ def _assistant(uuid: str, at: float | None, record: Json) -> Iterator[Item]:
             yield Output(string(block.get("id")) or f"{uuid}/{number}", at, call)
     # Each block repeats the stop reason, and a thought is never the last.
     if message.get("stop_reason") in _LAST_STOP_REASONS and any(block.get("type") == "text" for block in blocks):
-        yield End(f"{uuid}/end", at, acp_id=message_id)
+        yield End(f"{uuid}/end", at, acp_id=message_id, place=uuid)
 
 
 def _call(name: str, arguments: Json) -> ToolCall | Plan:
