@@ -133,6 +133,25 @@ def test_older_turns_load_on_request(editor, nvim):
     assert answers == [f"Answer {number}." for number in range(52)]
 
 
+def test_a_huge_turn_opens_at_its_end_and_a_long_output_loads_on_request(editor, nvim):
+    view = editor.create()
+    long = {
+        "toolCallId": "c",
+        "title": "Long",
+        "status": "completed",
+        "rawOutput": f"{'a' * 20_000}middle{'b' * 20_000}",
+    }
+    editor.play(view, ["say", "The start."], ["calls", 600], ["update", "tool_call", long])
+    nvim.enter(f"open {view.id[:8]}")
+    nvim.point_at("→ Load all of it")
+    assert "\nThe start." not in nvim.conversation() and "amiddleb" not in nvim.conversation()
+    nvim.keys("<CR>")
+    nvim.shows("amiddleb")
+    nvim.point_at("↑ Earlier turns")
+    nvim.keys("<CR>")
+    nvim.shows("\nThe start.")
+
+
 def test_a_long_stream_arrives_whole(nvim):
     nvim.enter()
     nvim.play(["stream", 5000])

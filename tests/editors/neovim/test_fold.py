@@ -25,7 +25,8 @@ FOLD = """
     table.sort(entries, function(a, b) return a.index < b.index end)
     require('threadhost.ui.conversation').new(state, 'test')
     local turns = state:turns_where()
-    return { seq = state.seq, thread = state.thread, turns = turns, entries = entries, hasMore = state.has_more }
+    local older, more = state.older, state.older ~= nil
+    return { seq = state.seq, thread = state.thread, turns = turns, entries = entries, hasMore = more, older = older }
 """
 
 DRAW = """

@@ -124,7 +124,8 @@ function M.connect()
     if not (client and client.id == id) then
       return
     elseif M.status == 'ready' then
-      return disconnected('The connection to the host was lost.')
+      disconnected('The connection to the host was lost.')
+      return
     end
     local said = lsp_log.last_words(cmd[1], log_position)
     local reason = said and ': ' .. said or ('. Its output is in %s.'):format(vim.lsp.log.get_filename())

@@ -2,6 +2,7 @@
 local M = {}
 
 local MAX_BYTES = 16384
+local ESCAPES = { n = '\n', r = '\r', t = ' ', ['"'] = '"', ['\\'] = '\\' }
 
 ---The log's present end.
 ---@return integer
@@ -23,8 +24,7 @@ function M.last_words(program, position)
   file:close()
   -- Each piece is logged as a Lua string.
   for literal in logged:gmatch(vim.pesc(vim.inspect(program)) .. '\t"stderr"\t([^\n]*)') do
-    local piece = load('return ' .. literal, 'log', 't', {})
-    output = output .. (piece and piece() or '')
+    output = output .. literal:sub(2, -2):gsub('\\(.)', ESCAPES)
   end
   return vim.trim(output):match('[^\r\n]+$')
 end

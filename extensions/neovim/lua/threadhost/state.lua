@@ -8,7 +8,7 @@
 ---@field thread protocol.Thread
 ---@field turns table<string, protocol.Turn>
 ---@field entries table<string, protocol.Entry>
----@field has_more boolean
+---@field older? protocol.PageStart Where the page before the loaded ones ends
 ---@field revision integer Increases at every change but an append
 ---@field branch_summary? string How the worktree's branch stands, as last asked
 ---@field private sorted? { turn: string, entries: string[] }[]
@@ -18,7 +18,7 @@ State.__index = State
 ---@param snapshot protocol.Page
 ---@return threadhost.State
 function State.new(snapshot)
-  local self = setmetatable({ turns = {}, entries = {}, has_more = snapshot.hasMore, revision = 0 }, State)
+  local self = setmetatable({ turns = {}, entries = {}, older = snapshot.older, revision = 0 }, State)
   self:catch_up(snapshot)
   return self
 end
@@ -53,7 +53,7 @@ end
 ---Apply the reply to a `thread/history`.
 ---@param page protocol.History
 function State:add_history(page)
-  self.has_more = page.hasMore
+  self.older = page.older
   self:merge(page)
 end
 
@@ -117,17 +117,6 @@ function State:turns_where(test)
   return vim.tbl_filter(test or function()
     return true
   end, by_index(self.turns))
-end
-
----Where the next page of history ends. An event may have brought a lone turn from further back.
----@return integer
-function State:first_index()
-  local turns = by_index(self.turns)
-  local position = #turns
-  while position > 1 and turns[position - 1].index == turns[position].index - 1 do
-    position = position - 1
-  end
-  return turns[position].index
 end
 
 ---@param entry protocol.Entry

@@ -2,6 +2,7 @@
 local Conversation = require('threadhost.ui.conversation')
 local Prompt = require('threadhost.ui.prompt')
 local State = require('threadhost.state')
+local abridged = require('threadhost.abridged')
 local connection = require('threadhost.connection')
 local documents = require('threadhost.documents')
 local panel = require('threadhost.ui.panel')
@@ -28,6 +29,14 @@ M.drawn = nil
 M.shown = nil
 
 local last_id ---@type string?
+
+---The params for a page that is small, however large its thread.
+---@param id string
+---@param more? table
+---@return table
+local function small_page(id, more)
+  return vim.tbl_extend('error', { threadId = id, splitTurns = true, abridge = true }, more or {})
+end
 
 ---Draw once for all the batches that arrive together.
 ---@param view threadhost.View
@@ -107,7 +116,7 @@ end
 ---@return threadhost.View
 function M.open(id)
   if not M.views[id] then
-    local snapshot = connection.request_with_retry('thread/subscribe', { threadId = id })
+    local snapshot = connection.request_with_retry('thread/subscribe', small_page(id))
     if M.views[id] then -- Opened twice at once; the events continue from this reply.
       M.views[id].state:catch_up(snapshot)
     end
@@ -136,7 +145,7 @@ function M.resume()
   for id, view in pairs(M.views) do
     task.run(function()
       local failure, snapshot =
-        task.try(connection.request, 'thread/subscribe', { threadId = id, afterSeq = view.state.seq })
+        task.try(connection.request, 'thread/subscribe', small_page(id, { afterSeq = view.state.seq }))
       if not failure then
         view.state:catch_up(snapshot)
         draw_soon(view)
@@ -157,14 +166,23 @@ function M.apply(batch)
   end
 end
 
----Load the page before the oldest turn.
+---Load the page before those that are here.
 ---@async
 ---@param view threadhost.View
 function M.load_history(view)
-  view.state:add_history(
-    connection.request('thread/history', { threadId = view.id, beforeIndex = view.state:first_index() })
-  )
+  view.state:add_history(connection.request('thread/history', small_page(view.id, view.state.older)))
   view.conversation:draw()
+end
+
+---Load the long text that an entry came without.
+---@async
+---@param view threadhost.View
+---@param entry protocol.Entry
+function M.load_text(view, entry)
+  local whole = abridged.with_text(view.id, entry)
+  if view.state.entries[entry.id] == entry then
+    M.apply({ threadId = view.id, seq = view.state.seq, events = { { type = 'entry', entry = whole } } })
+  end
 end
 
 ---The thread that this tab page shows.

@@ -12,7 +12,7 @@ local M = {}
 ---A file named in prose at the cursor, as in `src/a.py:3`, or by a Markdown link.
 ---@async
 ---@param cwd string
----@return protocol.Location?
+---@return threadhost.Location?
 local function location_at_cursor(cwd)
   local line, column = vim.fn.getline('.'), vim.fn.col('.')
   for _, pattern in ipairs({ '()%b[]%(<?([^)>]+)>?%)()', '()@?"([^"]+)"()', '()@?([^%s`"\'()<>%[%],*]+)()' }) do
@@ -46,6 +46,8 @@ function M.run(view)
   local locations = target.locations or {}
   if target.entry then
     respond.respond(view, target.entry, target.choice)
+  elseif target.abridged then
+    threads.load_text(view, target.abridged)
   elseif target.command then
     vim.cmd('Threadhost ' .. target.command)
   elseif target.job then

@@ -140,7 +140,7 @@ end
 ---@param turn_id string
 ---@param entry_id? string
 function M.go_to(view, turn_id, entry_id)
-  while not (view.state.entries[entry_id] or view.state.turns[turn_id]) and view.state.has_more do
+  while not (entry_id and view.state.entries or view.state.turns)[entry_id or turn_id] and view.state.older do
     threads.load_history(view)
   end
   local line = view.conversation:line_of(turn_id, entry_id)

@@ -1,11 +1,15 @@
 -- A builder for the lines that one turn or entry takes up in the conversation.
 local text = require('threadhost.text')
 
+---@class threadhost.Location: protocol.Location
+---@field text? string What that line read, in case it has moved
+
 ---@class threadhost.Target What <CR> does on a line
----@field locations? protocol.Location[]
+---@field locations? threadhost.Location[]
 ---@field entry? protocol.Entry An approval or question to answer
 ---@field choice? threadhost.Answer|string With this answer, or for a question this action
 ---@field action? 'history'|'review'|'login'
+---@field abridged? protocol.Entry An entry whose long text is to be loaded
 ---@field command? string A subcommand to run
 ---@field job? protocol.Job A background job to stop
 

@@ -121,6 +121,9 @@ function draw.toolCall(block, entry, state)
       block:line(files.label(location.path, cwd, location.line), 'ThreadhostPath', { locations = { location } })
     end
   end
+  if entry.omitted and content.has_diff(entry.content) then
+    return -- A diff of the cut texts would be wrong.
+  end
   add_call_body(block, entry, entry.content, cwd, { pending = false, limit = OUTPUT_LINES })
   if #entry.content == 0 then
     content.fields(block, entry.output, OUTPUT_LINES)
@@ -143,6 +146,9 @@ function draw.permission(block, entry, state)
     local reason = entry.reason and (' ("%s")'):format(entry.reason) or ''
     block:line(('» %s%s: %s'):format(answers.given(entry), reason, text.shorten(title, 200)), 'ThreadhostMuted')
     block.fold = #block.lines
+  end
+  if entry.omitted then
+    return
   end
   -- Nothing here is cut short: the user is to see all that they allow.
   add_call_body(block, call, entry.content, cwd, { pending = pending })

@@ -1,6 +1,7 @@
 -- The list of a conversation's blocks, in order.
 local Block = require('threadhost.ui.block')
 local State = require('threadhost.state')
+local abridged = require('threadhost.abridged')
 local draw = require('threadhost.ui.turn')
 local draw_entry = require('threadhost.ui.entries')
 
@@ -26,6 +27,9 @@ local function add_entry(block, part, state)
   end
   block.indent = ('  '):rep(part.depth)
   draw_entry[part.entry.kind](block, part.entry, state, part.streaming)
+  if abridged.lacks_text(part.entry) then
+    block:choice('Load all of it', { abridged = part.entry })
+  end
 end
 
 ---Whether an entry is folded. Such entries have no blank line between them.
@@ -102,14 +106,15 @@ end
 ---@param state threadhost.State
 ---@return threadhost.Part[]
 function M.parts(state)
-  local top = ('%s %s %s'):format(state.thread.title, state.has_more, next(state.turns) == nil)
+  local top = ('%s %s %s'):format(state.thread.title, state.older ~= nil, next(state.turns) == nil)
   local parts = { { key = 'top', variant = top, draw = draw.top } }
   for _, group in ipairs(state:order()) do
     local turn = state.turns[group.turn]
-    table.insert(
-      parts,
-      { key = 'prompt ' .. turn.id, variant = turn.status == 'queued', draw = draw.prompt, turn = turn }
-    )
+    local lacks_start = state.older and state.older.beforeEntry and state.older.beforeIndex == turn.index
+    if not lacks_start then
+      local queued = turn.status == 'queued'
+      table.insert(parts, { key = 'prompt ' .. turn.id, variant = queued, draw = draw.prompt, turn = turn })
+    end
     if turn.origin ~= 'agent' and (turn.startedAt or #group.entries > 0) then
       table.insert(parts, { key = 'agent ' .. turn.id, draw = draw.agent, turn = turn })
     end

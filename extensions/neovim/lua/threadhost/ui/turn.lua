@@ -26,7 +26,7 @@ local draw = {}
 
 function draw.top(block, _, state)
   block:line('# ' .. text.title(state.thread))
-  if state.has_more then
+  if state.older then
     block:line('')
     block:line('↑ Earlier turns', 'ThreadhostChoice', { action = 'history' })
   elseif not next(state.turns) then
