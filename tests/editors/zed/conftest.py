@@ -28,6 +28,7 @@ SETTINGS = {
     "theme": "One Light",
     "cursor_blink": False,
     "agent": {"default_width": 560},
+    "global_lsp_settings": {"notifications": {"dismiss_timeout_ms": 1}},  # a message that would vanish is never seen
     "project_panel": {"starts_open": False},
 }
 KEYS = {
@@ -42,7 +43,8 @@ class Zed:
         self.prefix = Path(os.environ["THREADHOST_TEST_ZED"])
         self.log = host.root / "zed.log"
         self.process = None
-        xvfb = ["Xvfb", "-displayfd", "1", "-screen", "0", "1280x800x24", "-nolisten", "tcp", "-noreset"]
+        # With -r keys do not repeat. On a busy machine one can stay down long enough, and garble what a test types.
+        xvfb = ["Xvfb", "-displayfd", "1", "-screen", "0", "1280x800x24", "-nolisten", "tcp", "-noreset", "-r"]
         self.screen = subprocess.Popen(xvfb, stdout=subprocess.PIPE)
         self.env = host.env | {
             "DISPLAY": f":{self.screen.stdout.readline().decode().strip()}",
@@ -54,15 +56,17 @@ class Zed:
             "OMP_THREAD_LIMIT": "1",
         }
 
-    def install(self, settings, on_path=True):
+    def install(self, settings, on_path=True, by_setup=False):
         config = self.host.root / ".config/zed"
         config.mkdir(parents=True)
         (config / "settings.json").write_text(json.dumps(SETTINGS | settings))
         (config / "keymap.json").write_text(json.dumps([{"bindings": KEYS}]))
-        installed = self.host.root / ".local/share/zed/extensions/installed/threadhost"
-        installed.mkdir(parents=True)
-        for name in ("extension.toml", "extension.wasm"):
-            shutil.copy(EXTENSION / name, installed)
+        if by_setup:
+            assert "Installed the extension" in self.host.cli("setup", "zed", "--install").stdout
+        else:
+            (installed := self.host.root / ".local/share/zed/extensions/installed/threadhost").mkdir(parents=True)
+            for name in ("extension.toml", "extension.wasm"):
+                shutil.copy(EXTENSION / name, installed)
         # Zed takes PATH from a login shell.
         self.env["PATH"] = f"{Path(self.host.program).parent}:/usr/bin:/bin" if on_path else "/usr/bin:/bin"
         (self.host.root / ".profile").write_text(f"export PATH={shlex.quote(self.env['PATH'])}\n")
@@ -140,6 +144,11 @@ class Zed:
         x, y = self.sees(phrase)
         self.run("xdotool", "mousemove", str(x), str(y), "sleep", "0.5", "click", "1")
 
+    def expand(self, title):
+        """A call's card opens only by the arrow at its right end."""
+        _, y = self.sees(title)
+        self.run("xdotool", "mousemove", "1250", str(y), "sleep", "0.5", "click", "1")
+
     def code_action(self, phrase):
         """Of the whole file. The menu opens only once the server has answered."""
         self.press("ctrl+a")
@@ -156,12 +165,13 @@ class Zed:
 
 @pytest.fixture
 def zed(host, request):
-    """Leaves Zed's log and its last screen in the cache folder, under zed-runs."""
+    """Leaves the logs of Zed, the host and the agent, and the last screen, in the cache folder, under zed-runs."""
     zed = Zed(host)
     yield zed
     evidence = zed.prefix.parent / "zed-runs" / request.node.name
     evidence.mkdir(parents=True, exist_ok=True)
-    shutil.copy(zed.log, evidence)
+    for log in filter(Path.exists, (zed.log, host.home / "host.log", host.state / "log.jsonl")):
+        shutil.copy(log, evidence)
     zed.screenshot(evidence / "screen.png")
     zed.quit()
     zed.screen.terminate()
