@@ -40,6 +40,10 @@ class StrictView(View):
                 self.complaints.append(f"{shown} was replaced by {entry}")
 
 
+# An ending can be sent twice, until its delivery is confirmed. Only then does its request id tell nothing more.
+SETTLED_AFTER = 10
+
+
 class Window:
     """An editor window, across its reloads."""
 
@@ -80,25 +84,36 @@ class Window:
 
 
 class Helix:
-    """Sends its waiting requests again at each `agent_ready`, as Helix does."""
+    """As the real one does, it sends a waiting prompt again at each `agent_ready`, under a request id used before.
+
+    A prompt's first request id is its interaction's id.
+    """
 
     def __init__(self):
         self.server = Orchestrator()
         self.waiting = {}
         self.endings = {}
         self.texts = {}
+        self.reused = 0
         self._read = 0
+        self._ended = []  # the request ids that are free to be used again
+        self._interactions = {}  # by request id, where the two differ
 
-    def chat(self, request, thread_id, text, interrupt):
-        self.waiting[request] = thread_id, text, interrupt
-        self._send(request)
+    def chat(self, interaction, thread_id, text, interrupt):
+        self.waiting[interaction] = thread_id, text, interrupt
+        self._send(interaction, interaction)
 
-    def _send(self, request):
-        thread_id, text, interrupt = self.waiting[request]
+    def _send(self, interaction, request):
+        thread_id, text, interrupt = self.waiting[interaction]
+        ids = {"request_id": request, "interaction_id": interaction, "acp_thread_id": thread_id}
         with contextlib.suppress(ConnectionClosed):
-            self.server.send(
-                "chat_message", request_id=request, acp_thread_id=thread_id, message=text, interrupt=interrupt
-            )
+            self.server.send("chat_message", **ids, message=text, interrupt=interrupt)
+
+    def _send_again(self, interaction):
+        request = self._ended.pop(0) if len(self._ended) > SETTLED_AFTER else interaction
+        self._interactions[request] = interaction
+        self.reused += request != interaction
+        self._send(interaction, request)
 
     def cut(self):
         with contextlib.suppress(OSError):
@@ -110,10 +125,12 @@ class Helix:
         for event in events:
             kind, data = event["event_type"], event["data"]
             if kind == "agent_ready":
-                for request in self.waiting.keys() - {turn["request_id"] for turn in data["active_turns"]}:
-                    self._send(request)
+                for interaction in self.waiting:
+                    self._send_again(interaction)
             elif kind in ("message_completed", "chat_response_error"):
-                self.waiting.pop(data["request_id"], None)
-                self.endings.setdefault(data["request_id"], set()).add(kind)
+                interaction = self._interactions.get(data["request_id"], data["request_id"])
+                if self.waiting.pop(interaction, None) and interaction == data["request_id"]:
+                    self._ended.append(interaction)
+                self.endings.setdefault(interaction, set()).add(kind)
             elif kind == "message_added" and data["role"] == "assistant":
                 self.texts[data["acp_thread_id"], data["message_id"]] = data["content"]

@@ -63,6 +63,7 @@ class Agent:
                     session.cancel.set()
             elif method == "session/prompt":
                 session.cancel.clear()
+                session.prompt_taken.clear()
         if method and "id" in message:
             self.in_background(self.serve, message)
 
@@ -146,6 +147,7 @@ class Agent:
 
     def steer(self, session: Session, params: Json) -> Json:
         """The prompt that is open plays the message's script before its reply."""
+        session.prompt_taken.wait(5)  # each request has a thread of its own, and this one may be ahead
         with session.steering:
             if not session.prompted or self.fault("steering") == "refuse":
                 return {"outcome": "promptRequired"}

@@ -33,6 +33,8 @@ class Session:
         self.mcp: Connection | None = None
         self.cancel = threading.Event()
         self.prompted = False
+        self.prompt_taken = threading.Event()
+        self.prompt_taken.set()
         self.steers: list[list[Any]] = []
         self.steering = threading.Lock()
 
@@ -66,6 +68,7 @@ class Turn:
         """Play a prompt's script, and then that of each message which has joined it."""
         session = self.session
         session.prompted, session.steers = True, [steps]
+        session.prompt_taken.set()
         try:
             while session.prompted:
                 self.play(session.steers.pop(0))
