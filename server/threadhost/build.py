@@ -5,6 +5,12 @@ import os
 FOLDER = os.path.dirname(os.path.abspath(__file__))
 
 
+def extensions() -> str:
+    """The folder of the clients: in the package, or for an editable install in its checkout."""
+    bundled = os.path.join(FOLDER, "bundled")
+    return bundled if os.path.isdir(bundled) else os.path.normpath(os.path.join(FOLDER, "../../extensions"))
+
+
 def written_at(folder: str = FOLDER) -> float:
     """When the newest of the package's source files was written. An install or a checkout rewrites them."""
     newest = 0.0

@@ -152,4 +152,6 @@ for name in "acp api features frontends model remote runtime store".split():
     found = pkgutil.walk_packages(sys.modules[f"threadhost.{name}"].__path__, f"threadhost.{name}.")
     print(*(module.name for module in found if module.name not in sys.modules))"""
     unloaded = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout.split()
-    assert set(unloaded) == {f"threadhost.{name}" for name in ("frontends.lsp.schema", "remote.connect")}
+    for_commands = ["frontends.lsp.schema", "frontends.helix.volume", "remote.connect"]
+    web = [f"frontends.web.{name}" for name in ("allowed", "connection", "files", "pairing", "push", "server", "site")]
+    assert set(unloaded) == {f"threadhost.{name}" for name in for_commands + web}

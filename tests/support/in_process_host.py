@@ -27,6 +27,7 @@ from threadhost.config.sync import SyncConfig
 from threadhost.frontends.helix.settings import resolve
 from threadhost.host.serve_request import ServeRequest
 from threadhost.host.socket_server import SocketServer
+from threadhost.host.web import open_web
 from threadhost.host.wiring import open_host
 from threadhost.store.database import Database
 
@@ -64,8 +65,8 @@ class HostThread:
             self._ended.set_result(None)
 
     async def _serve(self, database: Database, listener: socket.socket) -> None:
-        async with open_host(database, str(self._home / "config.toml"), self._launcher) as api:
-            self._ready.set_result(server := SocketServer(api, foreground=False))
+        async with open_host(database, str(self._home / "config.toml"), self._launcher) as api, open_web(api) as web:
+            self._ready.set_result(server := SocketServer(api, web, foreground=False))
             await server.serve(listener)
 
 

@@ -2,6 +2,7 @@
 
 import os.path
 
+import anyio
 from attrs import frozen
 
 from threadhost.acp.catalog import agent_named
@@ -36,11 +37,18 @@ class OverviewApi:
         self._threads = threads
         self._store = threads.context.committer.database.path
         self.set_focus = notifier.set_focus
+        self.notifying = notifier.also_telling
         self.test_notification = notifier.send_test
 
     async def by_attention(self, cwd: str | None, cursor: str | None, limit: int) -> ThreadList:
         ids, next_cursor = await overview.ids_by_attention(self._store, cwd and os.path.realpath(cwd), cursor, limit)
         return ThreadList(threads=list(filter(None, map(self._threads.reader.find, ids))), next_cursor=next_cursor)
+
+    async def projects(self, own: str) -> list[str]:
+        """The folders that have threads, those that editors have open, and the caller's `own`, if they exist."""
+        opened = [folder for client in self._threads.clients for folder in client.folders]
+        known = dict.fromkeys([*await overview.project_folders(self._store), *opened, os.path.realpath(own)])
+        return await anyio.to_thread.run_sync(lambda: list(filter(os.path.isdir, known)))
 
     async def usage_totals(self, cwd: str | None, since: float) -> list[UsageTotal]:
         return await overview.usage_totals(self._store, cwd and os.path.realpath(cwd), since)

@@ -45,6 +45,7 @@ SECTIONS = {
         "demo": "commands.demo",
         "doctor": "commands.doctor",
         "setup": "setup.command",
+        "web": "commands.web",
         "status": "commands.host",
         "storage": "commands.storage",
         "stop": "commands.host",
@@ -53,7 +54,7 @@ SECTIONS = {
 }
 MODULES = {name: module for section in SECTIONS.values() for name, module in section.items()}
 # These act on the machine that they run on.
-LOCAL = ("resume", "demo", "doctor", "setup", "stop", "serve")
+LOCAL = ("resume", "demo", "doctor", "setup", "web", "stop", "serve")
 # These never get here: __main__ runs them without importing click.
 RELAYS = [
     ("lsp", "Speak LSP on stdio, for an editor."),

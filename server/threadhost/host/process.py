@@ -20,6 +20,7 @@ from threadhost.api import Api
 from threadhost.errors import HostError
 from threadhost.host.folder_watch import FolderWatch
 from threadhost.host.socket_server import SocketServer
+from threadhost.host.web import open_web
 from threadhost.host.wiring import open_host
 from threadhost.platform.descendants import MARK
 from threadhost.store.database import Database
@@ -59,8 +60,8 @@ async def _serve(
     on_ready: Callable[[], None],
     alongside: Callable[[Api], Awaitable[None]] | None,
 ) -> None:
-    async with open_host(database, paths.config_file()) as api:
-        server = SocketServer(api, foreground=alongside is not None)
+    async with open_host(database, paths.config_file()) as api, open_web(api) as web:
+        server = SocketServer(api, web, foreground=alongside is not None)
         for number in (signal.SIGTERM, signal.SIGINT, signal.SIGHUP):
             asyncio.get_running_loop().add_signal_handler(number, server.stopping.set)
         log.info("threadhost %s is ready, as pid %s", __version__, os.getpid())

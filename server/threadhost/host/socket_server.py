@@ -18,6 +18,7 @@ from threadhost.frontends.hello import Hello
 from threadhost.host import serving
 from threadhost.host.frontends import FRONTENDS
 from threadhost.host.upgrade import Upgrade
+from threadhost.host.web import WebSwitch
 from threadhost.platform.stdio import borrowed_stdio
 from threadhost.rpc.stream import BufferedStream
 from threadhost.tasks import open_tasks
@@ -30,10 +31,11 @@ _FRONTENDS = FRONTENDS | {"serve": serving.serve}
 class SocketServer:
     """Accepts clients until `stopping` is set. A host in the foreground is its manager's to restart."""
 
-    def __init__(self, api: Api, foreground: bool) -> None:
+    def __init__(self, api: Api, web: WebSwitch, foreground: bool) -> None:
         self.stopping = asyncio.Event()
         self.listeners: asyncio.Queue[socket.socket] = asyncio.Queue()  # further sockets to accept from
         self._api = api
+        self._web = web
         self._upgrade = Upgrade(api, foreground, self.stopping)
 
     async def serve(self, listener: socket.socket) -> None:
@@ -75,6 +77,8 @@ class SocketServer:
             self.stopping.set()
         elif self.stopping.is_set():
             return  # with no reply the client tries again, and starts our successor
+        elif hello.face == "web":
+            _reply(stream, **reply, **await self._web.answer(hello))
         elif frontend := _FRONTENDS.get(hello.face):
             _reply(stream, **reply, borrowsStdio=hello.lends_stdio, leavesNotes=True)
             lent = borrowed_stdio(stream, hello.replay_bytes) if hello.lends_stdio else None

@@ -3,10 +3,8 @@
 import asyncio
 import contextlib
 import hmac
-import ipaddress
 import logging
 import socket
-import ssl
 from collections.abc import AsyncIterator, Callable, Coroutine, Sequence
 from http import HTTPStatus
 from urllib.parse import parse_qs, urlsplit
@@ -21,6 +19,7 @@ from threadhost import jsontext
 from threadhost.errors import HostError
 from threadhost.jsonvalues import Json
 from threadhost.remote import websocket
+from threadhost.remote.binding import checked_address, server_tls, url_of
 from threadhost.remote.path_map import PathMap
 from threadhost.remote.settings import ListenSettings
 from threadhost.rpc.framing import MAX_HEADER, MAX_MESSAGE
@@ -40,9 +39,9 @@ _BEARER = "bearer."
 async def listening(settings: ListenSettings, attach: Attach) -> AsyncIterator[str]:
     """Yields the listener's URL once it accepts connections."""
     gate = _Listener(settings, attach)
-    tls = _tls(settings)
+    tls = server_tls(settings)
     try:
-        address = await _address(settings)
+        address = await checked_address(settings)
         server = await serve(
             gate.serve,
             address,
@@ -62,7 +61,7 @@ async def listening(settings: ListenSettings, attach: Attach) -> AsyncIterator[s
         raise HostError("refused", f"Cannot listen on {settings.host}:{settings.port}: {error}") from None
     port = next(iter(server.sockets)).getsockname()[1]
     try:
-        yield f"{'wss' if tls else 'ws'}://{f'[{address}]' if ':' in address else address}:{port}"
+        yield url_of("wss" if tls else "ws", address, port)
     finally:
         server.close(close_connections=False)
         with anyio.move_on_after(4, shield=True):
@@ -70,33 +69,6 @@ async def listening(settings: ListenSettings, attach: Attach) -> AsyncIterator[s
                 for link in server.connections:
                     group.start_soon(websocket.hang_up, link)
             await server.wait_closed()
-
-
-async def _address(settings: ListenSettings) -> str:
-    """The name is resolved once, so the address that was checked is the one that is bound."""
-    found = await asyncio.get_running_loop().getaddrinfo(settings.host, None, type=socket.SOCK_STREAM)
-    address = str(min(found)[4][0])
-    if not ipaddress.ip_address(address).is_loopback and not settings.tls_cert:
-        if not settings.allow_plaintext:
-            raise HostError(
-                "refused",
-                f"{settings.host} is beyond loopback, where the token and all text could be read on the way. "
-                "Give --tls-cert and --tls-key, or --allow-plaintext if the network is private.",
-            )
-        log.warning("Listening on %s without TLS, as --allow-plaintext asks", address)
-    return address
-
-
-def _tls(settings: ListenSettings) -> ssl.SSLContext | None:
-    if not settings.tls_cert:
-        return None
-    context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
-    try:
-        # With no password given, OpenSSL would stop the host to ask for one.
-        context.load_cert_chain(settings.tls_cert, settings.tls_key, password="")
-    except OSError as error:
-        raise HostError("badConfig", f"Cannot use {settings.tls_cert} and its unencrypted key: {error}") from None
-    return context
 
 
 def _subprotocol(_: ServerConnection, offered: Sequence[Subprotocol]) -> Subprotocol | None:

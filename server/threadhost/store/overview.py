@@ -68,6 +68,12 @@ async def ids_by_attention(
     return [row[2] for row in rows[:limit]], "/".join(map(str, rows[limit - 1])) if len(rows) > limit else None
 
 
+async def project_folders(path: Path) -> list[str]:
+    """The folders that have threads, the last used first. A worktree counts as the folder that it came from."""
+    rows = await _query(path, "SELECT home FROM threads GROUP BY home ORDER BY max(updated_at) DESC", ())
+    return [row[0] for row in rows]
+
+
 async def usage_totals(path: Path, folder: str | None, since: float) -> list[UsageTotal]:
     totals: list[UsageTotal] = []
     for day, agent, currency, *counts, amount in await _query(path, _TOTALS, (_prefix(folder), since)):

@@ -23,10 +23,8 @@ class Installation:
         found = shutil.which(sys.argv[0]) or shutil.which("threadhost")
         program = os.path.abspath(found) if found else "threadhost"
         home = paths.state_dir() if os.environ.get("THREADHOST_HOME") else None
-        package = Path(build.FOLDER)
-        if (package / "bundled").is_dir():
-            return cls(program, package / "bundled", home=home)
-        return cls(program, package.parents[1] / "extensions", package.parents[1], home)
+        extensions = Path(build.extensions())
+        return cls(program, extensions, None if extensions.name == "bundled" else extensions.parent, home)
 
     @property
     def command(self) -> list[str]:

@@ -1,8 +1,11 @@
 """Which changes to a thread are worth a notification, and when nobody is looking."""
 
+import contextlib
 import logging
 import weakref
+from collections.abc import Iterator
 from pathlib import Path
+from typing import Protocol
 
 import anyio
 from attrs import frozen
@@ -38,8 +41,16 @@ class NotifyStatus:
     last_failure: NotifyFailure | None = None
 
 
+class Phones(Protocol):
+    """The web client's side of a notification."""
+
+    def link_to(self, thread_id: str) -> str: ...
+
+    def push(self, notification: Json) -> None: ...
+
+
 class Notifier:
-    """Runs `[notify] command` once when a thread begins to wait, and once when its work ends."""
+    """Runs `[notify] command`, and tells the phones, once when a thread begins to wait and once when its work ends."""
 
     def __init__(self, threads: ThreadRegistry) -> None:
         self._threads = threads
@@ -48,6 +59,7 @@ class Notifier:
         self._started_at = now()
         self._waiting: dict[str, anyio.CancelScope] = {}
         self._last_ended: dict[str, str] = {}
+        self._phones: Phones | None = None
         self._sent = self._failed = 0
         self._last_failure: NotifyFailure | None = None
         threads.on_batch.append(self._committed)
@@ -62,12 +74,26 @@ class Notifier:
         """Whether a person is looking at the thread that this client shows."""
         (self._focused.add if focused else self._focused.discard)(client)
 
+    @contextlib.contextmanager
+    def also_telling(self, phones: Phones) -> Iterator[None]:
+        self._phones = phones
+        try:
+            yield
+        finally:
+            self._phones = None
+
     async def send_test(self) -> str | None:
         """Run the command on an example. Returns what went wrong, if anything did."""
         self._threads.config.checked()
         times: Json = dict.fromkeys(("created_at", "updated_at", "last_activity_at"), 0)
         example = Thread(id="test", agent="demo", cwd=str(Path.home()), title="threadhost", **times)
         return await self._send(_notification("completed", example, "test", "Notifications work."))
+
+    def _announce(self, notification: Json) -> None:
+        if self._phones:
+            self._phones.push(notification)
+            notification = notification | {"url": self._phones.link_to(notification["threadId"])}
+        self._threads.context.tasks.start(self._send(notification))
 
     async def _send(self, notification: Json) -> str | None:
         async with self._slots:
@@ -103,15 +129,14 @@ class Notifier:
         self._last_ended[thread.id] = turn.id
         more_to_come = event == "completed" and thread.status != "idle"
         if not more_to_come and not self._is_looked_at(thread.id):
-            tasks.start(self._send(_notification(event, thread, turn.id, self._outcome(thread, turn))))
+            self._announce(_notification(event, thread, turn.id, self._outcome(thread, turn)))
 
     async def _tell_waiting(self, thread: Thread, ask: Ask) -> None:
         """A person who looks away without answering is told then."""
         while self._is_looked_at(thread.id):
             await anyio.sleep(LOOK_AGAIN_SECONDS)
         text = ask.title if isinstance(ask, Permission) else ask.message
-        # In a task of its own, which a quick answer does not cancel.
-        self._threads.context.tasks.start(self._send(_notification("waiting", thread, ask.turn_id, text)))
+        self._announce(_notification("waiting", thread, ask.turn_id, text))
 
     def _has_just_ended(self, turn: Turn) -> bool:
         """Not history, nor a turn that a person cancelled or ran in the agent's own program."""
@@ -120,7 +145,7 @@ class Notifier:
 
     def _wanted(self, event: Event) -> bool:
         config = self._threads.config.latest().notify
-        return config.command is not None and event in config.events and not self._threads.closing
+        return bool(config.command or self._phones) and event in config.events and not self._threads.closing
 
     def _is_looked_at(self, thread_id: str) -> bool:
         answering = (it for it in self._threads.clients if not it.silent)

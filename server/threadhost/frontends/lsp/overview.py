@@ -1,4 +1,4 @@
-"""The host's status, usage totals, a thread's resume command, and a test of the notifications."""
+"""The host's status, its projects, usage totals, a thread's resume command, and a test of the notifications."""
 
 from attrs import frozen
 
@@ -32,6 +32,16 @@ class NotifyTested:
 @frozen(kw_only=True)
 class HostStatus:
     status: Json
+
+
+@frozen(kw_only=True)
+class ProjectList:
+    projects: list[str]
+
+
+@METHODS.request("threadhost/project/list")
+async def list_projects(ls: EditorServer, params: NoParams) -> ProjectList:
+    return ProjectList(projects=await ls.api.overview.projects(ls.folder(None)))
 
 
 @METHODS.request("threadhost/host/status")

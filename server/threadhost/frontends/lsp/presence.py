@@ -38,5 +38,5 @@ class Presence:
 
 @METHODS.on_join
 def watch_remote_client(ls: EditorServer) -> None:
-    if is_remote(ls.hello.env) or ls.peer.path_map:
+    if is_remote(ls.hello.env) or ls.hello.face == "web" or ls.peer.path_map:
         ls.part(Presence).heartbeat.start()
