@@ -1,4 +1,4 @@
-import type { Batch, History, ThreadState } from "./protocol";
+import type { Batch, History, ThreadState, Turn } from "./protocol";
 
 export type Step =
   | { type: "subscribe"; afterSeq?: number; reply: ThreadState }
@@ -18,15 +18,10 @@ export function fold(state: ThreadState | undefined, step: Step): ThreadState | 
     case "subscribe":
       return { ...withPage(state, step.reply), seq: step.reply.seq, thread: step.reply.thread };
     case "history":
-      return { ...withPage(state, step.reply), hasMore: step.reply.hasMore };
+      return { ...withPage(state, step.reply), hasMore: step.reply.hasMore, older: step.reply.older };
     case "events":
       return withBatch(state, step.batch);
   }
-}
-
-/** The index that the next older page ends before. An old turn that came as an event does not hide the gap after it. */
-export function oldestLoaded({ turns }: ThreadState): number {
-  return turns.findLast((turn, at) => turns[at - 1]?.index !== turn.index - 1)?.index ?? 0;
 }
 
 function withPage(state: ThreadState, page: History): ThreadState {
@@ -42,7 +37,7 @@ function withBatch(state: ThreadState, batch: Batch): ThreadState {
   const next = { ...state, seq: batch.seq, turns: [...state.turns], entries: [...state.entries] };
   for (const event of batch.events) {
     if (event.type === "thread") next.thread = event.thread;
-    else if (event.type === "turn") put(next.turns, event.turn);
+    else if (event.type === "turn") put(next.turns, withKnownPrompt(event.turn, state));
     else if (event.type === "entry") put(next.entries, event.entry);
     else if (event.type === "append") {
       const entry = next.entries.findLast(({ id }) => id === event.entryId);
@@ -50,6 +45,12 @@ function withBatch(state: ThreadState, batch: Batch): ThreadState {
     }
   }
   return next;
+}
+
+/** A prompt never changes, so one that is here whole is not given up for its abridged form. */
+function withKnownPrompt(turn: Turn, { turns }: ThreadState): Turn {
+  const known = turn.omitted && turns.findLast(({ id }) => id === turn.id);
+  return known && !known.omitted ? { ...turn, prompt: known.prompt, omitted: undefined } : turn;
 }
 
 /** Searches from the end, where nearly every change is. */

@@ -31,6 +31,8 @@ export interface OutgoingPrompt {
 export interface ViewContext {
   connection: ConnectionStatus;
   clientId: string;
+  /** Whether the view has an editor around it, with its files and its log. */
+  inEditor: boolean;
   hasFolder: boolean;
   agents: AgentInfo[];
   recent: Thread[];
@@ -128,6 +130,7 @@ export interface Actions {
   approve: Omit<Params<"permission/respond">, "threadId">;
   answer: Omit<Params<"question/respond">, "threadId">;
   loadOlder: object;
+  loadWhole: { id: string };
   openFile: { target: string; line?: number };
   openDiff: { entryId: string; at: number };
   copy: { text: string };

@@ -25,6 +25,10 @@ export const promptAttachments = (prompt: Block[]): Block[] => prompt.filter((bl
 export const toPrompt = (text: string, attachments: Block[]): Block[] =>
   text.trim() ? [{ type: "text", text }, ...attachments] : attachments;
 
+/** Whether the turn's first entries are still to be loaded. */
+export const lacksStart = (state: ThreadState | undefined, turn: Turn): boolean =>
+  state?.older?.beforeEntry !== undefined && state.older.beforeIndex === turn.index;
+
 /** The turn that runs, or else the one that is about to. While a thread is held, none is about to. */
 export function activeTurn(state: ThreadState | undefined): Turn | undefined {
   const first = (wanted: Turn["status"]) => state?.turns.find(({ status }) => status === wanted);

@@ -1,6 +1,6 @@
 /** The host's results about a revert, laid out as text. */
 
-import type { Reverted } from "./protocol";
+import type { Changes, Reverted } from "./protocol";
 
 const MAX_LISTED = 12;
 const ACTIONS = { restored: "Bring back", removed: "Remove", changed: "Change" };
@@ -8,8 +8,15 @@ const ACTIONS = { restored: "Bring back", removed: "Remove", changed: "Change" }
 const capped = (lines: string[]) =>
   lines.length > MAX_LISTED ? [...lines.slice(0, MAX_LISTED), `… and ${lines.length - MAX_LISTED} more`] : lines;
 
-export const unrestorableLines = (unrestorable: Record<string, string> = {}): string[] =>
+const unrestorableLines = (unrestorable: Record<string, string> = {}): string[] =>
   capped(Object.entries(unrestorable).map(([path, why]) => `${path} cannot be brought back. ${why}`));
+
+/** What a review must say besides its diffs. */
+export const notesOn = ({ warnings, skipped, unrestorable }: Changes): string[] => [
+  ...warnings,
+  ...unrestorableLines(unrestorable),
+  ...(skipped.length ? [`Skipped: ${skipped.join(", ")}.`] : []),
+];
 
 /** What a revert leaves as it is, and what it cannot bring back. */
 export const leftOut = ({ conflicts, reasons, unrestorable }: Reverted): string[] => [

@@ -1,5 +1,6 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
+import { actionHandler, type ClientHandlers } from "../src/controller/actions";
 import { HostError } from "../src/controller/host";
 import { state, thread, turn, window } from "./support";
 
@@ -45,7 +46,12 @@ test("a new connection subscribes from the cursor", async () => {
   host.emit("events", { threadId: "t", seq: 9, events: [] });
   host.emit("events", { threadId: "other", seq: 50, events: [] });
   host.emit("ready");
-  assert.deepEqual((await host.next("thread/subscribe")).params, { threadId: "t", afterSeq: 9 });
+  assert.deepEqual((await host.next("thread/subscribe")).params, {
+    threadId: "t",
+    afterSeq: 9,
+    splitTurns: true,
+    abridge: true,
+  });
 });
 
 test("typing and sending at once make one thread", async () => {
@@ -140,4 +146,46 @@ test("with no turn to join, a steer is an ordinary prompt", async () => {
   const { host, navigator } = await window("idle", "t");
   void navigator.current.sendDraft("hello", "steer");
   assert.equal((await host.next("turn/start")).params.interrupt, false);
+});
+
+test("an answer that lost to another device says so, and a second click on this one does not", async () => {
+  const { host, navigator } = await window("race", "t");
+  const handle = actionHandler(navigator, {} as ClientHandlers);
+  const approve = (entryId: string) =>
+    handle({ name: "approve", details: { entryId, optionId: "allow" }, viewId: navigator.current.viewId });
+
+  const clicks = Promise.all([approve("won"), approve("won")]);
+  await (await host.next("permission/respond")).reply({ accepted: true });
+  await clicks;
+  assert.equal(host.sent("permission/respond").length, 1);
+
+  const cut = assert.rejects(approve("lost"), /cut/);
+  await (await host.next("permission/respond")).fail(new Error("cut"));
+  await cut;
+  const lost = assert.rejects(approve("lost"), /already answered elsewhere/);
+  await (await host.next("permission/respond")).reply({ accepted: false });
+  await lost;
+});
+
+test("an abridged prompt is loaded in its parts, and again if its turn changed meanwhile", async () => {
+  const { host, navigator } = await window("abridged", "t");
+  const omitted = [{ id: "c", path: ["prompt", 0, "data"], length: 4 }];
+  const prompt = [{ type: "image" as const, mimeType: "image/png", data: "cut" }];
+  const announce = (seq: number, changedFiles: number) =>
+    host.emit("events", {
+      threadId: "t",
+      seq,
+      events: [{ type: "turn", turn: { ...turn(0), prompt, omitted, changedFiles } }],
+    });
+  announce(8, 1);
+  const loaded = navigator.current.loadWhole("turn0");
+  const first = await host.next("content/read");
+  announce(9, 2);
+  await first.reply({ text: "abcd", parts: 1 });
+  for (const text of ["ab", "cd"]) await (await host.next("content/read")).reply({ text, parts: 2 });
+  await loaded;
+  assert.deepEqual(navigator.current.state?.turns, [
+    { ...turn(0), prompt: [{ ...prompt[0], data: "abcd" }], changedFiles: 2 },
+  ]);
+  assert.equal(navigator.current.state.seq, 9);
 });

@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
-import { fold, oldestLoaded, type Step } from "../src/fold";
+import { fold, type Step } from "../src/fold";
 import type { ThreadState } from "../src/protocol";
 import { message, state, turn } from "./support";
 
@@ -18,7 +18,7 @@ for (const name of names) {
       expected: ThreadState;
     };
     const untouched = structuredClone(start);
-    assert.deepEqual(steps.reduce(fold, start), expected);
+    assert.deepEqual(JSON.parse(JSON.stringify(steps.reduce(fold, start))), expected);
     assert.deepEqual(start, untouched);
   });
 }
@@ -36,6 +36,12 @@ test("an append replaces only the entry that grows", () => {
   assert.equal(after.turns[0], before.turns[0]);
 });
 
-test("the next older page ends at the gap, not at a stray old turn", () => {
-  assert.equal(oldestLoaded(state({ turns: [3, 60, 61].map((index) => turn(index)) })), 60);
+test("a prompt that is here whole stays so when its turn ends abridged", () => {
+  const prompt = [{ type: "image" as const, mimeType: "image/png", data: "whole" }];
+  const ended = { ...turn(0), prompt: [], omitted: [{ id: "c", path: ["prompt", 0, "data"], length: 5 }] };
+  const after = fold(state({ turns: [{ ...turn(0, "running"), prompt }] }), {
+    type: "events",
+    batch: { threadId: "t", seq: 2, events: [{ type: "turn", turn: ended }] },
+  });
+  assert.deepEqual(after?.turns, [{ ...turn(0), prompt, omitted: undefined }]);
 });

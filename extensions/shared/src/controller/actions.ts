@@ -37,6 +37,20 @@ export function actionHandler(navigator: Navigator, client: ClientHandlers): (me
 
 function commonHandlers(navigator: Navigator, services: ControllerServices) {
   const { host, outbox } = services;
+  const answered = new Set<string>();
+
+  /** Only the first answer counts. A second click on this device is no news; another device's answer is. */
+  async function answerOnce(threadId: string, entryId: string, send: () => Promise<{ accepted: boolean }>) {
+    const key = `${threadId} ${entryId}`;
+    if (answered.has(key)) return;
+    answered.add(key);
+    const { accepted } = await send().catch((error: unknown) => {
+      answered.delete(key);
+      throw error;
+    });
+    if (!accepted) throw new Error("Your answer was not used: this was already answered elsewhere, or withdrawn.");
+  }
+
   return {
     type({ text }, conversation) {
       conversation.setDraft({ text });
@@ -67,7 +81,10 @@ function commonHandlers(navigator: Navigator, services: ControllerServices) {
       conversation.showOutgoing();
       conversation.restore(refused.prompt);
     },
-    retry: ({ turnId }, conversation) => conversation.send(conversation.turn(turnId).prompt),
+    async retry({ turnId }, conversation) {
+      await conversation.loadWhole(turnId);
+      await conversation.send(conversation.turn(turnId).prompt);
+    },
     cancel: async ({ turnId }, conversation) =>
       host.request("turn/cancel", { threadId: await conversation.thread(), turnId }),
     stop: (_, conversation) => conversation.stop(),
@@ -78,8 +95,10 @@ function commonHandlers(navigator: Navigator, services: ControllerServices) {
     sendComments: async (_, conversation) => host.request("comment/send", { threadId: await conversation.thread() }),
     setUp: async ({ skip }, conversation) =>
       host.request("worktree/setup", { threadId: await conversation.thread(), skip }),
-    approve: async (choice, conversation) =>
-      host.request("permission/respond", { ...choice, threadId: await conversation.thread() }),
+    async approve(choice, conversation) {
+      const threadId = await conversation.thread();
+      await answerOnce(threadId, choice.entryId, () => host.request("permission/respond", { ...choice, threadId }));
+    },
     async answer({ entryId, action, content }, conversation) {
       const threadId = await conversation.thread();
       if (content) {
@@ -87,8 +106,11 @@ function commonHandlers(navigator: Navigator, services: ControllerServices) {
         if (Object.keys(errors).length) return conversation.listener?.post({ type: "formErrors", entryId, errors });
       }
       conversation.listener?.post({ type: "focus" });
-      await host.request("question/respond", { threadId, entryId, action, content });
+      await answerOnce(threadId, entryId, () =>
+        host.request("question/respond", { threadId, entryId, action, content }),
+      );
     },
+    loadWhole: ({ id }, conversation) => conversation.loadWhole(id),
     loadOlder: (_, conversation) => host.ready && conversation.loadOlder(),
   } satisfies Partial<Handlers>;
 }

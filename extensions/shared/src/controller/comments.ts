@@ -13,6 +13,8 @@ export class Comments extends EventEmitter<{ change: [] }> {
     private readonly host: Host,
     private readonly reviewed: ReviewedChanges,
     private readonly onError: (error: unknown) => void,
+    /** For a client with no workspace: the one thread whose comments it needs. */
+    private readonly onlyThread?: () => string | undefined,
   ) {
     super();
     let loadedFor = reviewed.scope?.threadId;
@@ -38,8 +40,8 @@ export class Comments extends EventEmitter<{ change: [] }> {
 
   private async load(): Promise<void> {
     const before = new Map(this.byThread);
-    const threadId = this.reviewed.scope?.threadId;
-    const { comments } = await this.host.request("comment/list", {});
+    const threadId = this.onlyThread ? this.onlyThread() : this.reviewed.scope?.threadId;
+    const comments = this.onlyThread ? [] : (await this.host.request("comment/list", {})).comments;
     const listed = Map.groupBy(comments, (comment) => comment.threadId);
     if (threadId) listed.set(threadId, (await this.host.request("comment/list", { threadId })).comments);
     // What was announced meanwhile is newer.

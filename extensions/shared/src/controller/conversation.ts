@@ -1,9 +1,11 @@
-import { fold, oldestLoaded, type Step } from "../fold";
+import { fold, type Step } from "../fold";
 
 import type { Delivery, DraftState, Draft, ControllerMessage } from "../messages";
 import {
   activeTurn,
+  type Batch,
   type Block,
+  type Params,
   promptAttachments,
   promptText,
   queuedTurns,
@@ -11,7 +13,8 @@ import {
   toPrompt,
   type Turn,
 } from "../protocol";
-import { type Host, HostError } from "./host";
+import { withContent } from "./content";
+import { type Host, HostError, SMALL_PAGES } from "./host";
 import type { PersistedState } from "./persistedState";
 import type { Outbox } from "./outbox";
 
@@ -24,6 +27,8 @@ export interface ControllerServices {
   outbox: Outbox;
   /** The folder that a new thread works in. */
   folder(): string;
+  /** How a new thread starts, if in a worktree. */
+  worktree?(): Pick<Params<"thread/create">, "worktree" | "ref" | "withChanges"> | undefined;
   logError: (error: unknown) => void;
 }
 
@@ -177,7 +182,7 @@ export class Conversation {
     if (!threadId || !this.listener) return;
     const afterSeq = this.state?.seq;
     try {
-      const reply = await this.services.host.request("thread/subscribe", { threadId, afterSeq });
+      const reply = await this.services.host.request("thread/subscribe", { threadId, afterSeq, ...SMALL_PAGES });
       // A store that has lost its last writes answers with a whole page, which replaces what is known.
       this.apply({ type: "subscribe", afterSeq: reply.seq < (afterSeq ?? 0) ? undefined : afterSeq, reply });
       if (this.error) this.showError("");
@@ -200,11 +205,24 @@ export class Conversation {
 
   loadOlder(): Promise<void> {
     const { state } = this;
-    if (!state?.hasMore) return Promise.resolve();
+    if (!state?.older) return Promise.resolve();
     return (this.loading ??= this.services.host
-      .request("thread/history", { threadId: state.thread.id, beforeIndex: oldestLoaded(state) })
+      .request("thread/history", { threadId: state.thread.id, ...state.older, ...SMALL_PAGES })
       .then((reply) => this.apply({ type: "history", reply }))
       .finally(() => (this.loading = undefined)));
+  }
+
+  /** Fetches the long strings that a turn or an entry came without. */
+  async loadWhole(id: string): Promise<void> {
+    const find = () => [...(this.state?.turns ?? []), ...(this.state?.entries ?? [])].find((item) => item.id === id);
+    const item = find();
+    if (!item?.omitted) return;
+    const threadId = await this.thread();
+    const whole = await withContent(this.services.host, threadId, item);
+    if (find() !== item) return this.loadWhole(id);
+    const event: Batch["events"][number] =
+      "kind" in whole ? { type: "entry", entry: whole } : { type: "turn", turn: whole };
+    this.apply({ type: "events", batch: { threadId, seq: this.state!.seq, events: [event] } });
   }
 
   /** The thread's id, once it exists. */
@@ -218,6 +236,7 @@ export class Conversation {
     const { thread } = await host.request("thread/create", {
       agent: this.agent,
       cwd: this.services.folder(),
+      ...this.services.worktree?.(),
       draft: true,
     });
     const { draft } = this;

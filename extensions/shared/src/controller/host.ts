@@ -34,6 +34,9 @@ export class HostError extends Error {
   }
 }
 
-/** The newest turns of a thread and their entries, without a subscription. */
+/** The flags that keep a page small, however large its thread. */
+export const SMALL_PAGES = { splitTurns: true, abridge: true } as const;
+
+/** The newest turns of a thread and their last entries, without a subscription. */
 export const newestTurns = (host: Host, threadId: string, limit: number) =>
-  host.request("thread/history", { threadId, beforeIndex: 2 ** 31 - 1, limit });
+  host.request("thread/history", { threadId, beforeIndex: 2 ** 31 - 1, limit, ...SMALL_PAGES });

@@ -1,10 +1,10 @@
 import { EventEmitter } from "eventemitter3";
 import type { ControllerMessage } from "../messages";
-import { toPrompt } from "../protocol";
+import { lacksStart, toPrompt } from "../protocol";
 import { Conversation, type ControllerServices } from "./conversation";
 
 /** The owner of the current conversation. It switches between threads, and keeps the current one subscribed. */
-export class Navigator extends EventEmitter<{ post: [ControllerMessage]; moved: [] }> {
+export class Navigator extends EventEmitter<{ post: [ControllerMessage]; moved: []; gone: [] }> {
   current: Conversation;
   private previous?: Conversation;
 
@@ -70,12 +70,13 @@ export class Navigator extends EventEmitter<{ post: [ControllerMessage]; moved: 
   async reveal(id: string, query?: string): Promise<void> {
     const { current } = this;
     const loaded = () =>
-      [...(current.state?.turns ?? []), ...(current.state?.entries ?? [])].some((item) => item.id === id);
+      current.state?.entries.some((entry) => entry.id === id) ||
+      current.state?.turns.some((turn) => turn.id === id && !lacksStart(current.state, turn));
     while (!loaded() && current.state?.hasMore && current.listener) await current.loadOlder();
     current.listener?.post({ type: "reveal", id, query });
   }
 
-  private moveDraftToBlank(): void {
+  moveDraftToBlank(): void {
     const { text, attachments } = this.current.draft;
     this.current.setDraft({ text: "", attachments: [] });
     void this.open();
@@ -100,6 +101,7 @@ export class Navigator extends EventEmitter<{ post: [ControllerMessage]; moved: 
           outbox.remove(turnId);
           this.current.restore(prompt);
         }
+        this.emit("gone");
       },
     };
     this.emit("post", this.snapshot());

@@ -8,6 +8,7 @@ const PAGE = 100;
 /** This workspace's threads, kept current. Which threads those are, and their order, is for the host to say. */
 export class ThreadList extends EventEmitter<{ change: []; attention: [thread: Thread, atStart: boolean] }> {
   hasMore = false;
+  loaded = false;
   /** The threads whose folder is gone. They are looked for while the list is empty: this may be their new place. */
   stranded: Thread[] = [];
   private threads = new Map<string, Thread>();
@@ -16,12 +17,12 @@ export class ThreadList extends EventEmitter<{ change: []; attention: [thread: T
   /** What was announced while a listing was on its way; undefined stands for a deletion. */
   private changedDuringLoad?: Map<string, Thread | undefined>;
   private pages = 1;
-  private loaded = false;
   readonly refresh = oneAtATime(() => this.load().catch(this.onError));
 
   constructor(
     private readonly host: Host,
-    private readonly folders: () => string[],
+    /** Undefined stands for every folder. */
+    private readonly folders: () => string[] | undefined,
     private readonly onError: (error: unknown) => void,
   ) {
     super();
@@ -63,7 +64,8 @@ export class ThreadList extends EventEmitter<{ change: []; attention: [thread: T
     const changedDuringLoad = (this.changedDuringLoad = new Map<string, Thread | undefined>());
     const listed = new Map<string, Thread>();
     let hasMore = false;
-    for (const cwd of this.folders()) {
+    const folders = this.folders();
+    for (const cwd of folders ?? [undefined]) {
       let cursor: string | undefined;
       for (let page = 0; page < this.pages && (cursor || !page); page++) {
         const reply = await this.host.request("thread/list", { cwd, cursor, limit: PAGE, attentionFirst: true });
@@ -72,24 +74,25 @@ export class ThreadList extends EventEmitter<{ change: []; attention: [thread: T
       }
       hasMore ||= cursor !== undefined;
     }
-    this.stranded = listed.size ? [] : (await this.host.request("thread/stranded", {})).threads;
+    this.stranded = listed.size || !folders ? [] : (await this.host.request("thread/stranded", {})).threads;
     for (const [id, thread] of changedDuringLoad) {
       if (!thread) listed.delete(id);
       else if (listed.has(id)) listed.set(id, thread);
     }
     this.changedDuringLoad = undefined;
     this.hasMore = hasMore;
-    this.replace(listed);
+    const atStart = !this.loaded;
     this.loaded = true;
+    this.replace(listed, atStart);
   }
 
-  private replace(threads: Map<string, Thread>): void {
+  private replace(threads: Map<string, Thread>, atStart = false): void {
     const before = this.threads;
     this.threads = threads;
     this.emit("change");
     for (const thread of threads.values()) {
       if (thread.attention && thread.attention !== before.get(thread.id)?.attention)
-        this.emit("attention", thread, !this.loaded);
+        this.emit("attention", thread, atStart);
     }
   }
 }

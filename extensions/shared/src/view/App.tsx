@@ -1,5 +1,6 @@
-import { render } from "preact";
+import { type ComponentChildren, render } from "preact";
 import { useMemo } from "preact/hooks";
+import type { Thread } from "../protocol";
 import { Announcer } from "./Announcer";
 import { Composer } from "./Composer";
 import { FindBar } from "./FindBar";
@@ -13,7 +14,16 @@ import { TurnPanel } from "./TurnPanel";
 import { ConnectionBanner, NoFolder, NotInstalled, Welcome } from "./Welcome";
 import { WorktreeBar } from "./WorktreeBar";
 
-function App() {
+/** The parts that a client may draw its own way. */
+interface Parts {
+  header?: (thread: Thread | undefined) => ComponentChildren;
+  banner?: (error: string | undefined) => ComponentChildren;
+  /** What stands in for the transcript until there is a turn. */
+  welcome?: (thread: Thread | undefined) => ComponentChildren;
+}
+
+/** The conversation view. A page holds one, and calls `connect` first. */
+export function ConversationView({ header, banner, welcome }: Parts) {
   const model = useModel();
   const { context, state, draftState, viewId } = model;
   const layout = useMemo(() => layOut(state, draftState.outgoing), [state, draftState.outgoing]);
@@ -23,10 +33,14 @@ function App() {
   return (
     <>
       <ErrorBoundary key={`header ${viewId}`}>
-        {state && layout.rows.length > 0 && <Header thread={state.thread} />}
+        {header ? header(state?.thread) : state && layout.rows.length > 0 && <Header thread={state.thread} />}
         {state && <WorktreeBar thread={state.thread} status={context.worktree} />}
       </ErrorBoundary>
-      <ConnectionBanner connection={context.connection} error={draftState.error} />
+      {banner ? (
+        banner(draftState.error)
+      ) : (
+        <ConnectionBanner connection={context.connection} error={draftState.error} />
+      )}
       <FindBar key={`find ${viewId}`} rows={layout.rows} hasMore={state?.hasMore ?? false} />
       {layout.rows.length ? (
         <FormErrorsContext.Provider key={viewId} value={model.formErrors}>
@@ -38,8 +52,10 @@ function App() {
             clientId={context.clientId}
           />
         </FormErrorsContext.Provider>
+      ) : !draftState.blank && !state ? (
+        <main aria-busy="true" />
       ) : (
-        <Welcome context={context} thread={state?.thread} loading={!draftState.blank && !state} />
+        (welcome?.(state?.thread) ?? <Welcome context={context} thread={state?.thread} />)
       )}
       <footer>
         <ErrorBoundary key={`panel ${layout.running?.id}`}>
@@ -57,8 +73,8 @@ function App() {
   );
 }
 
-/** Draws the conversation view in `element`. A page holds one. */
+/** Draws the conversation view in `element`. */
 export function mount(element: Element, transport: Transport): void {
   connect(transport);
-  render(<App />, element);
+  render(<ConversationView />, element);
 }

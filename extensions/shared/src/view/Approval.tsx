@@ -4,7 +4,7 @@ import { isEmpty } from "../format";
 import type { Actions } from "../messages";
 import type { Permission, PermissionOption, ToolCall } from "../protocol";
 import { CallContents, Output } from "./Content";
-import { focusComposer, Icon, Outcome } from "./controls";
+import { focusComposer, Icon, isTouch, Outcome } from "./controls";
 import { Markdown } from "./Markdown";
 import { dispatch } from "./store";
 
@@ -72,7 +72,8 @@ function OpenApproval({ entry, call }: { entry: Permission; call?: ToolCall }) {
           <input
             type="text"
             aria-label="Reason for refusing"
-            placeholder="Or say what to do instead, and press Enter"
+            placeholder={`Or say what to do instead${isTouch() ? "" : ", and press Enter"}`}
+            enterKeyHint="send"
             value={reason}
             onInput={(event) => setReason(event.currentTarget.value)}
             onKeyDown={(event) => {

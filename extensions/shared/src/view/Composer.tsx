@@ -1,23 +1,14 @@
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
-import { baseName } from "../format";
+import { baseName, messageOf } from "../format";
 import type { Delivery, ViewContext } from "../messages";
 import type { Turn } from "../protocol";
 import { triggerAt } from "./completion";
 import { Attachment, attachmentLabel } from "./Content";
+import { IMAGE_TYPES, imageBlock, shrink, whyNotAttached } from "./images";
 import { Menu, type MenuItem, useMenu } from "./Menu";
-import { ErrorBoundary, Icon, IconButton } from "./controls";
+import { ErrorBoundary, Icon, IconButton, isTouch } from "./controls";
 import { Settings } from "./Settings";
 import { dispatch, type Model } from "./store";
-
-const MAX_IMAGE_MB = 5;
-/** The formats that the models take. */
-const IMAGE_TYPES = ["image/png", "image/jpeg", "image/gif", "image/webp"];
-
-function whyNotAttached({ name, type, size }: File): string | undefined {
-  if (!IMAGE_TYPES.includes(type))
-    return `${name} was not attached: only PNG, JPEG, GIF and WebP images can be. Mention a file with @ instead.`;
-  return size > MAX_IMAGE_MB * 2 ** 20 ? `${name} is over ${MAX_IMAGE_MB} MB, and was not attached.` : undefined;
-}
 
 const deliveryFor = ({ ctrlKey, metaKey, altKey }: KeyboardEvent): Delivery =>
   ctrlKey || metaKey ? "interrupt" : altKey ? "queue" : "steer";
@@ -25,11 +16,12 @@ const deliveryFor = ({ ctrlKey, metaKey, altKey }: KeyboardEvent): Delivery =>
 export function Composer({ model, context, running }: { model: Model; context: ViewContext; running?: Turn }) {
   const { draftState, state, files } = model;
   const box = useRef<HTMLTextAreaElement>(null);
+  const photos = useRef<HTMLInputElement>(null);
   const [text, setText] = useState(model.text.value);
   const [caret, setCaret] = useState<number>();
   const [problem, setProblem] = useState<string>();
   useLayoutEffect(() => setText(model.text.value), [model.text]);
-  useLayoutEffect(() => void (model.focus && box.current?.focus()), [model.focus]);
+  useLayoutEffect(() => void (model.focus && !isTouch() && box.current?.focus()), [model.focus]);
 
   const trigger = caret === undefined ? undefined : triggerAt(text, caret);
   const menu = useMenu(completions(), () => setCaret(undefined));
@@ -83,14 +75,15 @@ export function Composer({ model, context, running }: { model: Model; context: V
     dispatch("send", { text, delivery });
     setText("");
     setCaret(undefined);
-    box.current?.focus();
+    if (!isTouch()) box.current?.focus();
   }
   const stop = () => running && dispatch("stop", {});
 
   function onKeyDown(event: KeyboardEvent): void {
     if (menu.onKey(event) || event.isComposing) return;
     if (event.key === "Tab" && !event.shiftKey && menu.items.length) menu.items[menu.active]?.choose();
-    else if (event.key === "Enter" && !event.shiftKey) send(deliveryFor(event));
+    else if (event.key === "Enter" && !event.shiftKey && (!isTouch() || event.ctrlKey || event.metaKey))
+      send(deliveryFor(event));
     else if (event.key === "Escape" && running) stop();
     else return;
     event.preventDefault();
@@ -100,28 +93,35 @@ export function Composer({ model, context, running }: { model: Model; context: V
     const files = [...(data?.files ?? [])];
     // Text that comes with the files is pasted as usual.
     if (files.length && !(event.type === "paste" && data?.getData("text/plain"))) event.preventDefault();
+    attachFiles(files);
+  }
+
+  function attachFiles(given: File[]): void {
+    const attach = async () => {
+      // Away from the desk, an image is a camera's, and goes over a slow link.
+      const files = context.inEditor ? given : await Promise.all(given.map(shrink));
+      for (const file of files) if (!whyNotAttached(file)) dispatch("attach", { block: await imageBlock(file) });
+      const problems = files.flatMap((file) => whyNotAttached(file) ?? []);
+      return [...problems, ...(problems.length && context.inEditor ? ["Mention a file with @ instead."] : [])].join(
+        " ",
+      );
+    };
     // Pasted text clears the problem, so it is set after that.
-    const problems = files.flatMap((file) => whyNotAttached(file) ?? []);
-    if (problems.length) setTimeout(() => setProblem(problems.join(" ")));
-    for (const file of files.filter((file) => !whyNotAttached(file))) {
-      const reader = new FileReader();
-      reader.onload = () =>
-        dispatch("attach", {
-          block: { type: "image", mimeType: file.type, data: (reader.result as string).replace(/^[^,]*,/, "") },
-        });
-      reader.readAsDataURL(file);
-    }
+    void attach()
+      .catch(messageOf)
+      .then((words) => words && setTimeout(() => setProblem(words)));
   }
 
   const selection = context.selection;
   const offerSelection = selection && !draftState.attachments.some((block) => attachmentLabel(block) === selection);
   const started = !!state && (state.turns.length > 0 || !!state.thread.worktree || !!state.thread.forkedFrom);
   const steerable = !!running && !!state?.thread.steerable;
-  const [placeholder, sendLabel] = steerable
-    ? ["Steer this turn (Alt+Enter queues, Esc stops)", "Steer (Enter)"]
+  const marks = context.inEditor ? "@ for files, / for commands" : "/ for commands";
+  const [placeholder, keys, sendLabel] = steerable
+    ? ["Steer this turn", " (Alt+Enter queues, Esc stops)", "Steer (Enter)"]
     : running
-      ? ["Queue a follow-up, or Esc to stop", "Queue (Enter)"]
-      : ["Message (@ for files, / for commands)", "Send (Enter)"];
+      ? ["Queue a follow-up", ", or Esc to stop", "Queue (Enter)"]
+      : [`Message (${marks})`, "", "Send (Enter)"];
   return (
     <div
       class="composer"
@@ -155,7 +155,7 @@ export function Composer({ model, context, running }: { model: Model; context: V
         value={text}
         aria-label="Prompt"
         aria-autocomplete="list"
-        placeholder={placeholder}
+        placeholder={isTouch() ? placeholder : placeholder + keys}
         {...menu.aria}
         onInput={onInput}
         onKeyDown={onKeyDown}
@@ -173,7 +173,22 @@ export function Composer({ model, context, running }: { model: Model; context: V
         <ErrorBoundary>
           <Settings thread={state?.thread} agent={draftState.agent} agents={context.agents} started={started} />
         </ErrorBoundary>
-
+        {!context.inEditor && (
+          <>
+            <input
+              ref={photos}
+              type="file"
+              accept={IMAGE_TYPES.join()}
+              multiple
+              hidden
+              onChange={({ currentTarget: input }) => {
+                attachFiles([...(input.files ?? [])]);
+                input.value = "";
+              }}
+            />
+            <IconButton icon="device-camera" label="Attach a photo" onClick={() => photos.current?.click()} />
+          </>
+        )}
         {steerable && sendable && <IconButton icon="indent" label="Queue (Alt+Enter)" onClick={() => send("queue")} />}
         {running && sendable && (
           <IconButton icon="zap" label="Interrupt and send (Ctrl+Enter)" onClick={() => send("interrupt")} />

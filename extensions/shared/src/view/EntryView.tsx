@@ -8,6 +8,7 @@ import { Disclosure, Icon, HostMessage } from "./controls";
 import { SteerPrompt } from "./Prompt";
 import type { EntryRow } from "./rows";
 import { dispatch } from "./store";
+import { Whole } from "./Whole";
 
 const KIND_ICONS: Record<string, string> = {
   read: "eye",
@@ -42,7 +43,7 @@ export function EntryView({ entry, live, awaitingApproval, call, nested }: Entry
         </div>
       );
     case "steer":
-      return <SteerPrompt prompt={entry.prompt} />;
+      return <SteerPrompt steer={entry} />;
     case "thought": {
       const summary = (
         <>
@@ -53,7 +54,11 @@ export function EntryView({ entry, live, awaitingApproval, call, nested }: Entry
       return <Disclosure kind="thought" summary={summary} open={live} body={() => <Markdown text={entry.text} />} />;
     }
     case "media":
-      return <Media block={entry.content} />;
+      return (
+        <Whole item={entry}>
+          <Media block={entry.content} />
+        </Whole>
+      );
     case "toolCall":
       return entry.subagent || nested?.length ? (
         <Subagent call={entry} nested={nested ?? []} />
@@ -135,7 +140,7 @@ function Call({ call, awaitingApproval }: { call: ToolCall; awaitingApproval: bo
   const input = !hasDiff && !isEmpty(call.input);
   const output = !call.content.length && !isEmpty(call.output);
   const body = () => (
-    <>
+    <Whole item={call}>
       {call.locations.length > 1 && (
         <div class="chips">
           {call.locations.map((location, at) => (
@@ -146,7 +151,7 @@ function Call({ call, awaitingApproval }: { call: ToolCall; awaitingApproval: bo
       {input && <Output value={call.input} />}
       <CallContents entryId={call.id} content={call.content} prose={call.subagent || call.toolKind === "switch_mode"} />
       {output && <Output value={call.output} />}
-    </>
+    </Whole>
   );
   const [only] = call.locations.length === 1 ? call.locations : [];
   return (

@@ -19,7 +19,7 @@ export function FindBar({ rows, hasMore }: { rows: Row[]; hasMore: boolean }) {
     document.addEventListener("keydown", onKeyDown);
     return () => document.removeEventListener("keydown", onKeyDown);
   }, []);
-  useEffect(() => void (opened && hasMore && dispatch("loadOlder", {})), [opened, hasMore, rows[0]?.key]);
+  useEffect(() => void (opened && hasMore && dispatch("loadOlder", {})), [opened, hasMore, rows.length]);
   const close = () => {
     setOpened(undefined);
     clearMarks();

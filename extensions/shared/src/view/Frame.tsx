@@ -22,7 +22,7 @@ export function Header({ thread }: { thread: Thread }) {
   );
 }
 
-function Usage({ usage: { used = 0, size = 0, cost } }: { usage: NonNullable<Thread["usage"]> }) {
+export function Usage({ usage: { used = 0, size = 0, cost } }: { usage: NonNullable<Thread["usage"]> }) {
   const percent = size ? Math.min(100, Math.round((100 * used) / size)) : 0;
   const spent = cost && price(cost);
   const words = `${used.toLocaleString()} of ${size.toLocaleString()} tokens of context used${spent ? `. Cost: ${spent}` : ""}`;

@@ -1,10 +1,11 @@
 import type { ComponentChildren } from "preact";
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import type { OutgoingPrompt } from "../messages";
-import { type Block, promptAttachments, promptText, type Turn } from "../protocol";
+import { promptAttachments, promptText, type Steer, type Turn } from "../protocol";
 import { Attachment } from "./Content";
-import { Disclosure, focusComposer, Icon, IconButton } from "./controls";
+import { Disclosure, focusComposer, Icon, IconButton, isTouch } from "./controls";
 import { dispatch } from "./store";
+import { Whole } from "./Whole";
 
 const ORIGINS = {
   editor: ["window", "From another editor"],
@@ -14,14 +15,15 @@ const ORIGINS = {
 } as const;
 
 function PromptBox({
-  prompt,
+  item,
   above,
   children,
 }: {
-  prompt: Block[];
+  item: Turn | Steer | OutgoingPrompt;
   above?: ComponentChildren;
   children?: ComponentChildren;
 }) {
+  const { prompt } = item;
   const attachments = promptAttachments(prompt);
   return (
     <section class="prompt">
@@ -30,9 +32,11 @@ function PromptBox({
       <div class="text">{promptText(prompt)}</div>
       {attachments.length > 0 && (
         <div class="chips">
-          {attachments.map((block, at) => (
-            <Attachment key={at} block={block} />
-          ))}
+          <Whole item={"id" in item ? item : undefined}>
+            {attachments.map((block, at) => (
+              <Attachment key={at} block={block} />
+            ))}
+          </Whole>
         </div>
       )}
       {children}
@@ -68,21 +72,21 @@ export function Prompt({ turn, clientId }: { turn: Turn; clientId: string }) {
     </div>
   );
   return (
-    <PromptBox prompt={turn.prompt} above={origin}>
+    <PromptBox item={turn} above={origin}>
       <IconButton kind="corner" icon="edit" label="Edit this prompt" onClick={() => setEditing(true)} />
     </PromptBox>
   );
 }
 
 /** A message that joined a running turn. */
-export function SteerPrompt({ prompt }: { prompt: Block[] }) {
+export function SteerPrompt({ steer }: { steer: Steer }) {
   const above = (
     <div class="origin">
       <Icon name="debug-step-into" />
       Sent during the turn
     </div>
   );
-  return <PromptBox prompt={prompt} above={above} />;
+  return <PromptBox item={steer} above={above} />;
 }
 
 function PromptEditor({ turn, onClose }: { turn: Turn; onClose: () => void }) {
@@ -93,7 +97,7 @@ function PromptEditor({ turn, onClose }: { turn: Turn; onClose: () => void }) {
   const send = () => text.trim() && dispatch("editPrompt", { turnId: turn.id, text });
   const onKeyDown = (event: KeyboardEvent) => {
     if (event.key === "Escape") onClose();
-    if (event.key !== "Enter" || event.shiftKey || event.isComposing) return;
+    if (event.key !== "Enter" || event.shiftKey || event.isComposing || isTouch()) return;
     event.preventDefault();
     send();
   };
@@ -119,20 +123,21 @@ function PromptEditor({ turn, onClose }: { turn: Turn; onClose: () => void }) {
 }
 
 /** A prompt that was cancelled before it ran, folded to one line. */
-export function WithdrawnPrompt({ turn: { prompt } }: { turn: Turn }) {
+export function WithdrawnPrompt({ turn }: { turn: Turn }) {
   const summary = (
     <>
       <Icon name="circle-slash" />
-      <span class="clip">Withdrawn: {promptText(prompt)}</span>
+      <span class="clip">Withdrawn: {promptText(turn.prompt)}</span>
     </>
   );
-  return <Disclosure kind="withdrawn" summary={summary} body={() => <PromptBox prompt={prompt} />} />;
+  return <Disclosure kind="withdrawn" summary={summary} body={() => <PromptBox item={turn} />} />;
 }
 
-export function UnsentPrompt({ item: { turnId, prompt, error } }: { item: OutgoingPrompt }) {
+export function UnsentPrompt({ item }: { item: OutgoingPrompt }) {
+  const { turnId, error } = item;
   return (
     <>
-      <PromptBox prompt={prompt} />
+      <PromptBox item={item} />
       {error ? (
         <div class="failure" role="alert">
           <p>

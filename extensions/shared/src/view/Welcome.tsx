@@ -4,9 +4,8 @@ import type { Thread } from "../protocol";
 import { Command, HostMessage, Icon } from "./controls";
 import { dispatch } from "./store";
 
-export function Welcome({ context, thread, loading }: { context: ViewContext; thread?: Thread; loading: boolean }) {
+export function Welcome({ context, thread }: { context: ViewContext; thread?: Thread }) {
   const { recent, agents, stranded } = context;
-  if (loading) return <main aria-busy="true" />;
   return (
     <main class="welcome">
       <div class="greeting">

@@ -113,7 +113,12 @@ export function useClock(): number {
   return Date.now() / 1000;
 }
 
-export const focusComposer = (): void => document.querySelector<HTMLElement>(".composer textarea")?.focus();
+/** Whether the keyboard is on the screen, where it has no Shift+Enter and covers half of the page. */
+export const isTouch = (): boolean => matchMedia("(pointer: coarse)").matches;
+
+export function focusComposer(): void {
+  if (!isTouch()) document.querySelector<HTMLElement>(".composer textarea")?.focus();
+}
 
 /** A sentence from the host, which quotes commands and keys in backticks. */
 export const HostMessage = ({ text }: { text: string }) => (

@@ -4,6 +4,7 @@ import {
   type Block,
   type Entry,
   isPendingInput,
+  lacksStart,
   type Plan,
   queuedTurns,
   type ThreadState,
@@ -58,7 +59,8 @@ export function layOut(state: ThreadState | undefined, outgoing: OutgoingPrompt[
     if (queued.has(turn)) layout.queue.push({ turnId: turn.id, prompt: turn.prompt, stored: true });
     if (queued.has(turn) || (running && turn.index > running.index && withdrawn(turn))) continue;
     const own = byTurn.get(turn.id) ?? [];
-    layout.rows.push({ key: `turn:${turn.id}`, type: withdrawn(turn) ? "withdrawn" : "prompt", turn });
+    if (!lacksStart(state, turn))
+      layout.rows.push({ key: `turn:${turn.id}`, type: withdrawn(turn) ? "withdrawn" : "prompt", turn });
     for (const [entry, nested] of nest(own)) {
       if (turn === running && entry.kind === "plan") layout.plan = entry;
       else

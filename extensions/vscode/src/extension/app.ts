@@ -6,6 +6,8 @@ import type { Outbox } from "@threadhost/shared/controller/outbox";
 import type { ReviewedChanges } from "@threadhost/shared/controller/changes";
 import type { Comments } from "@threadhost/shared/controller/comments";
 import type { WorktreeState } from "@threadhost/shared/controller/worktreeState";
+import type { Reverts } from "@threadhost/shared/controller/revert";
+import type { ThreadActions } from "@threadhost/shared/controller/threadActions";
 import type { Panel } from "./conversation/panel";
 import type { Connection } from "./connection";
 import type { PersistedState } from "@threadhost/shared/controller/persistedState";
@@ -23,6 +25,8 @@ export interface App {
   threads: ThreadList;
   review: Review;
   reviewed: ReviewedChanges;
+  reverts: Reverts;
+  threadActions: ThreadActions;
   comments: Comments;
   worktree: WorktreeState;
   lastEditor: LastEditor;

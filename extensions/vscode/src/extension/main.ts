@@ -1,7 +1,7 @@
 import { randomUUID } from "node:crypto";
 import * as vscode from "vscode";
 import { messageOf } from "@threadhost/shared/format";
-import type { App } from "./app";
+import { type App, showThread } from "./app";
 import { editorCommands } from "./conversation/editorCommands";
 import { LastEditor } from "./conversation/editorContext";
 import { Navigator } from "@threadhost/shared/controller/navigator";
@@ -9,6 +9,8 @@ import { Outbox } from "@threadhost/shared/controller/outbox";
 import { ReviewedChanges } from "@threadhost/shared/controller/changes";
 import { Comments } from "@threadhost/shared/controller/comments";
 import { WorktreeState } from "@threadhost/shared/controller/worktreeState";
+import { Reverts } from "@threadhost/shared/controller/revert";
+import { ThreadActions } from "@threadhost/shared/controller/threadActions";
 import { Panel } from "./conversation/panel";
 import { conversationView } from "./conversation/view";
 import { Connection } from "./connection";
@@ -25,7 +27,7 @@ import { ThreadList } from "@threadhost/shared/controller/threadList";
 import { statusBar } from "./threads/statusBar";
 import { threadTree } from "./threads/tree";
 import { registerTools } from "./tools/register";
-import { currentFolder, folders, showError } from "./ui";
+import { currentFolder, dialogs, folders, showError } from "./ui";
 import { worktreeCommands } from "./worktrees/commands";
 
 let persisted: StateFile | undefined;
@@ -42,6 +44,7 @@ export async function activate(context: vscode.ExtensionContext): Promise<void> 
   const threads = new ThreadList(connection, folders, logError);
   const reviewed = new ReviewedChanges(connection, persisted);
   const navigator = new Navigator({ host: connection, persisted, outbox, folder: currentFolder, logError }, showError);
+  const reverts = new Reverts(connection, dialogs);
   const app: App = {
     connection,
     log,
@@ -52,6 +55,8 @@ export async function activate(context: vscode.ExtensionContext): Promise<void> 
     panel: new Panel(context.extensionUri),
     threads,
     reviewed,
+    reverts,
+    threadActions: new ThreadActions(navigator, dialogs, reverts, (threadId) => showThread(app, threadId)),
     review: new Review(connection, reviewed, threads),
     comments: new Comments(connection, reviewed, logError),
     lastEditor: new LastEditor(),

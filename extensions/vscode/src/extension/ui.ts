@@ -1,4 +1,5 @@
 import * as vscode from "vscode";
+import type { Dialogs } from "@threadhost/shared/controller/dialogs";
 import { HostError } from "@threadhost/shared/controller/host";
 import { escapeLabel, messageOf } from "@threadhost/shared/format";
 
@@ -46,6 +47,19 @@ export const setContext = (key: string, value: boolean): void =>
 
 export const withProgress = <Result>(title: string, work: () => Promise<Result>): Thenable<Result> =>
   vscode.window.withProgress({ location: vscode.ProgressLocation.Notification, title: escapeLabel(title) }, work);
+
+export const dialogs: Dialogs = {
+  confirm,
+  withProgress,
+  choose: (title, placeHolder, items) => vscode.window.showQuickPick(items, { title, placeHolder }),
+  tell(level, text, offers = {}) {
+    const show = level === "info" ? vscode.window.showInformationMessage : vscode.window.showWarningMessage;
+    void reportErrors(async () => {
+      const chosen = await show(escapeLabel(text), ...Object.keys(offers));
+      if (chosen) await offers[chosen]?.();
+    });
+  },
+};
 
 export const folders = (): string[] => (vscode.workspace.workspaceFolders ?? []).map(({ uri }) => uri.fsPath);
 

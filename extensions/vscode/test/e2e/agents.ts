@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import type { Step } from "./scratch";
+import type { Step } from "@threadhost/shared/test/scratch";
 import type { Scenarios } from "./workbench";
 
 const shell = (id: string, command: string): Step[] => [

@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { script, until } from "./scratch";
+import { script, until } from "@threadhost/shared/test/scratch";
 import type { Scenarios, Workbench } from "./workbench";
 
 async function queue(code: Workbench, ...prompts: string[]): Promise<void> {

@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { chmodSync } from "node:fs";
-import { until } from "./scratch";
+import { until } from "@threadhost/shared/test/scratch";
 import type { Scenarios } from "./workbench";
 
 export const firstRun: Scenarios = {

@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 
-import { script, type Step } from "./scratch";
+import { script, type Step } from "@threadhost/shared/test/scratch";
 import { WORKSPACE } from "./tools";
 import type { Scenarios } from "./workbench";
 

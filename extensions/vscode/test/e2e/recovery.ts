@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { until, words } from "./scratch";
+import { until, words } from "@threadhost/shared/test/scratch";
 import { resultOf, toolCall } from "./tools";
 import type { Scenarios, Workbench } from "./workbench";
 

@@ -3,7 +3,7 @@ import { spawn } from "node:child_process";
 import { once } from "node:events";
 import type { AddressInfo } from "node:net";
 import { WebSocketServer } from "ws";
-import { script, until } from "./scratch";
+import { script, until } from "@threadhost/shared/test/scratch";
 import type { Scenarios } from "./workbench";
 
 interface Frame {

@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { until } from "./scratch";
+import { until } from "@threadhost/shared/test/scratch";
 import type { Scenarios, Workbench } from "./workbench";
 
 /** `second` is in the same hunk as `first`. */

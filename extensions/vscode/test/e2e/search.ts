@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { script, until, words } from "./scratch";
+import { script, until, words } from "@threadhost/shared/test/scratch";
 import type { Scenarios, Workbench } from "./workbench";
 
 /** Waits until the marked match is this text, in an element of this class, and nothing covers or clips it. */

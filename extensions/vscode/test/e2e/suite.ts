@@ -1,5 +1,5 @@
 import { after, describe, test } from "node:test";
-import { Scratch } from "./scratch";
+import { Scratch } from "@threadhost/shared/test/scratch";
 import { WORKSPACE } from "./tools";
 import { type Scenarios, Workbench } from "./workbench";
 

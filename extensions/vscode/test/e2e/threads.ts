@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { randomUUID } from "node:crypto";
-import { type Step, until } from "./scratch";
+import { type Step, until } from "@threadhost/shared/test/scratch";
 import type { Scenarios } from "./workbench";
 
 export const threads: Scenarios = {

@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { type Scratch, type Step, until } from "./scratch";
+import { type Scratch, type Step, until } from "@threadhost/shared/test/scratch";
 import type { Scenarios, Workbench } from "./workbench";
 
 export const WORKSPACE = {

@@ -3,7 +3,7 @@ import { once } from "node:events";
 import { cpSync } from "node:fs";
 import { join } from "node:path";
 import { type Browser, chromium, type FrameLocator, type Locator, type Page } from "playwright-core";
-import { EXTENSION, TIMEOUT_MS, type Scratch, script, type Step, until } from "./scratch";
+import { TIMEOUT_MS, type Scratch, script, type Step, until } from "@threadhost/shared/test/scratch";
 
 const QUIET = {
   "telemetry.telemetryLevel": "off",
@@ -68,7 +68,7 @@ export class Workbench {
     cpSync(join(__dirname, "helper-extension"), join(root, "extensions/threadhost-test.helper-0.0.1"), {
       recursive: true,
     });
-    execFileSync(node, [...args, "--install-extension", join(EXTENSION, "threadhost.vsix")], { env });
+    execFileSync(node, [...args, "--install-extension", join(__dirname, "../../threadhost.vsix")], { env });
     const flags = ["telemetry", "update-check", "proxy", "workspace-trust"].map((name) => `--disable-${name}`);
     this.server = spawn(node, [...args, "--auth", "none", "--bind-addr", "127.0.0.1:0", ...flags], {
       env,

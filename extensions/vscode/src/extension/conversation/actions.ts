@@ -7,9 +7,8 @@ import { VIEW_COMMANDS } from "@threadhost/shared/messages";
 import { type App, showThread } from "../app";
 import { openFile } from "../files";
 import { openCallDiff } from "../review/documents";
-import { revert } from "../review/revert";
 import { logIn } from "../setup";
-import { continueHere, editPrompt, fork } from "../threads/fork";
+import { continueHere } from "../threads/fork";
 import { currentFolder } from "../ui";
 import type { Conversation } from "@threadhost/shared/controller/conversation";
 import { excerpt } from "./editorContext";
@@ -17,7 +16,7 @@ import { Mentions } from "./mentions";
 
 /** The handlers of those actions of the view that need VS Code. */
 export function viewActions(app: App): Omit<ClientHandlers, "ready"> {
-  const { connection, panel, review, lastEditor } = app;
+  const { connection, panel, review, reverts, threadActions, lastEditor } = app;
   const mentions = new Mentions();
   return {
     command: ({ name }) => vscode.commands.executeCommand(...(VIEW_COMMANDS[name] as readonly [string])),
@@ -36,10 +35,11 @@ export function viewActions(app: App): Omit<ClientHandlers, "ready"> {
     openFile: ({ target, line }, conversation) => openLink(connection, folderOf(conversation), target, line),
     openDiff: ({ entryId, at }, conversation) => openCallDiff(conversation, entryId, at),
     review: async ({ turnId }, conversation) => review.open({ threadId: await conversation.thread(), turnId }),
-    revert: async ({ turnId }, conversation) => revert(connection, { threadId: await conversation.thread(), turnId }),
-    fork: async ({ turnId }, conversation) => fork(app, { threadId: await conversation.thread(), turnId }),
+    revert: async ({ turnId }, conversation) => reverts.revert({ threadId: await conversation.thread(), turnId }),
+    fork: async ({ turnId }, conversation) => threadActions.fork({ threadId: await conversation.thread(), turnId }),
     continueHere: async (_, conversation) => continueHere(app, await conversation.thread()),
-    editPrompt: ({ turnId, text }, conversation) => editPrompt(app, conversation, conversation.turn(turnId), text),
+    editPrompt: ({ turnId, text }, conversation) =>
+      threadActions.editPrompt(conversation, conversation.turn(turnId), text),
   };
 }
 

@@ -20,6 +20,7 @@ export function conversationView(app: App): vscode.Disposable {
     const context: ViewContext = {
       connection: connection.status,
       clientId: connection.clientId,
+      inEditor: true,
       hasFolder: folders().length > 0,
       agents,
       recent: threads.all.filter(({ title }) => title).slice(0, RECENT_THREADS),

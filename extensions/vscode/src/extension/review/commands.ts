@@ -5,7 +5,6 @@ import { lineSpan } from "../conversation/editorContext";
 import { openFile } from "../files";
 import { commands, showInfo } from "../ui";
 import { type Source, sourceOf } from "./documents";
-import { revert, undoLastRevert } from "./revert";
 import { openDiff, pathOf, type Row } from "./rows";
 
 /** A row of the Changes view, the document whose menu was used, or nothing when run from the palette. */
@@ -14,24 +13,24 @@ type Target = Row | vscode.Uri | undefined;
 const isRow = (target: Target): target is Row => !!target && "file" in target;
 
 export function reviewCommands(app: App): vscode.Disposable {
-  const { connection, review, reviewed, navigator } = app;
+  const { connection, review, reviewed, reverts, navigator } = app;
 
   function revertFile(target: Target): Promise<void> {
     const source: Scope & { path: string } = isRow(target)
       ? { ...target.scope, path: target.file.path }
       : shown(target).source;
-    return revert(connection, source, { paths: [source.path] });
+    return reverts.revert(source, { paths: [source.path] });
   }
 
   async function revertHunk(target: Target): Promise<void> {
-    if (isRow(target) && target.hunk) return revert(connection, target.scope, { hunks: [target.hunk.id] });
+    if (isRow(target) && target.hunk) return reverts.revert(target.scope, { hunks: [target.hunk.id] });
     const editor = vscode.window.activeTextEditor;
     const { source } = shown(editor?.document.uri);
     const lines = editor?.selections.map((selection) => {
       const [line, endLine] = lineSpan(selection);
       return { path: source.path, side: source.side, line, endLine };
     });
-    await revert(connection, source, { lines });
+    await reverts.revert(source, { lines });
   }
 
   async function openChangedFile(target: Target): Promise<void> {
@@ -52,11 +51,11 @@ export function reviewCommands(app: App): vscode.Disposable {
   return commands({
     showDiff: openDiff,
     openAllChanges: () => review.openAll(),
-    revertAll: () => reviewed.scope && revert(connection, reviewed.scope),
+    revertAll: () => reviewed.scope && reverts.revert(reviewed.scope),
     revertFile,
     revertHunk,
     openChangedFile,
-    undoRevert: () => undoLastRevert(connection),
+    undoRevert: () => reverts.undoLast(),
     closeReview: () => reviewed.set(undefined),
     blame,
   });

@@ -82,6 +82,6 @@ const digest = (text: string): string => createHash("sha256").update(text).diges
 function callDiff({ state }: Conversation, entryId: string, at: number) {
   const entry = state?.entries.find(({ id }) => id === entryId);
   const content = entry?.kind === "toolCall" || entry?.kind === "permission" ? entry.content[at] : undefined;
-  if (content?.type !== "diff") throw new Error("Open this diff again from its thread.");
+  if (content?.type !== "diff" || entry?.omitted) throw new Error("Open this diff again from its thread.");
   return content;
 }

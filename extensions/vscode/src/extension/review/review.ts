@@ -3,20 +3,13 @@ import { changesOf, type ReviewedChanges, type Scope } from "@threadhost/shared/
 import type { Host } from "@threadhost/shared/controller/host";
 import type { ThreadList } from "@threadhost/shared/controller/threadList";
 import { titleOf, truncateTitle } from "@threadhost/shared/format";
-import type { Changes } from "@threadhost/shared/protocol";
-import { unrestorableLines } from "@threadhost/shared/reverts";
+import { notesOn } from "@threadhost/shared/reverts";
 import { setContext, showInfo, whenDifferent } from "../ui";
 import { placeHunks } from "./hunks";
 import { openDiff, pathOf, type Row, scopeName, sides, treeItem } from "./rows";
 
 /** VS Code loads both sides of every file in a multi-file diff at once. */
 const MAX_FILES_IN_ONE_EDITOR = 100;
-
-const notesOn = ({ warnings, skipped, unrestorable }: Changes): string[] => [
-  ...warnings,
-  ...unrestorableLines(unrestorable),
-  ...(skipped.length ? [`Skipped: ${skipped.join(", ")}.`] : []),
-];
 
 /** The Changes view, and the diff editors that it opens. */
 export class Review implements vscode.TreeDataProvider<Row>, vscode.Disposable {

@@ -1,6 +1,6 @@
 import * as vscode from "vscode";
 import { messageOf } from "@threadhost/shared/format";
-import type { Host } from "@threadhost/shared/controller/host";
+import { type Host, SMALL_PAGES } from "@threadhost/shared/controller/host";
 import type { Block, Changes, ToolResult, RunToolParams } from "@threadhost/shared/protocol";
 import type { App } from "../app";
 import { resolveInFolders } from "../paths";
@@ -92,7 +92,7 @@ export function registerTools({ connection, log, persisted, lastEditor, threads 
 async function runningTurnChanges(host: Host, threadId: string): Promise<Changes> {
   for (let beforeIndex = 2 ** 31 - 1; ;) {
     // The newest turns may be queued behind the one that runs.
-    const [turn] = (await host.request("thread/history", { threadId, beforeIndex, limit: 1 })).turns;
+    const [turn] = (await host.request("thread/history", { threadId, beforeIndex, limit: 1, ...SMALL_PAGES })).turns;
     if (!turn) throw new Error("No turn is running.");
     if (turn.startedAt) return host.request("turn/changes", { threadId, turnId: turn.id });
     beforeIndex = turn.index;

@@ -15,11 +15,10 @@ import { dirname, join, resolve } from "node:path";
 import { setTimeout } from "node:timers/promises";
 import { promisify } from "node:util";
 import { createMessageConnection, StreamMessageReader, StreamMessageWriter } from "vscode-jsonrpc/node";
-import type { Thread } from "@threadhost/shared/protocol";
+import type { Thread } from "../src/protocol";
 
 export const TIMEOUT_MS = Number(process.env.TIMEOUT_MS ?? 60_000);
-export const EXTENSION = resolve(__dirname, "../..");
-const ROOT = resolve(EXTENSION, "../..");
+const ROOT = resolve(__dirname, "../../..");
 
 export type Step = [verb: string, ...args: unknown[]];
 
