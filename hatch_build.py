@@ -1,4 +1,4 @@
-"""The build hook: puts the editors' clients into the package, as threadhost/bundled.
+"""The build hook: puts the clients into the package, as threadhost/bundled.
 
 A client whose compiler is missing is left out, and a file beside its place says why. With THREADHOST_RELEASE=1 that is
 an error. An sdist carries what was built for it, so a wheel made from one needs no compiler.
@@ -36,7 +36,8 @@ class Bundles(BuildHookInterface[Any]):
         files = {name: root / "extensions" / name for name in AS_THEY_ARE if is_wheel}
         self._scratch = Path(tempfile.mkdtemp())
 
-        for name, build in ((building["VSIX"], building["build_vsix"]), (building["WASM"], building["build_wasm"])):
+        for kind in ("vsix", "web", "wasm"):
+            name, build = building[kind.upper()], building[f"build_{kind}"]
             # Only an sdist has PKG-INFO. What lies built in a checkout may be older than its sources.
             if (root / "PKG-INFO").exists() and (root / "extensions" / name).exists():
                 files[name] = root / "extensions" / name
