@@ -4,6 +4,7 @@ import contextlib
 import itertools
 import queue
 import socket
+from collections import defaultdict
 
 from websockets.exceptions import ConnectionClosed
 
@@ -41,7 +42,7 @@ class StrictView(View):
 
 
 # An ending can be sent twice, until its delivery is confirmed. Only then does its request id tell nothing more.
-SETTLED_AFTER = 10
+SETTLED_AFTER = 3
 
 
 class Window:
@@ -96,7 +97,7 @@ class Helix:
         self.texts = {}
         self.reused = 0
         self._read = 0
-        self._ended = []  # the request ids that are free to be used again
+        self._ended = defaultdict(list)  # by thread, the request ids that are free to be used again
         self._interactions = {}  # by request id, where the two differ
 
     def chat(self, interaction, thread_id, text, interrupt):
@@ -110,7 +111,8 @@ class Helix:
             self.server.send("chat_message", **ids, message=text, interrupt=interrupt)
 
     def _send_again(self, interaction):
-        request = self._ended.pop(0) if len(self._ended) > SETTLED_AFTER else interaction
+        free = self._ended[self.waiting[interaction][0]]
+        request = free.pop(0) if len(free) > SETTLED_AFTER else interaction
         self._interactions[request] = interaction
         self.reused += request != interaction
         self._send(interaction, request)
@@ -129,8 +131,8 @@ class Helix:
                     self._send_again(interaction)
             elif kind in ("message_completed", "chat_response_error"):
                 interaction = self._interactions.get(data["request_id"], data["request_id"])
-                if self.waiting.pop(interaction, None) and interaction == data["request_id"]:
-                    self._ended.append(interaction)
+                if (prompt := self.waiting.pop(interaction, None)) and interaction == data["request_id"]:
+                    self._ended[prompt[0]].append(interaction)
                 self.endings.setdefault(interaction, set()).add(kind)
             elif kind == "message_added" and data["role"] == "assistant":
                 self.texts[data["acp_thread_id"], data["message_id"]] = data["content"]

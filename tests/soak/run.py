@@ -64,7 +64,8 @@ class Soak:
         grown = after["memory MB"] - before["memory MB"]
         if grown > MEMORY_SLACK_MB or any(after[key] > before[key] for key in ("descriptors", "tasks")):
             self.complaints.append(f"the host grew from {before} to {after}")
-        return {"turns": dict(self.statuses), "faults": dict(self.faults), "at 70%": before, "at the end": after}
+        faults = {**self.faults, "reused request id": self.helix.reused}
+        return {"turns": dict(self.statuses), "faults": faults, "at 70%": before, "at the end": after}
 
     # Work
 
