@@ -14,8 +14,9 @@ def root_of(folder: str) -> str | None:
     """The top of the work tree that holds `folder`, or the folder itself if it holds repositories."""
     if top := work_tree_of(folder):
         return top
-    real = os.path.realpath(folder)
-    return real if real != os.path.realpath(os.path.expanduser("~")) and repositories_in(real) else None
+    if not repositories_in(folder):
+        return None
+    return None if (real := os.path.realpath(folder)) == os.path.realpath(os.path.expanduser("~")) else real
 
 
 def repositories_in(folder: str) -> list[str]:
