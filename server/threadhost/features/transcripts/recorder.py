@@ -8,6 +8,7 @@ from attrs import evolve
 from threadhost.features.transcripts.cursor import TranscriptCursor
 from threadhost.features.transcripts.items import End, Item, Output, Prompt, QueueChange, Result, Rewind, Wake
 from threadhost.features.transcripts.rewinds import place_marks, rewound_mark, taken_back
+from threadhost.features.transcripts.values import text_of
 from threadhost.model.content import ContentBlock
 from threadhost.model.prompts import prompt_text
 from threadhost.model.rewinds import rewound_notice
@@ -160,7 +161,8 @@ class Recorder:
             turn = self._begin(prompt.blocks, prompt.at)
         if turn and prompt.place:
             self._seen.update(place_marks(prompt.place, turn))
-            if self._cursor.after_answer:
+            # Claude may resume from before a command, which takes nothing back.
+            if self._cursor.after_answer and not text_of(prompt.blocks).startswith("/"):
                 self._seen.update(place_marks(self._cursor.after_answer, turn))
         self._cursor.after_answer = ""
 
