@@ -20,7 +20,7 @@ class Announcements:
         self._begun: set[str] = set()
         self._asked: dict[str, tuple[str, str]] = {}  # by entry: the agent's id for the call, and the tool
 
-    def lock_and_listen(self, update: Json) -> str | None:
+    def claim(self, update: Json) -> str | None:
         """The entry that the host has made for the call, if its invocation came first."""
         if self._first_named(update):
             self._announce(update)

@@ -140,7 +140,7 @@ class ClientTools(TurnObserver):
             heard.notified(method, params)
 
     def claim_call(self, thread: ThreadActor, update: Json) -> str | None:
-        return heard.lock_and_listen(update) if (heard := self._heard(thread)) else None
+        return heard.claim(update) if (heard := self._heard(thread)) else None
 
     def call_updated(self, thread: ThreadActor, update: Json, call: ToolCall) -> None:
         if heard := self._heard(thread):
