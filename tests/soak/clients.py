@@ -123,7 +123,10 @@ class Helix:
 
     def read(self):
         events = self.server.events[self._read :]
-        self._read += len(events)
+        # A long run's frames would fill the memory, and only these are looked at again.
+        kept = [event for event in events if event["event_type"] == "agent_ready"]
+        self.server.events[self._read : self._read + len(events)] = kept
+        self._read += len(kept)
         for event in events:
             kind, data = event["event_type"], event["data"]
             if kind == "agent_ready":

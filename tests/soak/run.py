@@ -3,6 +3,7 @@
 import contextlib
 import json
 import random
+import sys
 import time
 from collections import Counter
 from pathlib import Path
@@ -52,11 +53,14 @@ class Soak:
         kinds = list(FAULTS) + self.rng.choices(list(FAULTS), list(FAULTS.values()), k=max(0, faults - len(FAULTS)))
         due = [(self.rng.random() * (HOST_KILLS_UNTIL if kind == "kill host" else 1) * turns, kind) for kind in kinds]
         due.sort(reverse=True)
+        began = time.monotonic()
         for number in range(turns):
             self.submit(f"turn-{number}", self.wait_for_room())
             while due and due[-1][0] <= number + 1:
                 self.faults[kind := due.pop()[1]] += 1
                 getattr(self, kind.replace(" ", "_"))()
+            if number % 1000 == 999:
+                print(f"{number + 1:,} turns in {time.monotonic() - began:.0f} s", file=sys.stderr)
             if number == int(turns * (HOST_KILLS_UNTIL + 0.1)):
                 before = self.at_rest()
         after = self.at_rest()
@@ -205,7 +209,10 @@ class Soak:
 
     def stored(self, editor, thread_id):
         view = View(thread_id)
-        view.load(editor.ask("thread/subscribe", view, afterSeq=0))
+        view.load(page := editor.ask("thread/subscribe", view))
+        while older := page.get("older"):
+            page = editor.ask("thread/history", view, **older, limit=500)
+            view.load(page | {"thread": view.thread, "seq": view.seq})
         return view
 
     def check(self):
