@@ -6,7 +6,7 @@ from threadhost.model.events import Page, PageStart
 from threadhost.model.thread import Entry, Turn, entry_index
 from threadhost.store.reading import PAGE, Reader
 
-SPLIT_BYTES, SPLIT_ENTRIES = 1024 * 1024, 500
+SPLIT_BYTES, SPLIT_ENTRIES = 1024 * 1024, 150
 # For clients that take only whole turns. Such a page has one turn at least, however large that is.
 WHOLE_BYTES, WHOLE_ENTRIES = 4 * 1024 * 1024, 5000
 
