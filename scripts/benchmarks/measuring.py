@@ -59,4 +59,4 @@ def report(work: str, figure: float, at_most: float, unit: str, detail: str = ""
 def with_real_agents(file: str, function: str) -> None:
     # That suite installs the agents, and runs what it is given with only loopback to talk to.
     suite = ["scripts/test", "agents", file, "-o", f"python_functions={function}"]
-    subprocess.run([*suite, "-qs", "--no-header"], check=True)
+    subprocess.run([*suite, "-qs", "-n0", "--no-header"], check=True)

@@ -21,8 +21,7 @@ def _finite(text: str) -> float | None:
 # An escaped backslash and a whole pair are matched only to be stepped over.
 _SURROGATE = re.compile(r"\\\\|\\ud[89ab]\w\w\\ud[c-f]\w\w|(\\ud[89a-f]\w\w)", re.IGNORECASE)
 _decode = msgspec.json.Decoder(float_hook=_finite).decode
-# Not msgspec's, which refuses the stray bytes that a file's name may hold.
-_encode = json.JSONEncoder(ensure_ascii=False, allow_nan=False, separators=(",", ":"), check_circular=False).encode
+_encode = msgspec.json.Encoder().encode
 
 
 def loads(data: bytes | str) -> Any:
@@ -57,6 +56,8 @@ def _cut_deep_values(value: Any) -> None:
 def dumps(value: Any) -> bytes:
     """Raises ValueError."""
     try:
-        return _encode(value).encode(errors="replace")
+        return _encode(value)
+    except UnicodeEncodeError:  # the stray bytes that a file's name may hold
+        return json.dumps(value, ensure_ascii=False, separators=(",", ":")).encode(errors="replace")
     except RecursionError:
         raise ValueError(MAX_DEPTH_MESSAGE) from None

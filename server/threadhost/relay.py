@@ -6,6 +6,7 @@ import os
 import socket
 import stat
 import sys
+import time
 
 from threadhost.platform.connect import ConnectError, HostConnection, connect_to_host
 
@@ -15,6 +16,8 @@ if TYPE_CHECKING:
 
     from threadhost.platform.relay_waiting import Notes
 
+# Notes wait in the socket for this long, since waking this process for each one would slow every turn.
+NOTES_WAIT_SECONDS = 0.03
 CHUNK = 1 << 16  # from 128 KiB on, malloc would map and unmap memory for every read
 
 
@@ -84,15 +87,17 @@ def _lend(host: HostConnection, frontend: str, options: "dict[str, Any]") -> Non
 
 def _until_it_ends(host: HostConnection, replay: bytes, notes: "Notes | None") -> "Notes | None":
     """Lend stdio for as long as both processes keep the socket open. Gives the notes, if there have been any."""
-    with host.socket, host.socket.makefile("rb") as lines:
+    with host.socket:
         try:
             socket.send_fds(host.socket, [b"\0"], [0, 1])
             host.socket.sendall(replay)
-            while (line := lines.readline()).endswith(b"\n"):
+            while data := host.socket.recv(CHUNK):
                 # Not at the start, which is kept quick, nor at the host's end, when an upgrade may be writing it.
                 from threadhost.platform.relay_waiting import Notes
 
-                (notes := notes or Notes()).take(line)
+                (notes := notes or Notes()).take(data)
+                if len(data) < CHUNK:
+                    time.sleep(NOTES_WAIT_SECONDS)
         except ConnectionError:
             pass
     return notes

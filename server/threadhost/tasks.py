@@ -108,13 +108,27 @@ def finished(result: T) -> asyncio.Future[T]:
     return future
 
 
-def then(future: asyncio.Future[T], convert: Callable[[T], R]) -> Awaitable[R]:
-    """The future's result, converted: at once if it is there, so that a reply keeps its place on the wire."""
+def then(future: asyncio.Future[T], convert: Callable[[T], R]) -> asyncio.Future[R]:
+    """The future's result, converted: at once if it is there, so that a reply keeps its place on the wire.
 
-    async def later() -> R:
-        return convert(await future)
+    Cancelling either future cancels the other.
+    """
+    if future.done():
+        return finished(convert(future.result()))
+    converted: asyncio.Future[R] = asyncio.get_running_loop().create_future()
 
-    return finished(convert(future.result())) if future.done() else later()
+    def settle(_: object) -> None:
+        if future.cancelled() or converted.cancelled():
+            converted.cancel()
+            return
+        try:
+            converted.set_result(convert(future.result()))
+        except Exception as error:
+            fail(converted, error)
+
+    future.add_done_callback(settle)
+    converted.add_done_callback(lambda _: future.cancel())
+    return converted
 
 
 def fail(future: asyncio.Future[Any], error: Exception) -> None:

@@ -16,7 +16,8 @@ from support.proxy import Proxy
 from support.serving import Serve, certificate, files_holding, status
 from support.waiting import PATIENCE, until
 from threadhost.errors import HostError
-from threadhost.remote import listener, websocket
+from threadhost.remote import websocket
+from threadhost.remote.binding import checked_address
 from threadhost.remote.settings import ListenSettings
 
 
@@ -131,7 +132,7 @@ def test_beyond_loopback_it_needs_tls_or_the_override():
     """Only the check runs; nothing is bound."""
 
     def address(**settings):
-        return asyncio.run(listener._address(ListenSettings(host="0.0.0.0", port=0, token="t", **settings)))
+        return asyncio.run(checked_address(ListenSettings(host="0.0.0.0", port=0, token="t", **settings)))
 
     with pytest.raises(HostError, match="--allow-plaintext"):
         address()

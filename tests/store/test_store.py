@@ -70,7 +70,7 @@ async def test_a_write_that_fails_is_not_published_and_fails_no_other_thread(tmp
     published = []
     committer.listeners.append(lambda batch: published.append(batch.thread_id))
     (bad, _, bad_failures), (good, _, good_failures) = new_state(committer, "bad"), new_state(committer, "good")
-    bad.add(add_turn(bad), ToolCall(title="c", input=float("nan")))
+    bad.add(add_turn(bad), ToolCall(title="c", input=object()))
     add_turn(good)
     committer.flush()
     assert (published, len(bad_failures), good_failures, committer.reader.thread_ids()) == (["good"], 1, [], ["good"])

@@ -3,6 +3,7 @@
 import json
 import os
 import select
+import sys
 from collections.abc import Callable
 from typing import Any
 
@@ -27,9 +28,14 @@ class Notes:
 
     def __init__(self) -> None:
         self.by_key: dict[str, dict[str, list[Message]]] = {}
+        self._framer = LineFramer(sys.maxsize)
 
-    def take(self, line: bytes) -> None:
-        note = json.loads(line)
+    def take(self, data: bytes) -> None:
+        for line in self._framer.feed(data):
+            assert isinstance(line, bytes)
+            self._take(json.loads(line))
+
+    def _take(self, note: Message) -> None:
         if (key := note.pop("key", None)) is None:
             self.by_key.clear()
         elif "append" in note:
@@ -50,6 +56,7 @@ class Notes:
 
     def wait(self, frontend: str, connect: Connect) -> tuple[HostConnection, bytes] | None:
         """The next host, and the messages that it has to read before stdin. None if the editor leaves first."""
+        self._framer = LineFramer(sys.maxsize)  # the last host may have left half a line
         return _Wait(frontend, self, connect).next_host()
 
 

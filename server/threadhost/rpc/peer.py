@@ -5,6 +5,7 @@ import inspect
 import itertools
 import logging
 from collections.abc import Awaitable, Callable
+from functools import partial
 from typing import Any
 
 import anyio
@@ -74,7 +75,7 @@ class Peer:
         self._framer = self.dialect.framer()
         self._ids = itertools.count(1)
         self._awaited: dict[RequestId, tuple[asyncio.Future[Any], OnResult | None]] = {}
-        self._serving: dict[RequestId, anyio.CancelScope] = {}
+        self._serving: dict[RequestId, anyio.CancelScope | asyncio.Future[Any]] = {}
 
     async def run(self) -> None:
         """Read until the stream ends."""
@@ -218,7 +219,10 @@ class Peer:
             result = self._on_request(request)
             if isinstance(result, asyncio.Future) and result.done():
                 result = result.result()
-            if inspect.isawaitable(result):
+            if isinstance(result, asyncio.Future):  # it needs no task, which would cost a short turn a tenth more
+                self._serving[request.id] = result
+                result.add_done_callback(partial(self._settled, request.id))
+            elif inspect.isawaitable(result):
                 scope = self._serving[request.id] = anyio.CancelScope()
                 self.tasks.start(self._answer(request.id, result, scope))
             else:
@@ -231,12 +235,22 @@ class Peer:
             with scope:
                 self._succeed(request_id, await result)
                 return
-            if self.dialect.answers_cancelled:
-                raise RpcError(REQUEST_CANCELLED, "The request was cancelled")
+            self._cancelled(request_id)
         except Exception as error:
             self.refuse(request_id, error)
         finally:
             self._serving.pop(request_id, None)
+
+    def _settled(self, request_id: RequestId, result: asyncio.Future[Any]) -> None:
+        self._serving.pop(request_id, None)
+        try:
+            self._cancelled(request_id) if result.cancelled() else self._succeed(request_id, result.result())
+        except Exception as error:
+            self.refuse(request_id, error)
+
+    def _cancelled(self, request_id: RequestId) -> None:
+        if self.dialect.answers_cancelled and not self.closed:
+            self.refuse(request_id, RpcError(REQUEST_CANCELLED, "The request was cancelled"))
 
     def _succeed(self, request_id: RequestId, result: Any) -> None:
         value = result.result if isinstance(result, Reply) else result

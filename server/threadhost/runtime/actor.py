@@ -6,7 +6,6 @@ import math
 import os
 import time
 from collections.abc import AsyncIterator, Callable
-from pathlib import PurePath
 
 import anyio
 from attrs import evolve
@@ -265,8 +264,8 @@ class ThreadActor:
         env, worktree = client.env or os.environ, self.state.thread.worktree
         if worktree and worktree.port:
             env = {**env, "THREADHOST_PORT": str(worktree.port)}
-        cwd = PurePath(self.state.thread.cwd)
-        others = [folder for folder in client.folders if not cwd.is_relative_to(folder)]
+        cwd = f"{self.state.thread.cwd}/"
+        others = [folder for folder in client.folders if not cwd.startswith(os.path.join(folder, ""))]
         return Launch(env, client.mcp_servers.get(self.id, []), others if others != client.folders else [])
 
     # Subscribers

@@ -108,8 +108,8 @@ class TurnRunner:
         if self.turn.origin != "agent":
             await thread.agent.earlier_processes_ended()  # or one would pass for another writer of the session
         for observer in self._observers:
-            await anyio.lowlevel.checkpoint_if_cancelled()
-            await observer.before_turn(thread, self.turn)
+            if not self._until_reply.cancel_called:
+                await observer.before_turn(thread, self.turn)
         await anyio.lowlevel.checkpoint_if_cancelled()
         prompter = Prompter(thread.agent, thread.state, thread.translator)
         if self.turn.origin == "agent":

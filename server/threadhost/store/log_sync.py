@@ -3,6 +3,7 @@
 import contextlib
 import os
 import sqlite3
+import time
 from concurrent.futures import Future, ThreadPoolExecutor
 from pathlib import Path
 
@@ -11,6 +12,7 @@ LOG_BYTES = 4 * 1024 * 1024
 LOG_LIMIT_BYTES = 32 * 1024 * 1024
 _RETRY_BYTES = 1024 * 1024
 _PASSES = 5
+_LOOK_SECONDS = 0.01
 
 
 class LogSync:
@@ -22,9 +24,13 @@ class LogSync:
         self._worker = ThreadPoolExecutor(1, "log-sync")
         self._move: Future[None] | None = None
         self._size_at_move = 0
+        self._next_look = 0.0
 
     def after_commit(self) -> bool:
         """Start a move if one is due. True if writes have left no gap for so long that the writer must make one."""
+        if (now := time.monotonic()) < self._next_look:
+            return False
+        self._next_look = now + _LOOK_SECONDS
         try:
             size = os.stat(self._log).st_size
         except OSError:

@@ -163,7 +163,7 @@ def split(output: bytes) -> list[str]:
 
 
 def is_work_tree(folder: str) -> bool:
-    marker = os.path.join(folder, ".git")
+    marker = f"{folder}/.git"
     # Asked of every parent folder at every turn, and `access` says no without the cost of an exception.
     return os.access(marker, os.F_OK) and (os.path.isfile(marker) or os.path.exists(os.path.join(marker, "HEAD")))
 
@@ -172,7 +172,7 @@ def work_tree_of(folder: str) -> str | None:
     """The top of the work tree that holds `folder`. Starts no process."""
     top = start = os.path.realpath(folder)
     while not is_work_tree(top):
-        if top == (top := os.path.dirname(top)):
+        if top == (top := top.rpartition("/")[0] or "/"):
             return None
     # A repository of dotfiles would claim every folder of the user's, and all that is in them.
     return None if top != start and top == os.path.realpath(os.path.expanduser("~")) else top

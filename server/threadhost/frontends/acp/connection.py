@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Awaitable, Callable
+from functools import partial
 from typing import Any
 
 from threadhost import __version__
@@ -18,7 +19,7 @@ from threadhost.model.thread import Thread, Turn
 from threadhost.rpc.errors import RpcError
 from threadhost.rpc.peer import Reply, Request
 from threadhost.rpc.stream import BufferedStream
-from threadhost.tasks import Tasks, finished, open_tasks
+from threadhost.tasks import Tasks, finished, open_tasks, then
 
 CAPABILITIES = {
     "loadSession": True,
@@ -243,10 +244,9 @@ class AcpConnection:
             return commands.run(session, *command)
         ended = session.start_turn(request.prompt)
         session.dialogs.repeat_dismissed()  # or this prompt would wait behind something that nobody can see
-        return self._outcome(session, ended)
+        return then(ended, partial(self._outcome, session))
 
-    async def _outcome(self, session: ClientSession, ended: Awaitable[Turn | None]) -> Json:
-        turn = await ended
+    def _outcome(self, session: ClientSession, turn: Turn | None) -> Json:
         if turn and (error := turn.error):
             raise self._login.failure(HostError(error.code, error.message, detail=error.detail), session.thread.agent)
         return shapes.prompt_reply(turn)

@@ -3,7 +3,7 @@
 import asyncio
 import contextlib
 import uuid
-from collections.abc import Awaitable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 import anyio
@@ -22,6 +22,7 @@ from threadhost.model.content import ContentBlock
 from threadhost.model.events import Append, Batch, EntryEvent, Event, ThreadEvent, TurnEvent
 from threadhost.model.thread import Ask, Permission, Question, Thread, ToolCall, Turn
 from threadhost.rpc.errors import PeerGone, RpcError
+from threadhost.tasks import fail
 
 
 class ClientSession:
@@ -118,7 +119,7 @@ class ClientSession:
             if not ended.done():
                 ended.set_result(None)
 
-    def start_turn(self, prompt: list[ContentBlock]) -> Awaitable[Turn | None]:
+    def start_turn(self, prompt: list[ContentBlock]) -> asyncio.Future[Turn | None]:
         """Gives the ended turn once all of it has been sent, or None if the session is closed first."""
         turn_id = str(uuid.uuid4())
         self._encoder.own_turns.add(turn_id)
@@ -126,15 +127,14 @@ class ClientSession:
         ended: asyncio.Future[Turn | None] = asyncio.get_running_loop().create_future()
         self._prompts[turn_id] = ended
 
-        async def outcome() -> Turn | None:
-            try:
-                await accepted
-            except HostError:
-                del self._prompts[turn_id]
-                raise
-            return await ended
+        def check(_: object) -> None:
+            if isinstance(error := accepted.exception(), Exception):
+                self._prompts.pop(turn_id, None)
+                fail(ended, error)
 
-        return outcome()
+        if not accepted.done():
+            accepted.add_done_callback(check)
+        return ended
 
     @contextlib.contextmanager
     def stoppable(self) -> Iterator[None]:
