@@ -16,7 +16,7 @@ from support.proxy import Proxy
 from support.serving import Serve, certificate, files_holding, status
 from support.waiting import PATIENCE, until
 from threadhost.errors import HostError
-from threadhost.remote import websocket
+from threadhost.remote import listener, websocket
 from threadhost.remote.binding import checked_address
 from threadhost.remote.settings import ListenSettings
 
