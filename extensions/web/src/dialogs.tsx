@@ -7,6 +7,8 @@ import { HostMessage, Icon, IconButton } from "@threadhost/shared/view/controls"
 import { useEvent } from "./hooks";
 
 const INFO_MS = 8000;
+/** An undo that is missed here is still in the thread's menus. */
+const OFFER_MS = 30_000;
 
 export interface Toast {
   level: "info" | "warning" | "progress";
@@ -91,7 +93,7 @@ export class WebDialogs extends EventEmitter<{ change: [] }> implements Dialogs 
   tell(level: "info" | "warning", text: string, offers: Offers = {}): void {
     for (const old of this.toasts) if (old.level === "info" || old.text === text) this.toasts.delete(old);
     const toast = this.add({ level, text, offers });
-    if (level === "info" && !Object.keys(offers).length) setTimeout(() => this.remove(toast), INFO_MS);
+    if (level === "info") setTimeout(() => this.remove(toast), Object.keys(offers).length ? OFFER_MS : INFO_MS);
   }
 
   async withProgress<Result>(

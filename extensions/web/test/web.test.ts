@@ -259,6 +259,20 @@ scenario("keeps an agent's text as text, and finds it", "phone", async (phone) =
   await phone.page.getByRole("link", { name: "<b>Markup</b>" }).getByText("just now").waitFor();
 });
 
+scenario("renames and deletes a thread, and is back in the inbox", "phone", async (phone) => {
+  await phone.open(await world.run("Old name", script(["say", "Short-lived."])));
+  await phone.press("Thread actions");
+  await phone.press("Rename…");
+  await phone.page.getByRole("dialog").getByRole("textbox").fill("New name");
+  await phone.press("Rename");
+  await phone.page.getByRole("heading", { name: "New name" }).waitFor();
+  await phone.press("Thread actions");
+  await phone.press("Delete…");
+  await phone.press("Delete");
+  await phone.button("New Thread").waitFor();
+  assert.ok(!(await scratch.cli("list")).includes("New name"));
+});
+
 scenario("keeps the composer above a keyboard that covers the page", "phone", async (phone) => {
   await phone.press("New Thread");
   await phone.page.evaluate(() => {
