@@ -161,7 +161,8 @@ def test_the_panel_shows_a_subagent_a_job_and_a_turn_of_the_agents_own(host, zed
     zed.sees("The build passed")
     zed.sees("stops it")
     host.open_gate("seen")
-    zed.loses("stops it")
+    # Zed does not draw again for a plan that has emptied, until the cursor blinks or a key is pressed.
+    until(lambda: zed.type("x") or not zed.find("stops it"), "the step to go")
 
 
 def test_after_setup_a_code_action_asks_and_answers_through_messages_even_with_the_next_host(host, zed):
