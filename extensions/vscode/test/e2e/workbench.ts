@@ -186,9 +186,10 @@ export class Workbench {
     await this.toast("").first().waitFor({ state: "hidden" });
   }
 
+  /** Returns once keys reach the file, which is later than its tab shows. */
   async openFile(path: string, line = 1): Promise<void> {
     await this.quickOpen(`${path}:${line}`, path);
-    await this.page.locator(".tab.active", { hasText: path }).waitFor();
+    await this.page.locator(`.editor-instance .monaco-editor.focused[data-uri$="/${path}"]`).waitFor();
   }
 
   async pick(label: string): Promise<void> {
