@@ -13,6 +13,7 @@ import psutil
 from soak.clients import Helix, Window
 from support.view import ENDED, View
 from support.waiting import PATIENCE, alive, until
+from threadhost.store.database import FILE_NAME
 
 EDITORS = 3
 QUEUE = 2
@@ -28,6 +29,14 @@ FAULTS = {
     "cancel": 40,
     "steer": 25,
 }
+
+
+def descriptors(process):
+    """Without the store's: SQLite keeps one for each connection that was ever open at once, and reuses it.
+
+    A connection that leaks still shows, by its descriptor of the log.
+    """
+    return process.num_fds() - sum(file.path.endswith(f"/{FILE_NAME}") for file in process.open_files())
 
 
 class Soak:
@@ -196,7 +205,7 @@ class Soak:
         return {
             "memory MB": round(process.memory_info().rss / 2**20, 1),
             # The least of several, since the connection of the `status` command may still be closing.
-            "descriptors": min(time.sleep(0.05) or process.num_fds() for _ in range(10)),
+            "descriptors": min(time.sleep(0.05) or descriptors(process) for _ in range(10)),
             "tasks": self.host_status()["tasks"],
         }
 
