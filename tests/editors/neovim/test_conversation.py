@@ -3,6 +3,7 @@ import pytest
 from editors.neovim.driver import finished, tool_call
 from support.scripts import script, words
 from support.waiting import until
+from threadhost.store.paging import SPLIT_ENTRIES
 
 
 @pytest.mark.processes
@@ -141,7 +142,7 @@ def test_a_huge_turn_opens_at_its_end_and_a_long_output_loads_on_request(editor,
         "status": "completed",
         "rawOutput": f"{'a' * 20_000}middle{'b' * 20_000}",
     }
-    editor.play(view, ["say", "The start."], ["calls", 600], ["update", "tool_call", long])
+    editor.play(view, ["say", "The start."], ["calls", SPLIT_ENTRIES + 10], ["update", "tool_call", long])
     nvim.enter(f"open {view.id[:8]}")
     nvim.point_at("→ Load all of it")
     assert "\nThe start." not in nvim.conversation() and "amiddleb" not in nvim.conversation()

@@ -135,6 +135,8 @@ def test_with_tls_the_cookie_is_secure(scratch, site):
     cert, key = certificate(scratch)
     site.url = site.origin = site.turn_on(tlsCert=cert, tlsKey=key)["url"]
     site.tls = ssl.create_default_context(cafile=cert)
+    # This client reads in one thread and writes in another, which can stall on the session tickets of TLS 1.3.
+    site.tls.maximum_version = ssl.TLSVersion.TLSv1_2
     phone = site.pair()
     assert "Secure" in phone.set_cookie.split("; ") and phone.open().call("thread/list") == {"threads": []}
 
