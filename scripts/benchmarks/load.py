@@ -41,6 +41,8 @@ def started_thread(client: LspClient) -> str:
 
 def main() -> None:
     with scratch_host() as host:
+        # Or most agents would be released between runs, and their starts would take both cores.
+        host.configure(f"[limits]\nlive_agents = {THREADS}")
         agents = [AcpClient.of_agent_alone(host) for _ in range(THREADS)]
         clients = [LspClient(host) for _ in range(CLIENTS)]
         threads = [started_thread(clients[0]) for _ in range(THREADS)]
