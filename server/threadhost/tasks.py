@@ -117,18 +117,23 @@ def then(future: asyncio.Future[T], convert: Callable[[T], R]) -> asyncio.Future
         return finished(convert(future.result()))
     converted: asyncio.Future[R] = asyncio.get_running_loop().create_future()
 
-    def settle(_: object) -> None:
-        if future.cancelled() or converted.cancelled():
+    def on_done(_: object) -> None:
+        if future.cancelled():
             converted.cancel()
-            return
-        try:
-            converted.set_result(convert(future.result()))
-        except Exception as error:
-            fail(converted, error)
+        settle(converted, lambda done: convert(done.result()), future)
 
-    future.add_done_callback(settle)
+    future.add_done_callback(on_done)
     converted.add_done_callback(lambda _: future.cancel())
     return converted
+
+
+def settle(future: asyncio.Future[R], convert: Callable[[T], R], value: T) -> None:
+    """Give a pending future the converted value, or the error that converting it raises."""
+    try:
+        if not future.done():
+            future.set_result(convert(value))
+    except Exception as error:
+        fail(future, error)
 
 
 def fail(future: asyncio.Future[Any], error: Exception) -> None:

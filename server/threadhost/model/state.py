@@ -151,8 +151,8 @@ class ThreadState:
         """The ending that no person has seen. While `attention` says `waiting`, it is kept aside."""
         return self.recall(_UNSEEN) if self.thread.attention == "waiting" else self.thread.attention
 
-    def _refresh(self, **changes: Any) -> None:
-        self._show(self._status(), self._unseen(), **changes)
+    def _refresh(self) -> None:
+        self._show(self._status(), self._unseen())
 
     def _status(self) -> ThreadStatus:
         at_work = any(turn.status == "running" for turn in self.turns.values()) if self.thread.hold else self.turns
@@ -164,11 +164,15 @@ class ThreadState:
 
     # Turns
 
-    def add_turn(self, turn: Turn) -> Turn:
-        """Gives the turn its index. One that has ended already is history, as from a fork or a transcript."""
+    def add_turn(self, turn: Turn, seen: bool = False) -> Turn:
+        """Gives the turn its index. One that has ended already is history, as from a fork or a transcript.
+
+        `seen` marks the thread seen as well.
+        """
         turn = self.put_turn(evolve(turn, index=self.turn_count))
         self.turn_count, self._last_turn_id = self.turn_count + 1, turn.id
-        self._refresh(updated_at=now(), title=self.thread.title or title_from(turn.prompt))
+        title = self.thread.title or title_from(turn.prompt)
+        self._show(self._status(), None if seen else self._unseen(), updated_at=now(), title=title)
         return turn
 
     def put_turn(self, turn: Turn) -> Turn:

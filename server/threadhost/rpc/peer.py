@@ -247,6 +247,7 @@ class Peer:
             self._cancelled(request_id) if result.cancelled() else self._succeed(request_id, result.result())
         except Exception as error:
             self.refuse(request_id, error)
+        self.stream.flush()  # this is a pass later than the news already
 
     def _cancelled(self, request_id: RequestId) -> None:
         if self.dialect.answers_cancelled and not self.closed:

@@ -46,12 +46,13 @@ class BufferedStream:
             self._transport.abort()
             return
         if not self._unsent:
-            asyncio.get_running_loop().call_soon(self._send)
+            asyncio.get_running_loop().call_soon(self.flush)
         self._unsent += data
         if len(self._unsent) >= GATHERED_AT_MOST:
-            self._send()
+            self.flush()
 
-    def _send(self) -> None:
+    def flush(self) -> None:
+        """Send now what would leave at the end of this pass."""
         data, self._unsent = self._unsent, bytearray()
         if data and not self._transport.is_closing():
             self._transport.write(data)
@@ -73,7 +74,7 @@ class BufferedStream:
 
     def close(self) -> None:
         """Send what is left, if the peer takes it soon, and end the stream."""
-        self._send()
+        self.flush()
         self._transport.close()
         if self._backlog:
             asyncio.get_running_loop().call_later(GOODBYE_SECONDS, self._abort_if_stuck)

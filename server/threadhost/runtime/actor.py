@@ -93,9 +93,7 @@ class ThreadActor:
             )
         self.lift_hold(client)
         idle = not (self.runner or self._holds or self._own_turn or self.state.next_queued())
-        if turn.attended:  # a person who sends a prompt has seen what came before it
-            self.state.mark_seen()
-        turn = self.state.add_turn(turn)
+        turn = self.state.add_turn(turn, seen=turn.attended)  # a person who sends a prompt has seen what came before
         if idle:  # one commit then accepts the turn and starts it
             turn = self.state.start_turn(turn.id)
         self.commit()
@@ -359,6 +357,7 @@ class ThreadActor:
     async def _rest(self) -> None:
         """Wait to be woken, and release an agent that stays quiet for `timeouts.idle`, or with jobs for longer."""
         self._woken.clear()
+        await asyncio.sleep(0)  # so that a turn's end reaches its clients first
         for listener in self.context.on_resting:
             listener()
         since = rested_at = loop_time()

@@ -19,7 +19,7 @@ from threadhost.model.thread import Thread, Turn
 from threadhost.rpc.errors import RpcError
 from threadhost.rpc.peer import Reply, Request
 from threadhost.rpc.stream import BufferedStream
-from threadhost.tasks import Tasks, finished, open_tasks, then
+from threadhost.tasks import Tasks, finished, open_tasks
 
 CAPABILITIES = {
     "loadSession": True,
@@ -242,9 +242,9 @@ class AcpConnection:
         self._client.identity.shown_thread = session.thread_id
         if command := commands.find(request.prompt):
             return commands.run(session, *command)
-        ended = session.start_turn(request.prompt)
+        reply = session.start_turn(request.prompt, partial(self._outcome, session))
         session.dialogs.repeat_dismissed()  # or this prompt would wait behind something that nobody can see
-        return then(ended, partial(self._outcome, session))
+        return reply
 
     def _outcome(self, session: ClientSession, turn: Turn | None) -> Json:
         if turn and (error := turn.error):

@@ -3,7 +3,8 @@
 import asyncio
 import contextlib
 import uuid
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from functools import partial
 from pathlib import Path
 
 import anyio
@@ -22,7 +23,7 @@ from threadhost.model.content import ContentBlock
 from threadhost.model.events import Append, Batch, EntryEvent, Event, ThreadEvent, TurnEvent
 from threadhost.model.thread import Ask, Permission, Question, Thread, ToolCall, Turn
 from threadhost.rpc.errors import PeerGone, RpcError
-from threadhost.tasks import fail
+from threadhost.tasks import fail, settle
 
 
 class ClientSession:
@@ -44,7 +45,7 @@ class ClientSession:
         self._encoder = UpdateEncoder(commands, client.shows_booleans, client.shows_terminals, client.is_zed)
         self._seq = self._reader.seq(thread_id)
         self._subscription: Subscription | None = None
-        self._prompts: dict[str, asyncio.Future[Turn | None]] = {}
+        self._prompts: dict[str, Callable[[Turn | None], None]] = {}
         self._stoppable: set[anyio.CancelScope] = set()
         self._commands_repeated = False
         self._closed = False
@@ -115,26 +116,25 @@ class ClientSession:
             self._subscription.close()
         self.api.buffers.remove_reader(self.thread_id, self._read_file)
         self.dialogs.withdraw()
-        for ended in self._prompts.values():
-            if not ended.done():
-                ended.set_result(None)
+        for end in self._prompts.values():
+            end(None)
 
-    def start_turn(self, prompt: list[ContentBlock]) -> asyncio.Future[Turn | None]:
-        """Gives the ended turn once all of it has been sent, or None if the session is closed first."""
+    def start_turn(self, prompt: list[ContentBlock], reply_to: Callable[[Turn | None], Json]) -> asyncio.Future[Json]:
+        """Gives the reply to the ended turn once all of it has been sent, or to None if the session is closed first."""
         turn_id = str(uuid.uuid4())
         self._encoder.own_turns.add(turn_id)
         accepted = self.api.turns.start(self.client.identity, self.thread_id, prompt, turn_id)
-        ended: asyncio.Future[Turn | None] = asyncio.get_running_loop().create_future()
-        self._prompts[turn_id] = ended
+        reply: asyncio.Future[Json] = asyncio.get_running_loop().create_future()
+        self._prompts[turn_id] = partial(settle, reply, reply_to)
 
         def check(_: object) -> None:
             if isinstance(error := accepted.exception(), Exception):
                 self._prompts.pop(turn_id, None)
-                fail(ended, error)
+                fail(reply, error)
 
         if not accepted.done():
             accepted.add_done_callback(check)
-        return ended
+        return reply
 
     @contextlib.contextmanager
     def stoppable(self) -> Iterator[None]:
@@ -177,10 +177,8 @@ class ClientSession:
                     and self.client.can("elicitation", "url")
                 ):
                     self.client.notify("elicitation/complete", {"elicitationId": f"{self.id}/{event.entry.id}"})
-            elif isinstance(event, TurnEvent) and event.turn.ended:
-                ended = self._prompts.pop(event.turn.id, None)
-                if ended and not ended.done():
-                    ended.set_result(event.turn)
+            elif isinstance(event, TurnEvent) and event.turn.ended and (end := self._prompts.pop(event.turn.id, None)):
+                end(event.turn)
 
     def _send(self, updates: Iterable[Json]) -> None:
         for update in () if self._closed else updates:
