@@ -8,6 +8,7 @@ from collections.abc import Callable
 from benchmarks import commits
 from benchmarks.clients import AcpClient, LspClient, delays_ms
 from benchmarks.measuring import RUNS, compare, median_ms, peak_mb, percentile, report, scratch_host
+from support.repository import Repository
 from support.scripts import words
 
 BURST = 20_000
@@ -46,12 +47,14 @@ def measure(clients: dict[str, Client], work: Callable[[Client], float]) -> dict
     return {name: statistics.median(figures[name] for figures in rounds) for name in clients}
 
 
-def run_once(other_program: str | None) -> tuple[dict[str, dict[str, float]], list[float]]:
+def run_once(other_program: str | None, in_git: bool) -> tuple[dict[str, dict[str, float]], list[float]]:
     """The figures by work and client, and each host's peak memory."""
     with contextlib.ExitStack() as stack:
         hosts = {"": stack.enter_context(scratch_host())}
         if other_program:
             hosts["other "] = stack.enter_context(scratch_host(other_program))
+        for host in hosts.values() if in_git else ():
+            Repository(host.workspace, host.root).commit({f"{number}.txt": f"{number}\n" for number in range(100)})
         clients: dict[str, Client] = {"floor": AcpClient.of_agent_alone(hosts[""])}
         for frontend, connect in FRONTENDS.items():
             clients |= {prefix + frontend: connect(host) for prefix, host in hosts.items()}
@@ -64,10 +67,11 @@ def run_once(other_program: str | None) -> tuple[dict[str, dict[str, float]], li
 def main() -> None:
     parser = argparse.ArgumentParser(prog="scripts/bench stream", description=__doc__)
     parser.add_argument("--against", metavar="COMMIT", help="also compare this checkout with that commit")
+    parser.add_argument("--git", action="store_true", help="work in a repository of 100 files, with checkpoints")
     parser.add_argument("--runs", type=int, default=RUNS, choices=range(1, 100), metavar="N", help=f"default: {RUNS}")
     options = parser.parse_args()
     other_program = commits.install(options.against) if options.against else None
-    runs, peaks = zip(*(run_once(other_program) for _ in range(options.runs)), strict=True)
+    runs, peaks = zip(*(run_once(other_program, options.git) for _ in range(options.runs)), strict=True)
     for title, _, target in WORK:
         for frontend in FRONTENDS:
             compare(f"{title}, {frontend}", [(run[title][frontend], run[title]["floor"]) for run in runs], target)
