@@ -16,13 +16,14 @@ parser = argparse.ArgumentParser(
 parser.add_argument("--turns", type=int, default=10_000)
 parser.add_argument("--faults", type=int, default=1_000)
 parser.add_argument("--threads", type=int, default=12)
+parser.add_argument("--live-agents", type=int, default=8, help="with fewer than threads, idle agents are released")
 parser.add_argument("--seed", type=int, default=1)
 options = parser.parse_args()
 
 host = Host(Path(tempfile.mkdtemp(prefix="th-soak-")).resolve())
 print(f"The store and the log are in {host.root}, and stay there if the run fails.", flush=True)
 try:
-    soak = Soak(host, ScriptedWork(), options.seed, options.threads)
+    soak = Soak(host, ScriptedWork(options.live_agents), options.seed, options.threads)
     with contextlib.closing(soak.helix.server):
         print(json.dumps(soak.run(options.turns, options.faults), indent=2))
 finally:
