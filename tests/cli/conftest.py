@@ -15,7 +15,11 @@ import pytest
 from support.repository import LINES, Repository
 from support.waiting import PATIENCE, until
 
-LOG_IN = "import os, sys; os.login_tty(0); os.execvp(sys.argv[1], sys.argv[1:])"
+# A shell gives its background jobs an ignored SIGINT, which the program would inherit from a test run started so.
+LOG_IN = (
+    "import os, signal, sys; signal.signal(signal.SIGINT, signal.SIG_DFL);"
+    " os.login_tty(0); os.execvp(sys.argv[1], sys.argv[1:])"
+)
 
 
 class Terminal:
