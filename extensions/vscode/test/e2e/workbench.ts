@@ -34,6 +34,14 @@ const QUIET = {
 const FONTS = `<fontconfig><match><test name="family"><string>sans-serif</string></test>
 <edit name="family" mode="prepend" binding="strong"><string>Inter</string></edit></match></fontconfig>`;
 
+/** Waits briefly, for a gesture that is repeated if it had no effect. */
+function appears(target: Locator): Promise<boolean> {
+  return target.waitFor({ timeout: 3000 }).then(
+    () => true,
+    () => false,
+  );
+}
+
 function fromEnvironment(name: string): string {
   const value = process.env[name];
   if (!value) throw new Error(`${name} is not set. Run these tests with scripts/test vscode.`);
@@ -146,10 +154,7 @@ export class Workbench {
     const header = this.view.locator("header h1", { hasText: title });
     await until(`${title} to open`, async () => {
       await this.row(title).click({ position: { x: 40, y: 10 } });
-      return header.waitFor({ timeout: 3000 }).then(
-        () => true,
-        () => false,
-      );
+      return appears(header);
     });
   }
 
@@ -236,8 +241,14 @@ export class Workbench {
 
   /** Writes a comment on a line of an editor, by the button in its gutter. */
   async comment(line: Locator, text: string): Promise<void> {
-    await line.hover();
-    await this.page.locator(".comment-range-glyph.line-hover:visible").first().click();
+    const button = this.page.locator(".comment-range-glyph.line-hover:visible").first();
+    // VS Code draws it only as the pointer enters a line, and only if it knows by then that the line takes comments.
+    await until("the comment button", async () => {
+      await this.page.mouse.move(0, 0);
+      await line.hover();
+      return appears(button);
+    });
+    await button.click();
     await this.page.locator(".review-widget .comment-form .monaco-editor.focused").waitFor();
     await this.page.keyboard.insertText(text);
     await this.page.locator(".review-widget").getByRole("button", { name: "Add Comment" }).click();
