@@ -151,5 +151,7 @@ def test_nothing_is_worse_than_with_the_agent_alone(host, agent):
     listed = [pattern for whose, pattern in LISTED if fnmatch(agent, whose)]
     unlisted = sorted(fact for fact in lost if not any(fnmatch(fact, pattern) for pattern in listed))
     assert not unlisted, "\n".join(unlisted)
-    stale = [it for whose, it in LISTED if whose == agent and not any(fnmatch(fact, it) for fact in lost)]
+    # An agent sends its title when it likes, so a session may end without one.
+    certain = [it for whose, it in LISTED if whose == agent and "session_info_update" not in it]
+    stale = [it for it in certain if not any(fnmatch(fact, it) for fact in lost)]
     assert stale == []
