@@ -16,8 +16,8 @@ export const worktrees: Scenarios = {
     const folder = await code.newWorktreeThread();
     await code.send("Apart", ["disk", "apart.txt", "theirs\n"]);
     await code.button("Go On Without Setup").click();
-    scratch.write("../host/config.toml", config);
     await bar.getByText("1 uncommitted").waitFor();
+    scratch.write("../host/config.toml", config);
     assert.equal(scratch.read("apart.txt"), undefined);
     await code.button("Review the changes against main").click();
     await code.page.locator(".monaco-diff-editor .view-line", { hasText: "theirs" }).first().waitFor();
