@@ -18,5 +18,5 @@ def test_nothing_is_lost_or_invented_under_every_kind_of_fault(host):
     finally:
         soak.helix.server.close()
     print(json.dumps(report))
-    assert soak.complaints == []
+    assert not soak.complaints, "\n".join(soak.complaints)
     assert report["turns"]["completed"] > turns / 3

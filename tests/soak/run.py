@@ -235,8 +235,11 @@ class Soak:
             self.statuses["the agent's own"] += len(stored.turns) - len(prompted)
             if unended := [turn for turn in stored.turns.values() if turn["status"] not in ENDED]:
                 complain(f"turns never ended: {unended}")
-            if prompted != {turn for turn, thread in self.accepted.items() if thread == thread_id}:
-                complain(f"thread {thread_id} does not hold the turns that it accepted")
+            accepted = {turn for turn, thread in self.accepted.items() if thread == thread_id}
+            if lost := accepted - prompted:
+                complain(f"thread {thread_id} lost the turns {lost}")
+            if invented := [stored.turns[turn] for turn in prompted - accepted]:
+                complain(f"thread {thread_id} has turns that nobody sent: {invented}")
             for window in self.windows:
                 view = window.views[thread_id]
                 until(lambda view=view, seq=stored.seq: view.seq == seq, f"{window.name} to catch up")
