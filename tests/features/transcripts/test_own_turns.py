@@ -117,3 +117,37 @@ def test_history_that_a_new_session_was_born_with_is_not_repeated(host, editor, 
     own.end()
     session.turn("outside", "x")
     shows(view, [own.prompt, "ok"], ["outside", "x"])
+
+
+def test_a_steer_is_not_a_turn_though_the_next_turn_begins_at_once(host, editor, session, view):
+    host.faults(steering=True)
+    own = OwnTurn(host, editor, view)
+    session.prompt(own.prompt)
+    queued = editor.start(view, ["say", "next"])
+    message = script(["say", "joined"])
+    assert editor.ask("turn/steer", view, turnId=own.id, prompt=[{"type": "text", "text": message}]) == {
+        "outcome": "steered",
+        "turnId": own.id,
+    }
+    session.turn(message, "joined")
+    own.end()
+    view.ended(queued)
+    assert [turn["id"] for turn in turns(view)[1:]] == [own.id, queued]
+    assert view.text(own.id) == "joined"
+
+
+def test_an_outside_turn_just_before_a_steered_one_is_kept(host, editor, session, view):
+    host.faults(steering=True)
+    first = OwnTurn(host, editor, view)
+    first.end()
+    late = type(session)(host.state, host.workspace, session.id)
+    begins = len(late.records())
+    late.turn("outside", "x")
+    written = time.time()
+    until(lambda: time.time() > written + 2 * CLOCK_SLACK, "a time that is plainly after the outside turn")
+    own = OwnTurn(host, editor, view)
+    editor.ask("turn/steer", view, turnId=own.id, prompt=[{"type": "text", "text": script()}])
+    for record in late.records()[begins:]:
+        session.write(record)
+    own.end()
+    until(lambda: ["outside", "x"] in conversation(view), "the outside turn")

@@ -159,22 +159,24 @@ class TranscriptSync:
         return False
 
     def _is_ours(self, item: Item) -> bool:
-        """Whether the thread's own agent wrote it: through an adapter while ours ran, or in a turn that it began."""
+        """Whether the thread's own agent wrote it: through an adapter, or in a turn that it began or was steered in."""
         thread = self.thread
         if item.at is None or not thread.session_record.had_process_at(item.at):
             return False
-        if item.via_adapter:
-            return True
-        turn = self._turn_at(item.at)
-        return turn is not None and (turn.origin == "agent" or self._was_steered(turn))
+        return item.via_adapter or any(
+            turn.origin == "agent" or self._was_steered(turn) for turn in self._turns_at(item.at)
+        )
 
-    def _turn_at(self, moment: float) -> Turn | None:
-        """The host's turn that was running at that time, or that the agent had just begun."""
+    def _turns_at(self, moment: float) -> Iterator[Turn]:
+        """The host's turn that was running at that time, and any that the agent had just begun."""
         for index in reversed(range(self._store.turn_count(self.thread.id))):
             turn = self._store.turn_at(self.thread.id, index)
-            if turn and turn.started_at and turn.origin != "transcript" and turn.started_at - WAKE_SLACK <= moment:
-                return turn if moment <= (turn.ended_at or moment) else None
-        return None
+            if not turn or not turn.started_at or turn.origin == "transcript":
+                continue
+            if turn.ended_at and turn.ended_at < moment:
+                return
+            if turn.started_at - (WAKE_SLACK if turn.origin == "agent" else 0) <= moment:
+                yield turn
 
     def _was_steered(self, turn: Turn) -> bool:
         entries = self._store.entries(self.thread.id, turn.id)
