@@ -13,6 +13,7 @@ import psutil
 from soak.clients import Helix, Window
 from support.view import ENDED, View
 from support.waiting import PATIENCE, alive, until
+from threadhost.features.transcripts.sync import WAKE_SLACK
 from threadhost.store.database import FILE_NAME
 
 EDITORS = 3
@@ -44,6 +45,7 @@ class Soak:
         self.host, self.work, self.rng = host, work, random.Random(seed)
         self.complaints, self.faults = [], Counter()
         self.accepted, self.open_turns, self.frozen, self.steered = {}, {}, {}, set()
+        self.outages = []
         work.configure(host)
         self.helix = Helix()
         host.serve(self.helix.server)
@@ -139,12 +141,14 @@ class Soak:
 
     def kill_host(self):
         (served,) = self.host.served
+        killed_at = time.time()
         served.kill()
         served.wait()
         self.host.served.clear()
         for window in self.windows:
             window.close()
         self.host.serve(self.helix.server)
+        self.outages.append((killed_at - WAKE_SLACK, time.time()))
         for window in self.windows:
             window.open()
 
@@ -201,6 +205,8 @@ class Soak:
         while self.tend() or self.open_turns or self.helix.waiting or self.agents() or not self.host_is_settled():
             assert time.monotonic() < deadline, f"never came to rest: {self.describe()}"
             time.sleep(0.05)
+        # The index opens its files at the first quiet moment, which would look like a leak if it came later.
+        assert self.host.cli("search", "turn").returncode == 0
         process = psutil.Process(self.host.served[0].pid)
         return {
             "memory MB": round(process.memory_info().rss / 2**20, 1),
@@ -224,6 +230,11 @@ class Soak:
             view.load(page | {"thread": view.thread, "seq": view.seq})
         return view
 
+    def woke_in_an_outage(self, turn):
+        """A job can wake the agent of a killed host. Only its transcript has that turn, and Helix is sent none such."""
+        unprompted = turn["origin"] == "transcript" and not turn["prompt"]
+        return unprompted and any(start <= turn["startedAt"] <= end for start, end in self.outages)
+
     def check(self):
         self.helix.read()
         reader, complain = self.host.editor(), self.complaints.append
@@ -231,7 +242,8 @@ class Soak:
         for thread_id in self.folders:
             stored = self.stored(reader, thread_id)
             steers += [entry["prompt"][0]["text"] for entry in stored.of("steer")]
-            prompted = {turn_id for turn_id, turn in stored.turns.items() if turn["origin"] != "agent"}
+            live = {turn_id: turn for turn_id, turn in stored.turns.items() if not self.woke_in_an_outage(turn)}
+            prompted = {turn_id for turn_id, turn in live.items() if turn["origin"] != "agent"}
             self.statuses["the agent's own"] += len(stored.turns) - len(prompted)
             if unended := [turn for turn in stored.turns.values() if turn["status"] not in ENDED]:
                 complain(f"turns never ended: {unended}")
@@ -245,14 +257,14 @@ class Soak:
                 until(lambda view=view, seq=stored.seq: view.seq == seq, f"{window.name} to catch up")
                 if (view.thread, view.turns, view.entries) != (stored.thread, stored.turns, stored.entries):
                     complain(f"{window.name} differs from the store in thread {thread_id}")
-            for turn_id, turn in stored.turns.items():
+            for turn_id, turn in live.items():
                 self.statuses[turn.get("error", {}).get("code", turn["status"])] += 1
                 ending = "message_completed" if turn["status"] in ("completed", "cancelled") else "chat_response_error"
                 heard = self.helix.endings.get(turn_id, set())
                 if heard != {ending} and (heard or "startedAt" in turn or turn["origin"] == "sync"):
                     complain(f"Helix heard {heard} of {turn}")
             for entry in stored.of("message"):
-                if self.helix.texts.get((thread_id, entry["id"])) != entry["text"]:
+                if entry["turnId"] in live and self.helix.texts.get((thread_id, entry["id"])) != entry["text"]:
                     complain(f"Helix's text differs from the store's in {entry['turnId']}")
         self.statuses["steered"] = len(steers)
         if sorted(steers) != sorted(self.steered):
