@@ -41,14 +41,14 @@ def test_claude_wakes_into_a_turn_of_its_own_and_a_stopped_job_does_not_wake_it(
     turn = ended(view, own_turn(view))
     assert (turn["status"], turn["changedFiles"], view.thread.get("background")) == ("completed", 1, None)
     gate.unlink()
-    start_job(host, editor, view, call("Bash", command="touch woke"))
+    start_job(host, editor, view, f"@wait {gate}")  # or the model could answer before the cancel arrives
     assert editor.ask("job/stop", view, jobId=view.thread["background"][0]["id"]) == {"stopped": True}
     until(lambda: not runs(str(gate)) and not view.thread.get("background"), "the job's end")
     # A prompt that came before Claude woke would have the note of the job's end in its own turn.
     (transcript,) = host.root.glob(".claude/projects/*/*.jsonl")
     until(lambda: b"[Request interrupted by user" in transcript.read_bytes(), "the cancel of its waking", PATIENCE)
     assert say(editor, view, "@say next") == "next"
-    assert (len(view.turns), (host.workspace / "woke").exists()) == (4, False)
+    assert len(view.turns) == 4
 
 
 def test_a_cancel_ends_codexs_command_and_its_goal(host, editor):
