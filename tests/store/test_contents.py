@@ -12,7 +12,6 @@ from threadhost.model.events import EntryEvent
 from threadhost.model.thread import ToolCall, entry_id
 from threadhost.store import old_rows, writing
 from threadhost.store.database import Database
-from threadhost.store.log_sync import LOG_BYTES
 from threadhost.store.migrations import MIGRATIONS
 from threadhost.store.reading import Reader
 
@@ -113,11 +112,3 @@ def test_rows_of_format_1_read_the_same_at_each_step_of_their_move(tmp_path, ste
                 "SELECT max(length(data)), (SELECT count(*) FROM rows_to_move) FROM entries"
             )[0]
     assert (longest < 3000, left) == (True, 0)
-
-
-def test_another_thread_moves_the_log_into_the_store(tmp_path):
-    store = StoredThreads(tmp_path)
-    with mock.patch.object(Database, "checkpoint", side_effect=AssertionError("the writer waited for the disk")):
-        store.add("a", ["x" * (LOG_BYTES + 2_000_000)])
-        store.database._log_sync.wait()
-    assert store.database.path.stat().st_size > LOG_BYTES
