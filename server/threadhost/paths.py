@@ -26,3 +26,13 @@ def state_dir() -> str:
 
 def log_file() -> str:
     return os.path.join(state_dir(), LOG_NAME)
+
+
+def is_within(path: str, folder: str) -> bool:
+    """Whether the path is the folder or lies below it, going by their text alone."""
+    return f"{path}/".startswith(f"{folder.rstrip('/')}/")
+
+
+def overlap(one: str, other: str) -> bool:
+    """Whether either folder holds the other."""
+    return is_within(one, other) or is_within(other, one)

@@ -16,6 +16,7 @@ from threadhost.features.review.reverter import LastRevert
 from threadhost.features.review.selection import LineRange, Selection, Side
 from threadhost.model.events import Batch, EntryEvent, Event, TurnEvent
 from threadhost.model.thread import Thread, ToolCall, Turn
+from threadhost.paths import is_within
 from threadhost.runtime.committer import notify_all
 from threadhost.runtime.registry import ThreadRegistry
 
@@ -123,8 +124,8 @@ class ReviewApi:
 def belongs_to(thread: Thread, folders: Sequence[str]) -> bool:
     """Whether the thread works in one of these folders, below one, or in a worktree that was made from one."""
     places = [thread.cwd, *([thread.worktree.repository] if thread.worktree else [])]
-    tops = tuple(os.path.join(os.path.realpath(folder), "") for folder in folders)
-    return any(os.path.join(os.path.realpath(place), "").startswith(tops) for place in places)
+    tops = [os.path.realpath(folder) for folder in folders]
+    return any(is_within(place, top) for place in map(os.path.realpath, places) for top in tops)
 
 
 def _may_follow_a_write(event: Event) -> bool:

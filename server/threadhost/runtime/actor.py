@@ -19,6 +19,7 @@ from threadhost.model.content import ContentBlock
 from threadhost.model.events import Batch, StoredState
 from threadhost.model.state import ThreadState
 from threadhost.model.thread import Turn
+from threadhost.paths import is_within
 from threadhost.rpc.stream import BufferedStream
 from threadhost.runtime.agent_requests import AgentRequestHandler
 from threadhost.runtime.clients import Client
@@ -262,8 +263,7 @@ class ThreadActor:
         env, worktree = client.env or os.environ, self.state.thread.worktree
         if worktree and worktree.port:
             env = {**env, "THREADHOST_PORT": str(worktree.port)}
-        cwd = f"{self.state.thread.cwd}/"
-        others = [folder for folder in client.folders if not cwd.startswith(os.path.join(folder, ""))]
+        others = [folder for folder in client.folders if not is_within(self.state.thread.cwd, folder)]
         return Launch(env, client.mcp_servers.get(self.id, []), others if others != client.folders else [])
 
     # Subscribers

@@ -4,7 +4,6 @@ import asyncio
 import math
 import uuid
 from collections.abc import Callable
-from pathlib import PurePath
 from typing import Any
 
 from attrs import define, field
@@ -12,6 +11,7 @@ from attrs import define, field
 from threadhost.features.tools.broker import Offer
 from threadhost.features.tools.catalog import Tool
 from threadhost.jsonvalues import Json
+from threadhost.paths import overlap
 from threadhost.tasks import loop_time
 
 MOST_ABSENT = 32
@@ -34,8 +34,7 @@ class Editor:
         return Offer(self.client_id, {name: tool.read_only for name, tool in self.tools.items()})
 
     def covers(self, cwd: str) -> bool:
-        own = PurePath(cwd)
-        return any(own.is_relative_to(folder) or PurePath(folder).is_relative_to(own) for folder in self.folders())
+        return any(overlap(cwd, folder) for folder in self.folders())
 
 
 class Editors:

@@ -192,8 +192,8 @@ class Buffers:
         return sorted(documents, key=lambda document: -document.changed_at)
 
     def overtaken_in(self, folder: str, since: float) -> list[Path]:
-        inside = (item for item in self._documents.items() if item[0].is_relative_to(os.path.realpath(folder)))
-        return [path for path, documents in inside if any(document.overtaken_since(since) for document in documents)]
+        overtaken = (path for path, held in self._documents.items() if any(it.overtaken_since(since) for it in held))
+        return [path for path in overtaken if path.is_relative_to(os.path.realpath(folder))]
 
     def unsaved(self, path: Path | str) -> str | None:
         """The file's unsaved text, if any editor has some."""

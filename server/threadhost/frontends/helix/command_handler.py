@@ -1,7 +1,6 @@
 """Carrying out Helix's commands. What follows from a command reaches Helix from the store."""
 
 import logging
-from pathlib import PurePath
 
 from attrs import evolve
 
@@ -19,6 +18,7 @@ from threadhost.frontends.helix.sandbox import Sandbox
 from threadhost.frontends.helix.zed_settings import ZED_AGENT
 from threadhost.model.content import ContentBlock, text_block
 from threadhost.model.thread import Approve, Question, Turn
+from threadhost.paths import overlap
 
 log = logging.getLogger(__name__)
 
@@ -187,7 +187,7 @@ class CommandHandler:
             self._api.turns.resume(self._client, command.thread_id)
             home = home_of(self._reader.thread(command.thread_id))
             for client in self._api.clients.all:
-                if not client.folders or any(_overlap(home, PurePath(folder)) for folder in client.folders):
+                if not client.folders or any(overlap(str(home), folder) for folder in client.folders):
                     client.show(command.thread_id)
             self._outbox.ready(command.thread_id)
 
@@ -203,7 +203,3 @@ class CommandHandler:
         }
         thread, entries = (state.thread, state.next_entry) if state else (None, 0)
         self._outbox.reply(frames.ui_state(query_id, thread, entries, servers))
-
-
-def _overlap(one: PurePath, other: PurePath) -> bool:
-    return one.is_relative_to(other) or other.is_relative_to(one)

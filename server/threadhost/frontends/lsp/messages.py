@@ -5,7 +5,6 @@ It listens without subscribing, because a subscriber counts as a person, and wou
 
 import os.path
 from functools import partial
-from pathlib import PurePath
 
 from attrs import frozen
 from lsprotocol import types
@@ -17,6 +16,7 @@ from threadhost.frontends.lsp.progress import Progress
 from threadhost.frontends.lsp.server import EditorServer
 from threadhost.model.events import Append, Batch, TurnEvent
 from threadhost.model.thread import Ask, Permission, Thread, Turn
+from threadhost.paths import is_within
 
 LONGEST = 1500
 
@@ -56,7 +56,7 @@ class Messages:
         return [
             thread
             for thread in ls.api.threads.busy
-            if any(PurePath(thread.cwd).is_relative_to(folder) for folder in ls.client.folders)
+            if any(is_within(thread.cwd, folder) for folder in ls.client.folders)
             or thread.id in self._started.values()
             or ls.client in ls.api.clients.subscribers(thread.id)
         ]
