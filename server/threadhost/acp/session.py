@@ -196,6 +196,7 @@ class AgentSession:
         self.cancelled, self.failure = False, ReportedFailure()
         self._translator.info.note_prompt(blocks)
         self._prompt = self.connection.request("session/prompt", params)
+        self.connection.stream.flush()  # the agent need not wait for the rest of this pass
         try:
             reply = await self.connection.answer(self._prompt)
         finally:

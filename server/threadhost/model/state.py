@@ -74,6 +74,8 @@ class ThreadState:
         self._entry_count = stored.next_entry
         self._asking = {entry.id for entry in stored.entries if isinstance(entry, Ask) and entry.open}
         self._last_turn_id = stored.last_turn_id
+        self.turns_without_calls: set[str] = set()
+        """The unfinished turns that are known to have no tool call."""
         self.outliving: set[str] = set()
         """The open entries that their turn's end leaves open: jobs, and questions that the agent does not wait for."""
         self._growing: dict[str | None, tuple[tuple[str, str, str | None], str]] = {}  # for the agent and each subagent
@@ -169,6 +171,7 @@ class ThreadState:
 
         `seen` marks the thread seen as well.
         """
+        self.turns_without_calls.add(turn.id)
         turn = self.put_turn(evolve(turn, index=self.turn_count))
         self.turn_count, self._last_turn_id = self.turn_count + 1, turn.id
         title = self.thread.title or title_from(turn.prompt)
@@ -178,6 +181,7 @@ class ThreadState:
     def put_turn(self, turn: Turn) -> Turn:
         if turn.ended:
             self.turns.pop(turn.id, None)
+            self.turns_without_calls.discard(turn.id)
         else:
             self.turns[turn.id] = turn
         self._emit(TurnEvent(turn))
@@ -246,6 +250,8 @@ class ThreadState:
         """Replace an entry whole."""
         if isinstance(entry, Ask | Plan | ToolCall):
             self.entries[entry.id] = entry
+        if isinstance(entry, ToolCall):
+            self.turns_without_calls.discard(entry.turn_id)
         self._emit(EntryEvent(entry))
         if isinstance(entry, Ask):
             (self._asking.add if entry.open else self._asking.discard)(entry.id)

@@ -105,6 +105,8 @@ class Review(TurnObserver):
     async def after_turn(self, thread: ThreadActor, turn: Turn) -> None:
         state = thread.state
         record = records.checkpoints_of(state, turn.index)
+        if record is None and turn.id in state.turns_without_calls:
+            return
         if record is None:
             own = {it.index: it for it in thread.reader.entries_with_diffs(thread.id, turn.id)}
             own |= {it.index: it for it in state.entries.values() if it.turn_id == turn.id}  # not stored yet

@@ -30,6 +30,7 @@ class ClientTools(TurnObserver):
         self._editors = Editors()
         self._listings: weakref.WeakKeyDictionary[ThreadActor, Listing] = weakref.WeakKeyDictionary()
         self._turns: dict[ThreadActor, TurnTools] = {}
+        self._turns_without_tools: dict[ThreadActor, Turn] = {}  # until the agent mentions one
         self._announcements: dict[ThreadActor, Announcements] = {}
 
     # Editors
@@ -71,10 +72,10 @@ class ClientTools(TurnObserver):
     def invoke(self, thread: ThreadActor, tool: str, arguments: Json, meta: Json) -> Json | Awaitable[Json]:
         if tool not in self.tools(thread):
             return failure(f"No editor on this thread's folder offers a tool named {tool!r:.80}.")
-        if thread not in self._turns:
+        if not (tools := self._tools_of_turn(thread)):
             return failure(f"No turn is running, so {tool} was not run.")
         agent_id = meta.get(self.profile(thread).call_id_key or "")
-        return self._turns[thread].invoke(agent_id if isinstance(agent_id, str) else None, tool, arguments)
+        return tools.invoke(agent_id if isinstance(agent_id, str) else None, tool, arguments)
 
     def _listing(self, thread: ThreadActor) -> Listing:
         return self._listings.get(thread) or Listing()
@@ -93,14 +94,13 @@ class ClientTools(TurnObserver):
     async def before_turn(self, thread: ThreadActor, turn: Turn) -> None:
         self._tell_watchers()  # An editor's folders may have changed, and with them the threads that it serves.
         if turn.origin != "agent" and not await self._listing(thread).catches_up(partial(self.tools, thread)):
-            thread.mark_agent_outdated(
-                "it needs a new start to see the editor's new tools"
-            )  # A new process lists them as it resumes the session.
+            # A new process lists them as it resumes the session.
+            thread.mark_agent_outdated("it needs a new start to see the editor's new tools")
         if not thread.was_stopped(turn.id):
-            self._begin(thread, turn)
+            self._turns_without_tools[thread] = turn
 
     def turn_stopping(self, thread: ThreadActor) -> None:
-        if tools := self._turns.get(thread):
+        if tools := self._tools_of_turn(thread):
             tools.end(cancelled=True)
 
     async def after_turn(self, thread: ThreadActor, turn: Turn) -> None:
@@ -114,13 +114,17 @@ class ClientTools(TurnObserver):
         # The turn may be tried again in a new process, which knows nothing of the old one's calls.
         if (tools := self._turns.get(thread)) and not tools.ended:
             self._end(thread)
-            self._begin(thread, tools.turn)
+            self._turns_without_tools[thread] = tools.turn
 
-    def _begin(self, thread: ThreadActor, turn: Turn) -> None:
-        self._turns[thread] = TurnTools(thread, turn, self._editors, partial(self.tools, thread))
+    def _tools_of_turn(self, thread: ThreadActor) -> TurnTools | None:
+        """Those of the running turn, which are set up at their first use."""
+        if turn := self._turns_without_tools.pop(thread, None):
+            self._turns[thread] = TurnTools(thread, turn, self._editors, partial(self.tools, thread))
+        return self._turns.get(thread)
 
     def _end(self, thread: ThreadActor) -> None:
         self._announcements.pop(thread, None)
+        self._turns_without_tools.pop(thread, None)
         if tools := self._turns.pop(thread, None):
             tools.end()
 
@@ -128,7 +132,7 @@ class ClientTools(TurnObserver):
 
     def _heard(self, thread: ThreadActor) -> Announcements | None:
         """None for what trails the turn before, and once this one has been cancelled."""
-        tools, speaking = self._turns.get(thread), thread.translator.turn
+        tools, speaking = self._tools_of_turn(thread), thread.translator.turn
         if not tools or tools.ended or not speaking or speaking.id != tools.turn.id:
             return None
         if thread not in self._announcements:
