@@ -316,8 +316,14 @@ scenario("shows a push, whose tap opens its thread", "desktop", async ({ page, u
   );
   await browser.send("ServiceWorker.enable");
   const data = JSON.stringify({ title: "Finished: Pushed", body: "Done", threadId });
-  await browser.send("ServiceWorker.deliverPushMessage", { origin: url, registrationId: await registered, data });
   const worker = await until("the worker", () => page.context().serviceWorkers()[0]);
+  // Chromium forgets a notification if it is asked for the list while it is still showing that one.
+  await worker.evaluate(`{
+    const show = registration.showNotification.bind(registration);
+    registration.showNotification = (...given) => show(...given).then(() => (self.shown = true));
+  }`);
+  await browser.send("ServiceWorker.deliverPushMessage", { origin: url, registrationId: await registered, data });
+  await until("the push to be shown", () => worker.evaluate("self.shown"));
   const tap = `registration.getNotifications().then(([notification]) =>
     notification && dispatchEvent(new NotificationEvent("notificationclick", { notification })) && notification.title)`;
   assert.equal(await until("the notification", () => worker.evaluate(tap)), "Finished: Pushed");
