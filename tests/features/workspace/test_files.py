@@ -3,12 +3,14 @@
 import errno
 import os
 import re
+from unittest import mock
 
 import pytest
 
 from support.editor import Editor
 from support.scripts import script
 from threadhost.features.workspace.disk import MAX_BYTES, FileRefused, Stored, prepare, replace
+from threadhost.features.workspace.documents import Document
 
 BOM = b"\xef\xbb\xbf"
 EDITS = {"workspace": {"applyEdit": True, "workspaceEdit": {"documentChanges": True}}}
@@ -270,6 +272,15 @@ def test_an_edit_on_disk_flags_a_modified_buffer_once_and_leaves_it_intact(host,
     assert (editor.text, editor.edits, agent.read(file)) == ("typed\n", [], "typed\n")
     (notice,) = agent.view.of("notice")
     assert notice["code"] == "unsavedTextConflict" and str(file) in notice["text"]
+
+
+def test_a_turns_end_looks_only_at_the_open_files_of_its_own_folder(host, editor, agent, file):
+    (elsewhere := host.root / "elsewhere").write_text("saved\n")
+    editor.load(elsewhere)
+    editor.load(file)
+    with mock.patch.object(Document, "overtaken_since", autospec=True, return_value=False) as looked:
+        editor.play(agent.view, ["say", "ok"])
+    assert [call.args[0].path for call in looked.call_args_list] == [file]
 
 
 def test_a_linked_file_carries_its_unsaved_text(host, editor, agent, file):

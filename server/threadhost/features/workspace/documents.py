@@ -13,6 +13,7 @@ from threadhost.errors import HostError
 from threadhost.features.workspace import disk
 from threadhost.features.workspace.text import apply_change, keep_line_ends, split_lines, with_lf
 from threadhost.jsonvalues import Json
+from threadhost.paths import is_within
 from threadhost.runtime.committer import notify_all
 
 ApplyEdits = Callable[["Document", list[Json]], Awaitable[bool]]
@@ -192,8 +193,10 @@ class Buffers:
         return sorted(documents, key=lambda document: -document.changed_at)
 
     def overtaken_in(self, folder: str, since: float) -> list[Path]:
-        overtaken = (path for path, held in self._documents.items() if any(it.overtaken_since(since) for it in held))
-        return [path for path in overtaken if path.is_relative_to(os.path.realpath(folder))]
+        if not self._documents:
+            return []
+        inside = self._open_below(os.path.realpath(folder))
+        return [path for path, documents in inside if any(document.overtaken_since(since) for document in documents)]
 
     def unsaved(self, path: Path | str) -> str | None:
         """The file's unsaved text, if any editor has some."""
@@ -202,8 +205,11 @@ class Buffers:
     def unsaved_in(self, folder: str) -> set[str]:
         """The files below the folder that have unsaved text, relative to it."""
         top = os.path.realpath(folder)
-        inside = (item for item in self._documents.items() if item[0].is_relative_to(top))
+        inside = self._open_below(top)
         return {str(path.relative_to(top)) for path, documents in inside if any(it.modified for it in documents)}
+
+    def _open_below(self, real_folder: str) -> list[tuple[Path, list[Document]]]:
+        return [item for item in self._documents.items() if is_within(str(item[0]), real_folder)]
 
     async def read_saved(self, path: str) -> str:
         """A file's text on the host's disk."""
