@@ -1,7 +1,5 @@
 """Each real agent, through `threadhost run`."""
 
-import subprocess
-
 import pytest
 
 from support.real_agents import AGENTS, PATIENCE
@@ -10,8 +8,7 @@ from support.real_agents import AGENTS, PATIENCE
 @pytest.mark.parametrize("agent", AGENTS)
 def test_run_prints_the_answer_and_continues_the_conversation(host, agent):
     def run(*arguments):
-        options = {"env": host.env, "cwd": host.workspace, "input": "", "timeout": PATIENCE}
-        done = subprocess.run([host.program, "run", *arguments], capture_output=True, text=True, **options)
+        done = host.cli("run", *arguments, timeout=PATIENCE)
         assert done.returncode == 0, done.stderr
         return done.stdout.strip()
 

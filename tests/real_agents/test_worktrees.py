@@ -1,7 +1,6 @@
 """Three real agents in worktrees at once, landed from the terminal."""
 
 import json
-import subprocess
 
 from support.real_agents import PATIENCE
 from support.waiting import until
@@ -17,8 +16,7 @@ def call(agent, command):
 
 def test_three_agents_work_at_once_and_all_land_after_one_conflict(host):
     def cli(*arguments, status=0):
-        options = {"env": host.env, "cwd": host.workspace, "input": "", "timeout": PATIENCE}
-        done = subprocess.run([host.program, *arguments], capture_output=True, text=True, **options)
+        done = host.cli(*arguments, timeout=PATIENCE)
         assert done.returncode == status, done.stdout + done.stderr
         return done.stdout
 

@@ -43,8 +43,8 @@ class Host:
             lines += [] if settle is None else [f"settle = {settle}"]
         (self.home / "config.toml").write_text("\n".join([*lines, extra]))
 
-    def cli(self, *arguments: str, stdin: str = "") -> subprocess.CompletedProcess[str]:
-        options = {"env": self.env, "cwd": self.workspace, "input": stdin, "timeout": PATIENCE}
+    def cli(self, *arguments: str, stdin: str = "", timeout: float = PATIENCE) -> subprocess.CompletedProcess[str]:
+        options = {"env": self.env, "cwd": self.workspace, "input": stdin, "timeout": timeout}
         return subprocess.run([self.program, *arguments], capture_output=True, text=True, **options)
 
     def editor(self, client_id: str | None = None, **options: Any) -> Editor:

@@ -104,10 +104,10 @@ class InProcessHost(Host):
             return super().start(command, env, cwd)
         return DirectConnection(self.home, frontend, relay_flags.parse(frontend, arguments), env, cwd)
 
-    def cli(self, *arguments: str, stdin: str = "") -> subprocess.CompletedProcess[str]:
+    def cli(self, *arguments: str, **options: Any) -> subprocess.CompletedProcess[str]:
         assert arguments[:1] != ("stop",), "`threadhost stop` waits for a process to end. Use host.stop()."
         self.expect_client()
-        return super().cli(*arguments, stdin=stdin)
+        return super().cli(*arguments, **options)
 
     def serve(self, orchestrator: Orchestrator, port: int | None = None, helix: bool = False) -> None:
         self.expect_client()
