@@ -33,6 +33,6 @@ def is_within(path: str, folder: str) -> bool:
     return f"{path}/".startswith(f"{folder.rstrip('/')}/")
 
 
-def overlap(one: str, other: str) -> bool:
+def folders_overlap(one: str, other: str) -> bool:
     """Whether either folder holds the other."""
     return is_within(one, other) or is_within(other, one)

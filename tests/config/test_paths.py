@@ -2,7 +2,7 @@
 
 import pytest
 
-from threadhost.paths import is_within, overlap
+from threadhost.paths import folders_overlap, is_within
 
 
 @pytest.mark.parametrize(
@@ -18,4 +18,5 @@ from threadhost.paths import is_within, overlap
     ],
 )
 def test_folders_are_compared_by_whole_names(path, folder, within, overlapping):
-    assert (is_within(path, folder), overlap(path, folder), overlap(folder, path)) == (within, overlapping, overlapping)
+    assert is_within(path, folder) == within
+    assert folders_overlap(path, folder) == folders_overlap(folder, path) == overlapping

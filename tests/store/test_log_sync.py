@@ -17,8 +17,8 @@ MORE_THAN_THE_LOG = ["x" * (LOG_BYTES + 2_000_000)]
 
 @pytest.fixture
 def store(tmp_path, monkeypatch):
-    monkeypatch.setattr(log_sync, "LOOK_SECONDS", 0)
-    monkeypatch.setattr(log_sync, "QUICK_SECONDS", math.inf)
+    monkeypatch.setattr(log_sync, "SIZE_CHECK_SECONDS", 0)
+    monkeypatch.setattr(log_sync, "QUICK_PASS_SECONDS", math.inf)
     store = StoredThreads(tmp_path)
     with contextlib.closing(store.database):
         yield store
@@ -63,7 +63,7 @@ def test_with_no_gap_the_writer_moves_the_end_of_the_log(store):
 
 
 def test_the_writer_does_not_wait_for_a_slow_disk_until_the_log_is_at_its_limit(store, monkeypatch):
-    monkeypatch.setattr(log_sync, "QUICK_SECONDS", 0)
+    monkeypatch.setattr(log_sync, "QUICK_PASS_SECONDS", 0)
     with writer_must_not_wait():
         write_during_a_move(store)
     assert log_size(store) > LOG_BYTES

@@ -10,8 +10,8 @@ from pathlib import Path
 # SQLite cuts the log back to this size when it begins it again, so a larger one has not been moved yet.
 LOG_BYTES = 4 * 1024 * 1024
 LOG_LIMIT_BYTES = 32 * 1024 * 1024
-QUICK_SECONDS = 0.005
-LOOK_SECONDS = 0.01
+QUICK_PASS_SECONDS = 0.005
+SIZE_CHECK_SECONDS = 0.01
 _RETRY_BYTES = 1024 * 1024
 _PASSES = 5
 
@@ -34,7 +34,7 @@ class LogSync:
         """Start a move if one is due. True if the writer is to move the rest of the log now."""
         if (now := time.monotonic()) < self._next_look:
             return False
-        self._next_look = now + LOOK_SECONDS
+        self._next_look = now + SIZE_CHECK_SECONDS
         try:
             size = os.stat(self._log).st_size
         except OSError:
@@ -43,13 +43,13 @@ class LogSync:
             return True
         if self._move and not self._move.done():
             return False
-        ended, self._move = self._move, None
+        finished_move, self._move = self._move, None
         if size <= LOG_BYTES:
             self._size_at_move = 0
         elif size > self._size_at_move + _RETRY_BYTES:
             self._size_at_move, self._move = size, self._worker.submit(self._run)
-        elif ended:
-            return ended.result()
+        elif finished_move:
+            return finished_move.result()
         return False
 
     def wait(self) -> None:
@@ -71,6 +71,6 @@ class LogSync:
             for _ in range(_PASSES):
                 began = time.monotonic()
                 busy, pages, moved = connection.execute("PRAGMA wal_checkpoint(PASSIVE)").fetchone()
-                if time.monotonic() - began < QUICK_SECONDS:
+                if time.monotonic() - began < QUICK_PASS_SECONDS:
                     return bool(not busy and moved == pages)
         return False

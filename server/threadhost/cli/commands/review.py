@@ -11,6 +11,7 @@ from threadhost.cli.client import Client
 from threadhost.cli.lookup import TURN_NUMBER, find_thread, json_option, thread_argument, turn_id_of
 from threadhost.cli.output import FAILED, Failure, Json, bold, dim, inert, note, one_line, say, say_json, short, warn
 from threadhost.cli.places import Lines, lines_of_file
+from threadhost.paths import is_within
 
 _MOST_NAMED = 30
 _REVERTED = {"all": "reverted", "part": "partly reverted"}
@@ -170,7 +171,7 @@ def resolve(changes: Json, path: str) -> str:
 
 def _at_or_below(changes: Json, path: str) -> set[str]:
     names = [*(file["path"] for file in changes["files"]), *changes["unrestorable"]]
-    return {name for name in names if path == "." or f"{name}/".startswith(f"{path}/")}
+    return {name for name in names if path == "." or is_within(name, path)}
 
 
 def _patch(file: Json) -> str:

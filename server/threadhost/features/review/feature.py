@@ -105,13 +105,8 @@ class Review(TurnObserver):
     async def after_turn(self, thread: ThreadActor, turn: Turn) -> None:
         state = thread.state
         record = records.checkpoints_of(state, turn.index)
-        if record is None and turn.id in state.turns_without_calls:
-            return
         if record is None:
-            own = {it.index: it for it in thread.reader.entries_with_diffs(thread.id, turn.id)}
-            own |= {it.index: it for it in state.entries.values() if it.turn_id == turn.id}  # not stored yet
-            if edits := reported_edits(map(own.__getitem__, sorted(own)), state.thread.cwd):
-                state.update_turn(turn.id, changed_files=len(edits))
+            _count_reported_edits(thread, turn)
             return
         try:
             record, found = await self.work_trees[record.root].close(thread, record, ending=True)
@@ -162,6 +157,17 @@ class Review(TurnObserver):
                 await self.work_trees[root].release(thread_ids)
             except HostError as problem:
                 log.warning("Cannot free the checkpoints of %s in %s: %s", ", ".join(thread_ids), root, problem)
+
+
+def _count_reported_edits(thread: ThreadActor, turn: Turn) -> None:
+    """Set `changed_files` on a turn that has no checkpoints."""
+    state = thread.state
+    if turn.id in state.turns_without_calls:
+        return
+    own = {it.index: it for it in thread.reader.entries_with_diffs(thread.id, turn.id)}
+    own |= {it.index: it for it in state.entries.values() if it.turn_id == turn.id}  # not stored yet
+    if edits := reported_edits(map(own.__getitem__, sorted(own)), state.thread.cwd):
+        state.update_turn(turn.id, changed_files=len(edits))
 
 
 def _is_editing_through_an_editor(thread: ThreadActor) -> bool:

@@ -11,7 +11,7 @@ from attrs import define, field
 from threadhost.features.tools.broker import Offer
 from threadhost.features.tools.catalog import Tool
 from threadhost.jsonvalues import Json
-from threadhost.paths import overlap
+from threadhost.paths import folders_overlap
 from threadhost.tasks import loop_time
 
 MOST_ABSENT = 32
@@ -34,7 +34,7 @@ class Editor:
         return Offer(self.client_id, {name: tool.read_only for name, tool in self.tools.items()})
 
     def covers(self, cwd: str) -> bool:
-        return any(overlap(cwd, folder) for folder in self.folders())
+        return any(folders_overlap(cwd, folder) for folder in self.folders())
 
 
 class Editors:

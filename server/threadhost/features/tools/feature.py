@@ -30,7 +30,7 @@ class ClientTools(TurnObserver):
         self._editors = Editors()
         self._listings: weakref.WeakKeyDictionary[ThreadActor, Listing] = weakref.WeakKeyDictionary()
         self._turns: dict[ThreadActor, TurnTools] = {}
-        self._turns_without_tools: dict[ThreadActor, Turn] = {}  # until the agent mentions one
+        self._turns_to_set_up: dict[ThreadActor, Turn] = {}
         self._announcements: dict[ThreadActor, Announcements] = {}
 
     # Editors
@@ -97,7 +97,7 @@ class ClientTools(TurnObserver):
             # A new process lists them as it resumes the session.
             thread.mark_agent_outdated("it needs a new start to see the editor's new tools")
         if not thread.was_stopped(turn.id):
-            self._turns_without_tools[thread] = turn
+            self._turns_to_set_up[thread] = turn
 
     def turn_stopping(self, thread: ThreadActor) -> None:
         if tools := self._tools_of_turn(thread):
@@ -114,17 +114,17 @@ class ClientTools(TurnObserver):
         # The turn may be tried again in a new process, which knows nothing of the old one's calls.
         if (tools := self._turns.get(thread)) and not tools.ended:
             self._end(thread)
-            self._turns_without_tools[thread] = tools.turn
+            self._turns_to_set_up[thread] = tools.turn
 
     def _tools_of_turn(self, thread: ThreadActor) -> TurnTools | None:
         """Those of the running turn, which are set up at their first use."""
-        if turn := self._turns_without_tools.pop(thread, None):
+        if turn := self._turns_to_set_up.pop(thread, None):
             self._turns[thread] = TurnTools(thread, turn, self._editors, partial(self.tools, thread))
         return self._turns.get(thread)
 
     def _end(self, thread: ThreadActor) -> None:
         self._announcements.pop(thread, None)
-        self._turns_without_tools.pop(thread, None)
+        self._turns_to_set_up.pop(thread, None)
         if tools := self._turns.pop(thread, None):
             tools.end()
 

@@ -18,7 +18,7 @@ from threadhost.frontends.helix.sandbox import Sandbox
 from threadhost.frontends.helix.zed_settings import ZED_AGENT
 from threadhost.model.content import ContentBlock, text_block
 from threadhost.model.thread import Approve, Question, Turn
-from threadhost.paths import overlap
+from threadhost.paths import folders_overlap
 
 log = logging.getLogger(__name__)
 
@@ -187,7 +187,7 @@ class CommandHandler:
             self._api.turns.resume(self._client, command.thread_id)
             home = home_of(self._reader.thread(command.thread_id))
             for client in self._api.clients.all:
-                if not client.folders or any(overlap(str(home), folder) for folder in client.folders):
+                if not client.folders or any(folders_overlap(home, folder) for folder in client.folders):
                     client.show(command.thread_id)
             self._outbox.ready(command.thread_id)
 

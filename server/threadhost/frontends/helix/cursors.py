@@ -11,15 +11,16 @@ from threadhost.frontends.helix.requests import Requests, from_helix
 from threadhost.model.events import Batch, ThreadEvent, TurnEvent
 from threadhost.model.private import PrivateKey
 from threadhost.model.thread import Thread, Turn
+from threadhost.paths import is_within
 
 _PROGRESS = PrivateKey("sync", DeliveryProgress)
 
 
-def home_of(thread: Thread) -> PurePath:
+def home_of(thread: Thread) -> str:
     """Its folder, or for a thread in a worktree the same folder in the main one."""
     if thread.worktree is None:
-        return PurePath(thread.cwd)
-    return PurePath(thread.worktree.repository, os.path.relpath(thread.cwd, thread.worktree.path))
+        return thread.cwd
+    return str(PurePath(thread.worktree.repository, os.path.relpath(thread.cwd, thread.worktree.path)))
 
 
 class Cursors:
@@ -61,7 +62,7 @@ class Cursors:
         return True
 
     def _holds(self, thread: Thread) -> bool:
-        return PurePath(thread.cwd).is_relative_to(self.folder) or home_of(thread).is_relative_to(self.folder)
+        return is_within(thread.cwd, self.folder) or is_within(home_of(thread), self.folder)
 
     def forget(self, thread_id: str, sent: DeliveryProgress | None) -> None:
         """The thread was deleted."""
