@@ -20,6 +20,7 @@ LOG_IN = (
     "import os, signal, sys; signal.signal(signal.SIGINT, signal.SIG_DFL);"
     " os.login_tty(0); os.execvp(sys.argv[1], sys.argv[1:])"
 )
+BRACKETED_PASTE = 2004 << 5  # pyte shifts the numbers of private modes
 
 
 class Terminal:
@@ -48,6 +49,10 @@ class Terminal:
     def echoes(self):
         return bool(termios.tcgetattr(self.master)[3] & termios.ECHO)
 
+    @property
+    def marks_pastes(self):
+        return (self.text, BRACKETED_PASTE in self.screen.mode)[1]
+
     def style_of(self, word):
         row = next(number for number, line in enumerate(self.screen.display) if word in line)
         return self.screen.buffer[row][self.screen.display[row].index(word)]
@@ -60,6 +65,9 @@ class Terminal:
 
     def type(self, keys):
         os.write(self.master, keys.encode())
+
+    def paste(self, text):
+        self.type(f"\x1b[200~{text}\x1b[201~" if self.marks_pastes else text)
 
     def answer(self, prompt, line):
         """Wait until the cursor stands behind the prompt."""

@@ -61,7 +61,7 @@ def chat(terminal):
 
     def start(*arguments, **options):
         window = ChatWindow(terminal("chat", *arguments, **{"columns": 80} | options))
-        window.wait(lambda: b"\x1b[?2004h" in window.terminal.raw, "the prompt")
+        window.wait(lambda: b"\x1b[?25h" in window.terminal.raw, "the prompt")
         return window
 
     return start

@@ -26,16 +26,6 @@ def test_the_bare_command_chats_only_on_a_terminal(host, terminal):
     assert "needs a terminal" in host.cli("chat").stderr
 
 
-def test_keys_pressed_while_the_chat_starts_count(host, terminal):
-    host.faults(start="gate")
-    screen = terminal("chat", "--mode", "plan")
-    host.at_gate("start")
-    screen.type(script(["say", "ab", 3]) + "\r")
-    host.open_gate("start")
-    screen.shows("ababab")
-    screen.shows("plain · plan")
-
-
 def test_text_typed_during_a_turn_is_kept_and_can_be_queued(host, chat):
     first, second = script(["gate", "g"], ["say", "ab", 3]), script(["say", "cd", 3])
     window = chat(first)

@@ -2,7 +2,7 @@
 
 import contextlib
 import signal
-from collections.abc import Awaitable, Callable
+from collections.abc import AsyncIterator, Awaitable, Callable
 from typing import Any
 
 import anyio
@@ -80,11 +80,20 @@ class Chat:
                 if view is session.view:
                     session.screen.lines(asks.outcome(view.entries[entry_id]))
         session.printer.tell(answering=True)
-        if not self._asking and (pending := session.view.unfinished("permission", "question")):
+        if not (self._asking or self.terminal.lent) and (pending := session.view.unfinished("permission", "question")):
             session.printer.put_to_person(pending[0])
             self._asking = session.view, pending[0]["id"], self.start(asks.ask, session, self.prompt, pending[0])
         self.attention.update()
         self.redraw()
+
+    @contextlib.asynccontextmanager
+    async def lend_terminal(self, with_keys: bool = True) -> AsyncIterator[None]:
+        """What was typed meanwhile comes before a question that arrived meanwhile, and so cannot answer it unseen."""
+        async with self.terminal.lend(with_keys):
+            yield
+        self.app.key_processor.feed_multiple(self.terminal.keys.read_waiting())
+        self.app.key_processor.process_keys()
+        self.changed()
 
     @property
     def is_busy(self) -> bool:

@@ -186,15 +186,15 @@ class ChatKeys:
         if menu and menu.secret:
             return
         before = buffer.text
-        async with self._chat.terminal.lend():
+        async with self._chat.lend_terminal():
             text = await anyio.to_thread.run_sync(_in_editor, before, abandon_on_cancel=True)
-        if buffer.text == before and menu in (None, self._prompt.menu):
-            buffer.document = Document(text)
-        else:  # the question was settled meanwhile, or a message came back
-            self._prompt.put_back(text)
+            if buffer.text == before and menu in (None, self._prompt.menu):
+                buffer.document = Document(text)
+            else:  # the question was settled meanwhile, or a message came back
+                self._prompt.put_back(text)
 
     async def _suspend(self) -> None:
-        async with self._chat.terminal.lend():
+        async with self._chat.lend_terminal():
             self._chat.attention.update()
             os.kill(0, signal.SIGTSTP)
 

@@ -59,6 +59,7 @@ class ChatLayout:
             Layout(HSplit(rows, align=VerticalAlign.TOP), self._message),
             STYLE,
             key_bindings=keys,
+            input=chat.terminal.keys,
             output=chat.terminal,
             erase_when_done=True,
             min_redraw_interval=FRAME_SECONDS,

@@ -15,6 +15,9 @@ from threadhost.cli.chat.menu import Choice
 from threadhost.cli.chat.session import project_folder
 from threadhost.cli.output import Failure, dim, one_line
 
+# The actions and flags with which a command may ask the person something.
+READS_KEYS = {"shell", "discard", "--fix", "--send"}
+
 
 async def on_thread(name: str, chat: Chat, typed: str) -> int:
     return await _run(chat, f"/{name} {typed}", name, chat.session.thread["id"], *_words(typed))
@@ -78,7 +81,7 @@ async def _run(chat: Chat, heading: str, *arguments: str) -> int:
     session.say(dim(one_line(heading, 1000)))
     # Paths are typed as the agent sees them.
     folder = next(filter(os.path.isdir, [session.thread["cwd"], project_folder(session.thread)]), None)
-    async with chat.terminal.lend():
+    async with chat.lend_terminal(with_keys=not READS_KEYS.isdisjoint(arguments)):
         chat.terminal.print(session.screen.take()[0])
         command = [sys.executable, "-P", "-m", "threadhost", *far_host.flags(), *arguments]
         return (await anyio.run_process(command, stdout=None, stderr=None, check=False, cwd=folder)).returncode

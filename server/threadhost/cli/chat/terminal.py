@@ -9,9 +9,12 @@ from typing import Any
 import click
 from prompt_toolkit.application import Application, in_terminal
 from prompt_toolkit.data_structures import Size
+from prompt_toolkit.input.vt100 import Vt100Input, cooked_mode
+from prompt_toolkit.key_binding import KeyPress
 from prompt_toolkit.output import ColorDepth
 from prompt_toolkit.output.vt100 import Vt100_Output
 
+from threadhost.cli.chat.typeahead import keys_kept
 from threadhost.cli.output import has_colour, one_line
 
 # Report changes of focus, and keep the title that the window had.
@@ -20,6 +23,18 @@ BEGIN_FRAME, END_FRAME = "\x1b[?2026h", "\x1b[?2026l"
 # These terminals wrap their rows anew when they get narrower, so that the last frame takes more rows than it did.
 # For any other, erasing those rows might erase the conversation.
 REWRAPS = bool(os.environ.keys() & {"TMUX", "TERM_PROGRAM", "VTE_VERSION", "KITTY_PID", "ALACRITTY_LOG", "WT_SESSION"})
+
+
+class KeyInput(Vt100Input):
+    """The keyboard, as the prompt reads it."""
+
+    def cooked_mode(self) -> contextlib.AbstractContextManager[None]:
+        """`Terminal.lend` chooses the mode: even a moment in this one would change a key."""
+        return contextlib.nullcontext()
+
+    def read_waiting(self) -> list[KeyPress]:
+        """What has been typed so far, up to 64 KB. No read waits."""
+        return [key for _ in range(64) for key in self.read_keys()] + self.flush_keys()
 
 
 class Terminal(Vt100_Output):
@@ -32,6 +47,7 @@ class Terminal(Vt100_Output):
         self._in_frame = False
         self._row_widths: list[int] = []  # of the last frame, as far as the cursor
         self._title: str | None = None
+        self.keys = KeyInput(sys.stdin)
         self.lent = False
 
     @property
@@ -91,13 +107,14 @@ class Terminal(Vt100_Output):
             self._switch(GIVE_BACK)
 
     @contextlib.asynccontextmanager
-    async def lend(self) -> AsyncIterator[None]:
-        """The prompt is gone meanwhile, and what the thread has to show waits."""
+    async def lend(self, with_keys: bool) -> AsyncIterator[None]:
+        """The prompt is gone meanwhile. Without `with_keys`, what is typed waits for it."""
         async with in_terminal():
             self._switch(GIVE_BACK)
             self.lent, self._row_widths = True, []
             try:
-                yield
+                with cooked_mode(0) if with_keys else keys_kept():
+                    yield
             finally:
                 self.lent = False
                 self._switch(TAKE)

@@ -1,29 +1,13 @@
-import contextlib
 import os
 import sys
-import termios
-from collections.abc import Iterator
 
 import click
 
 from threadhost.cli import settings
+from threadhost.cli.chat.typeahead import keys_kept
 from threadhost.cli.lookup import find_thread
 from threadhost.cli.output import is_terminal, passing_note
 from threadhost.cli.worktree_options import worktree_options, worktree_params
-
-
-@contextlib.contextmanager
-def _keys_kept() -> Iterator[None]:
-    """Leave what is typed before the prompt appears unread and unchanged. The terminal would make Enter a new line."""
-    before, changed = termios.tcgetattr(0), termios.tcgetattr(0)
-    changed[0] &= ~termios.ICRNL
-    changed[3] &= ~(termios.ECHO | termios.ICANON)
-    termios.tcsetattr(0, termios.TCSANOW, changed)
-    try:
-        yield
-    finally:
-        with contextlib.suppress(termios.error):  # the window was closed
-            termios.tcsetattr(0, termios.TCSANOW, before)
 
 
 @click.command()
@@ -64,7 +48,7 @@ def chat(
     place = worktree_params(worktree, branch, ref, with_changes, text)
     if not (os.isatty(0) and is_terminal(sys.stdout)):
         raise click.UsageError("The chat needs a terminal. In a script or a pipe, use `threadhost run`.")
-    click.get_current_context().with_resource(_keys_kept())
+    click.get_current_context().with_resource(keys_kept())
     # Imported late, because `--help` loads every command, and so that the agent starts while the rest is loaded.
     from threadhost.cli.chat.connection import Connection
 
