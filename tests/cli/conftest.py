@@ -31,7 +31,7 @@ class Terminal:
         termios.tcsetwinsize(self.device, (rows, columns))
         self.screen = pyte.HistoryScreen(columns, rows, history=100_000)
         self._emulator = pyte.ByteStream(self.screen)
-        self.raw = b""
+        self.raw, self._text = b"", ""
         env = {"TERM": "xterm-256color"} | env
         self.process = subprocess.Popen([sys.executable, "-c", LOG_IN, *command], stdin=self.device, env=env, cwd=cwd)
 
@@ -41,9 +41,12 @@ class Terminal:
             data = os.read(self.master, 65536)
             self.raw += data
             self._emulator.feed(data)
-        columns = range(self.screen.columns)
-        scrolled = ["".join(row[column].data for column in columns) for row in self.screen.history.top]
-        return "\n".join(line.rstrip() for line in [*scrolled, *self.screen.display]).rstrip()
+        if self.screen.dirty:
+            self.screen.dirty.clear()
+            columns = range(self.screen.columns)
+            scrolled = ["".join(row[column].data for column in columns) for row in self.screen.history.top]
+            self._text = "\n".join(line.rstrip() for line in [*scrolled, *self.screen.display]).rstrip()
+        return self._text
 
     @property
     def echoes(self):
