@@ -5,6 +5,7 @@ import signal
 
 from support.scripts import script
 from support.waiting import until
+from support.worktrees import GATE, Project
 
 CALL = ["update", "tool_call", {"toolCallId": "c", "title": "deploy"}]
 
@@ -109,6 +110,18 @@ def test_a_mentioned_file_is_completed_and_attached(host, chat, repository):
     text, file = json.loads(host.cli("show", "--json").stdout)["turns"][0]["prompt"]
     assert text["text"] == 'ask @nobody about @"docs/read me.md"'
     assert file["resource"] == {"uri": path.as_uri(), "text": "hello"}
+
+
+def test_what_is_typed_during_a_slow_search_for_files_is_completed_after_it(host, chat):
+    project = Project(host)
+    project.program("bin/git", GATE)
+    window = chat(env={"PATH": f"{host.workspace}/bin:{host.env['PATH']}"})
+    window.type("@a")
+    project.at_gate()
+    window.type("\x03/hel")
+    window.holds("> /hel")
+    project.open_gate()
+    window.shows("List commands and keys")
 
 
 def test_a_refused_message_returns_to_the_prompt(host, chat):

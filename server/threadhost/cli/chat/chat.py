@@ -9,7 +9,6 @@ import anyio
 import click
 from anyio.abc import TaskGroup
 from prompt_toolkit.application import Application
-from prompt_toolkit.completion import ThreadedCompleter
 
 from threadhost.cli.chat import asks
 from threadhost.cli.chat.attention import Attention
@@ -36,7 +35,7 @@ class Chat:
         self._group = group
         self.terminal = Terminal()
         self.session = Session(connection, subscribed, self.changed)
-        self.prompt = Prompt(ThreadedCompleter(ChatCompleter(lambda: self.session.thread, commands)), self.redraw)
+        self.prompt = Prompt(ChatCompleter(lambda: self.session.thread, commands), self.redraw)
         self.outbox = Outbox(self.session, approve, self.prompt.put_back)
         self.overview = Overview(self.session)
         self.attention = Attention(self.session, self.overview, self.terminal)

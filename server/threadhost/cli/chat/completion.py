@@ -1,13 +1,35 @@
 """Completion of `/commands` and `@files`."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import AsyncGenerator, Callable, Iterator
 
-from prompt_toolkit.completion import CompleteEvent, Completer, Completion
+from prompt_toolkit.buffer import Buffer
+from prompt_toolkit.completion import CompleteEvent, Completer, Completion, ThreadedCompleter
 from prompt_toolkit.document import Document
 
 from threadhost.cli.chat.mentions import FileFinder, mention
 from threadhost.cli.output import Json, one_line
+
+
+class BackgroundCompleter(ThreadedCompleter):
+    """Searches beside the prompt, and again if the text was replaced meanwhile, which prompt_toolkit does not."""
+
+    _is_behind = False
+
+    def follow(self, buffer: Buffer) -> None:
+        def typed(buffer: Buffer) -> None:
+            self._is_behind = True
+
+        def searched(buffer: Buffer) -> None:
+            if self._is_behind:
+                buffer.start_completion()
+
+        buffer.on_text_insert += typed
+        buffer.on_completions_changed += searched
+
+    def get_completions_async(self, document: Document, event: CompleteEvent) -> AsyncGenerator[Completion, None]:
+        self._is_behind = False
+        return super().get_completions_async(document, event)
 
 
 class ChatCompleter(Completer):

@@ -11,6 +11,7 @@ from prompt_toolkit.document import Document
 from prompt_toolkit.history import FileHistory
 
 from threadhost import paths
+from threadhost.cli.chat.completion import BackgroundCompleter
 from threadhost.cli.chat.menu import Answer, Choice, Menu
 from threadhost.cli.output import bold
 
@@ -31,7 +32,9 @@ class PrivateHistory(FileHistory):
 
 class Prompt:
     def __init__(self, completer: Completer, changed: Callable[[], None]) -> None:
-        self.message = Buffer(history=PrivateHistory(), completer=completer, complete_while_typing=True)
+        background = BackgroundCompleter(completer)
+        self.message = Buffer(history=PrivateHistory(), completer=background, complete_while_typing=True)
+        background.follow(self.message)
         self.reply = Buffer()
         self._changed = changed
         self._menus: list[Menu] = []
