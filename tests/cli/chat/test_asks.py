@@ -78,13 +78,13 @@ def test_a_form_is_checked_by_the_host_and_keeps_its_secret(host, chat):
     window.enter("\x1b[A")
     window.shows("A whole number")
     window.enter("9")
-    window.wait(lambda: "5" in window.text.rpartition("size")[2], "the host's objection")
-    window.enter("3")
-    window.shows("Your answer")
-    window.type("hunter2")
+    window.shows("must be at most 5")
+    window.enter("3\rhunter2")  # in one piece, so that the secret is typed before its field is there
+    window.shows("\ntoken\n")
     window.holds("> *******")
     window.enter("")
     reply = window.wait(lambda: host.log("asked"), "the answer")[0]["reply"]["result"]
     assert reply == {"action": "accept", "content": {"colour": "blue", "size": 3, "token": "hunter2"}}
     window.leave()
+    assert "hunter2" not in host.cli("show", "--json").stdout
     assert b"hunter2" not in window.terminal.raw + (host.home / "chat-history").read_bytes()

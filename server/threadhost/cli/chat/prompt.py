@@ -2,7 +2,7 @@
 
 import contextlib
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 from prompt_toolkit.buffer import Buffer
@@ -78,11 +78,21 @@ class Prompt:
         self.message.document = Document("\n".join(filter(None, [text, self.message.text])))
         self._changed()
 
-    async def ask(self, menu: Menu) -> Answer | None:
-        """None if the person closed the menu. What the agent asks never takes the keys from someone who is typing."""
+    async def ask(self, menu: Menu, over: Menu | None = None) -> Answer | None:
+        """None if the person closed the menu."""
+        with self.showing(menu, over):
+            await menu.closed.wait()
+        return menu.answer
+
+    @contextlib.contextmanager
+    def showing(self, menu: Menu, over: Menu | None = None) -> Iterator[None]:
+        """What the agent asks never takes the keys from someone who is typing. A menu takes the text of `over`."""
         if menu.from_agent:
             self._set_aside = self._is_writing
-        if menu.from_agent and self._menus:
+        if over:
+            self._menus.insert(self._menus.index(over) + 1, menu)
+            menu.typed, over.typed = over.typed, ""
+        elif menu.from_agent and self._menus:
             self._menus.insert(0, menu)
         else:
             if self.menu:
@@ -91,8 +101,7 @@ class Prompt:
             self._menus.append(menu)
         self._changed()
         try:
-            await menu.closed.wait()
-            return menu.answer
+            yield
         finally:
             self._remove(menu)
 
