@@ -11,7 +11,7 @@ def test_enter_steers_the_running_turn(host, chat):
     window.shows("Type to steer")
     host.at_gate("g")
     window.enter(script(["say", "cd", 3]))
-    window.wait(lambda: host.log(method="_session/steering"), "the steer")
+    window.wait(lambda: host.log("steered"), "the steer")
     host.open_gate("g")
     window.shows("cdcdcd")
     assert len(host.prompts()) == window.text.count('> @script [["say", "cd"') == 1

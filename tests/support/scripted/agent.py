@@ -152,6 +152,7 @@ class Agent:
             if not session.prompted or self.fault("steering") == "refuse":
                 return {"outcome": "promptRequired"}
             session.steers.append(script_in(params["prompt"], []))
+        self.log(steered=True)
         return {"outcome": "injected"}
 
     def settings(self, model: str | None = None) -> Json:
