@@ -175,6 +175,27 @@ def test_a_secret_field_is_typed_hidden(host, nvim):
     assert nvim.lua("vim.fn.histget('input')") == ""
 
 
+def test_keys_typed_while_the_host_checks_a_field_wait_for_the_next_one(host, nvim):
+    fields = {"name": {"type": "string"}, "word": {"type": "string", "_meta": {"codex": {"isSecret": True}}}}
+    nvim.lua("""(function()
+      local connection = require('threadhost.connection')
+      local request = connection.request
+      connection.request = function(method, ...)
+        if method == 'question/check' then
+          connection.request = request
+          vim.api.nvim_input('sesame<CR>')
+        end
+        return request(method, ...)
+      end
+    end)()""")
+    nvim.enter()
+    nvim.start(question(mode="form", requestedSchema={"properties": fields}))
+    nvim.shows("1. Answer")
+    nvim.keys("ga")
+    nvim.type_answer("Ada")
+    assert answer(host)["content"] == {"name": "Ada", "word": "sesame"}
+
+
 def test_a_link_is_opened_only_on_request_and_a_question_can_be_declined(host, nvim):
     nvim.lua("vim.ui.open = function(url) vim.g.opened = url end")
     nvim.enter()

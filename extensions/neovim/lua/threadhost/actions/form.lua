@@ -5,6 +5,7 @@ local text = require('threadhost.text')
 
 local M = {}
 
+local CHECK_TIMEOUT = 30000
 local SKIP, DONE = { label = '(Skip)' }, { label = 'Done' }
 local BOOLEANS = { { value = true, label = 'Yes' }, { value = false, label = 'No' } }
 
@@ -73,7 +74,11 @@ function M.fill(thread_id, question)
       value = ask(describe(field) .. (err and (' (%s)'):format(err) or ''), field, value)
       content[field.name] = value
       local params = { threadId = thread_id, entryId = question.id, content = content }
-      err = connection.request('question/check', params).errors[field.name]
+      -- Keys must wait for the next dialog. Otherwise an early answer would run as Normal mode commands.
+      local failure, checked = task.block(CHECK_TIMEOUT, function()
+        return connection.request('question/check', params)
+      end)
+      err = failure and task.fail(failure.message, failure.code) or checked.errors[field.name]
     until not err
   end
   return content
