@@ -34,7 +34,7 @@ def form(field, required=True):
 def question(entry, ask):
     """The dialog, with the host's part played by its own rules: the result is what the agent would get."""
     schema = entry.get("requestedSchema", {})
-    response = dialogs.question(entry, ask, lambda content: check_answer(schema, content)[1])
+    response = dialogs.question(entry, ask, lambda content: check_answer(schema, content)[1], ask)
     if "content" in response:
         response["content"] = check_answer(schema, response["content"])[0]
     return response

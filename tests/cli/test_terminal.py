@@ -102,6 +102,18 @@ def test_a_question_is_answered_inline(terminal):
     assert "You answered: Neovim, Ada." in screen.text
 
 
+def test_a_secret_field_is_typed_hidden(host, terminal):
+    fields = {"token": {"type": "string", "_meta": {"codex": {"isSecret": True}}}, "name": {"type": "string"}}
+    form = {"mode": "form", "message": "Who?", "requestedSchema": {"properties": fields, "required": [*fields]}}
+    screen = terminal("run", script(["request", "elicitation/create", form]))
+    screen.answer("Your answer (hidden):", "hunter2")
+    screen.answer("Your answer:", "Ada")
+    assert screen.status() == 0
+    assert host.log("asked")[0]["reply"]["result"]["content"] == {"token": "hunter2", "name": "Ada"}
+    assert b"hunter2" not in screen.raw
+    assert "Your answer: Ada" in screen.text
+
+
 @pytest.mark.parametrize(("steps", "sign"), [([["gate", "g"]], "is working"), ([EDIT, ["ask", "c"]], "Your choice")])
 @pytest.mark.parametrize(("key", "status", "turn"), [(CTRL_C, 130, "cancelled"), (CTRL_D, 0, "running")])
 def test_ctrl_c_cancels_and_ctrl_d_leaves(host, terminal, steps, sign, key, status, turn):

@@ -54,14 +54,15 @@ def permission(entry: Json, ask: Ask) -> Json:
         typed = ask(f"Type a number from 1 to {len(choices)}: ")
 
 
-def question(entry: Json, ask: Ask, check: Check) -> Json:
+def question(entry: Json, ask: Ask, check: Check, ask_hidden: Ask) -> Json:
     if not entry.get("fields"):
         return {"action": "accept" if confirm("Go on?", ask) else "decline"}
     content: Json = {}
     intro = dim(f"  Type {SKIP} to decline.") + "\n"
     try:
         for field in entry["fields"]:
-            content |= _fill(intro + _describe(field, entry["message"]), field, ask, check)
+            text = intro + _describe(field, entry["message"])
+            content |= _fill(text, field, ask_hidden if field.get("secret") else ask, check)
             intro = ""
     except _Skipped:
         return {"action": "decline"}
@@ -88,6 +89,8 @@ def _fill(intro: str, field: Json, ask: Ask, check: Check) -> Json:
     """The field's part of the content, which is empty if it was left out."""
     name, default = field["name"], field.get("default")
     label = HINTS[field["type"]]
+    if field.get("secret"):
+        label += dim(" (hidden)")
     if default is not None or not field["required"]:
         label += dim(f" (Enter for {'none' if default is None else one_line(str(default))})")
     while (typed := ask(f"{intro}{label}: ")) != SKIP:

@@ -85,9 +85,20 @@ class Keyboard:
         finally:
             self._set_echo(before, as_found=before)
 
-    def _set_echo(self, on: bool, as_found: bool = False) -> None:
+    @contextlib.contextmanager
+    def hidden(self) -> Iterator[None]:
+        """Inside `echo(on=True)`: of a line, only its end is shown."""
+        self._set_echo(True, hidden=True)
+        try:
+            yield
+        finally:
+            self._set_echo(True)
+
+    def _set_echo(self, on: bool, as_found: bool = False, hidden: bool = False) -> None:
         modes: list[Any] = [*self._usual[:6], [*self._usual[6]]]
-        if on:
+        if hidden:
+            modes[3] = modes[3] & ~termios.ECHO | termios.ECHONL | termios.ICANON
+        elif on:
             modes[3] |= termios.ECHO | termios.ICANON
         else:
             modes[3] &= ~(termios.ECHO | termios.ICANON)

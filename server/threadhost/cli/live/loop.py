@@ -230,6 +230,10 @@ class TerminalLoop:
                 raise
             return line
 
+        def ask_hidden(text: str) -> str:
+            with keyboard.hidden():
+                return ask(text)
+
         def check(content: Json) -> dict[str, str]:
             reply = self._client.call("question/check", threadId=self._thread_id, entryId=entry["id"], content=content)
             return dict(reply["errors"])
@@ -238,8 +242,10 @@ class TerminalLoop:
         self._printer.put_to_person(entry)
         try:
             with keyboard.echo(on=True):
-                is_approval = entry["kind"] == "permission"
-                answer = dialogs.permission(entry, ask) if is_approval else dialogs.question(entry, ask, check)
+                if entry["kind"] == "permission":
+                    answer = dialogs.permission(entry, ask)
+                else:
+                    answer = dialogs.question(entry, ask, check, ask_hidden)
             reply = self._client.call(
                 f"{entry['kind']}/respond", threadId=self._thread_id, entryId=entry["id"], **answer
             )
