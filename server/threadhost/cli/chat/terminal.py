@@ -108,7 +108,7 @@ class Terminal(Vt100_Output):
 
     @contextlib.asynccontextmanager
     async def lend(self, with_keys: bool) -> AsyncIterator[None]:
-        """The prompt is gone meanwhile. Without `with_keys`, what is typed waits for it."""
+        """The prompt is gone meanwhile, and what the thread has to show waits. Without `with_keys`, so do the keys."""
         async with in_terminal():
             self._switch(GIVE_BACK)
             self.lent, self._row_widths = True, []
