@@ -82,6 +82,7 @@ def test_a_form_is_checked_by_the_host_and_keeps_its_secret(host, chat):
     window.enter("3\rhunter2")  # in one piece, so that the secret is typed before its field is there
     window.shows("\ntoken\n")
     window.holds("> *******")
+    window.shows("Your answer")
     window.enter("")
     reply = window.wait(lambda: host.log("asked"), "the answer")[0]["reply"]["result"]
     assert reply == {"action": "accept", "content": {"colour": "blue", "size": 3, "token": "hunter2"}}

@@ -47,6 +47,7 @@ def test_changes_are_reviewed_and_reverted(host, chat, repository):
     window.hides("is working")
     window.enter("/diff --stat")
     window.shows("modified a.txt")
+    window.holds("/help for keys")
     window.enter("/edit")
     window.shows("Go back to which message?")
     window.enter("")
@@ -85,6 +86,7 @@ def test_comments_are_drafted_and_sent(host, chat, repository):
     window.shows("1 file changed")
     window.enter("/comment a.txt:1 don't --shout")
     window.shows("│ changed")
+    window.holds("/help for keys")
     window.enter("/send")
     prompt = window.wait(lambda: host.prompts()[1:], "the comments")[0]["params"]["prompt"]
     assert "don't --shout" in prompt[-1]["text"]

@@ -34,6 +34,16 @@ def away(request, host, terminal):
     return screen, lambda: host.open_gate("start")
 
 
+def test_keys_pressed_while_the_chat_starts_count(host, terminal):
+    host.faults(start="gate")
+    screen = terminal("chat", "--mode", "plan")
+    host.at_gate("start")
+    screen.type(script(["say", "ab", 3]) + "\r")
+    host.open_gate("start")
+    screen.shows("ababab")
+    screen.shows("plain · plan")
+
+
 def test_enter_sends_a_paste_keeps_its_lines_and_ctrl_d_leaves(host, away):
     screen, go_on = away
     screen.type("first\r")
@@ -44,7 +54,7 @@ def test_enter_sends_a_paste_keeps_its_lines_and_ctrl_d_leaves(host, away):
     assert screen.echoes
     assert not screen.marks_pastes
     shown = host.cli("show").stdout
-    assert "first" in shown
+    assert "> first\n" in shown
     assert "> one\n> two" in shown
 
 
