@@ -14,6 +14,7 @@ import pytest
 
 from support.repository import LINES, Repository
 from support.waiting import PATIENCE, until
+from support.worktrees import Project
 
 # A shell gives its background jobs an ignored SIGINT, which the program would inherit from a test run started so.
 LOG_IN = (
@@ -147,6 +148,11 @@ def piped(host):
 @pytest.fixture
 def repository(host):
     return Repository(host.workspace, host.root).commit({"a.txt": LINES})
+
+
+@pytest.fixture
+def project(host):
+    return Project(host)
 
 
 @pytest.fixture

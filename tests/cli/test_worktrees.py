@@ -6,12 +6,7 @@ import pytest
 
 from support.scripts import script
 from support.waiting import alive, until
-from support.worktrees import GATE, Project
-
-
-@pytest.fixture
-def project(host):
-    return Project(host)
+from support.worktrees import GATE
 
 
 def test_a_task_from_run_to_land_and_back(host, project):

@@ -5,7 +5,7 @@ import signal
 
 from support.scripts import script
 from support.waiting import until
-from support.worktrees import GATE, Project
+from support.worktrees import GATE
 
 CALL = ["update", "tool_call", {"toolCallId": "c", "title": "deploy"}]
 
@@ -112,8 +112,7 @@ def test_a_mentioned_file_is_completed_and_attached(host, chat, repository):
     assert file["resource"] == {"uri": path.as_uri(), "text": "hello"}
 
 
-def test_what_is_typed_during_a_slow_search_for_files_is_completed_after_it(host, chat):
-    project = Project(host)
+def test_what_is_typed_during_a_slow_search_for_files_is_completed_after_it(host, project, chat):
     project.program("bin/git", GATE)
     window = chat(env={"PATH": f"{host.workspace}/bin:{host.env['PATH']}"})
     window.type("@a")

@@ -4,14 +4,9 @@ import pytest
 
 from support.scripts import script
 from support.waiting import alive, until
-from support.worktrees import GATE, Project
+from support.worktrees import GATE
 
 CALL = ["update", "tool_call", {"toolCallId": "c", "title": "deploy"}]
-
-
-@pytest.fixture
-def project(host):
-    return Project(host)
 
 
 @pytest.fixture
@@ -67,18 +62,16 @@ def test_ctrl_c_stops_the_command_and_not_the_chat(project, landing):
     assert project.log() == ["First"]
 
 
-def test_keys_do_not_answer_a_question_that_nobody_has_seen(host, editor, chat):
-    release = host.root / "release"
+def test_keys_do_not_answer_a_question_that_nobody_has_seen(host, project, editor, chat):
     view = editor.create()
-    waits = f"sh -c 'echo editing; until test -e {release}; do sleep 0.01; done'"
-    window = chat("-t", view.id, script(["gate", "g"], CALL, ["ask", "c"]), env={"EDITOR": waits})
+    window = chat("-t", view.id, script(["gate", "g"], CALL, ["ask", "c"]), env={"EDITOR": f"sh -c '{GATE}'"})
     host.at_gate("g")
     window.type("\x07")
-    window.shows("editing")
+    project.at_gate()
     host.open_gate("g")
     window.wait(lambda: window.rings, "the chat to hear of the question")
     window.type("y")
-    release.touch()
+    project.open_gate()
     window.shows("Tab answers the agent")
     window.holds("> y")
 

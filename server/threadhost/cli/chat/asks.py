@@ -1,8 +1,5 @@
 """Putting the agent's approvals and questions to the person."""
 
-import functools
-from collections.abc import Awaitable, Callable
-
 from click import style
 
 from threadhost.cli.chat.menu import Answer, Choice, Menu
@@ -76,15 +73,13 @@ async def _question(session: Session, prompt: Prompt, entry: Json) -> Json:
     checking = Menu([], lambda: (), "Checking that answer", secret=has_secret, from_agent=True)
     with prompt.showing(checking):
         for field in entry["fields"]:
-            if (part := await _field(session, functools.partial(prompt.ask, over=checking), entry, field)) is None:
+            if (part := await _field(session, prompt, entry, field, checking)) is None:
                 return {"action": "decline"}
             content |= part
     return {"action": "accept", "content": content}
 
 
-async def _field(
-    session: Session, put: Callable[[Menu], Awaitable[Answer | None]], entry: Json, field: Json
-) -> Json | None:
+async def _field(session: Session, prompt: Prompt, entry: Json, field: Json, checking: Menu) -> Json | None:
     """The field's part of the content, which is empty if it was left out. None declines the whole form."""
     name, default, options = field["name"], field.get("default"), field.get("choices", ())
     words = [text for text in (field["label"], field.get("description")) if text and text != entry["message"]]
@@ -101,7 +96,7 @@ async def _field(
     while True:
         secret = bool(field.get("secret"))
         menu = Menu(title + error, lambda: choices, hint, hint, may_be_empty=True, secret=secret, from_agent=True)
-        answer = await put(menu) or Answer(text=dialogs.SKIP)
+        answer = await prompt.ask(menu, over=checking) or Answer(text=dialogs.SKIP)
         if (typed := answer.value or answer.text) == dialogs.SKIP:
             return None
         try:
