@@ -66,7 +66,8 @@ class Soak:
         due.sort(reverse=True)
         began = time.monotonic()
         for number in range(turns):
-            self.submit(f"turn-{number}", self.wait_for_room())
+            turn, view = f"turn-{number}", self.windows[0].views[self.wait_for_room()]
+            self.submit(turn, view.id, self.work.prompt(self.rng, view.thread["agent"], turn))
             while due and due[-1][0] <= number + 1:
                 self.faults[kind := due.pop()[1]] += 1
                 getattr(self, kind.replace(" ", "_"))()
@@ -84,9 +85,8 @@ class Soak:
 
     # Work
 
-    def submit(self, turn, thread_id):
+    def submit(self, turn, thread_id, text):
         rng = self.rng
-        text = self.work.prompt(rng, self.windows[0].views[thread_id].thread["agent"], turn)
         interrupt = rng.random() < 0.03
         self.accepted[turn] = self.open_turns[turn] = thread_id
         if rng.random() < 0.25:

@@ -3,6 +3,19 @@ import pytest
 from soak.clients import StrictView
 from soak.run import Soak
 from soak.work import ScriptedWork
+from support.scripts import script
+from support.waiting import PATIENCE, until
+
+
+def wake(soak, agent, turn):
+    """Have an agent begin a turn. In the run every queue is full, so its own work may always join a prompt's turn."""
+    view = next(view for view in soak.windows[0].views.values() if view.thread["agent"] == agent)
+    soak.work.configure(soak.host, idle=PATIENCE)
+    soak.submit(turn, view.id, script(["say", turn], ["after", [["wait", turn], ["work", [["stream", 5, 0.002]]]]]))
+    view.ended(turn)
+    soak.host.open_gate(turn)
+    until(lambda: len(view.turns) == 2, f"the turn that {agent} began")
+    soak.work.configure(soak.host)
 
 
 @pytest.mark.timeout(400)
@@ -10,13 +23,15 @@ from soak.work import ScriptedWork
 def test_nothing_is_lost_under_every_kind_of_fault(host):
     soak = Soak(host, ScriptedWork(), seed=1, threads=6)
     try:
+        wake(soak, "claude", "turn-200")
+        wake(soak, "codex", "turn-201")
         report = soak.run(turns=200, faults=30)
     finally:
         host.close()
         soak.helix.server.close()
     assert soak.complaints == []
     assert report["turns"]["completed"] > 100
-    assert report["turns"]["the agent's own"] > 0
+    assert report["turns"]["the agent's own"] >= 2
 
 
 def test_the_soak_notices_lost_text_and_a_second_ending():

@@ -16,9 +16,9 @@ class ScriptedWork:
     def __init__(self, live_agents=8):
         self.live_agents = live_agents
 
-    def configure(self, host):
+    def configure(self, host, idle=3):
         extra = f"{ALLOW_ALL}\n[limits]\nlive_agents = {self.live_agents}"
-        host.configure(extra, settle=0, start=20, cancel=0.5, editor=2, tool=2, idle=3)
+        host.configure(extra, settle=0, start=20, cancel=0.5, editor=2, tool=2, idle=idle)
         host.faults(steering=True)
 
     def prompt(self, rng, agent, turn):
