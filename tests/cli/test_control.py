@@ -87,7 +87,7 @@ def test_a_rule_that_cannot_be_saved_leaves_the_approval_open(host, editor):
     (asked,) = view.asking()
     answer = {"threadId": view.id, "entryId": asked["id"], "saveRules": True}
     assert "allows the call" in editor.error("threadhost/permission/respond", answer | {"optionId": "no"})["message"]
-    (host.home / "config.toml").write_text("[broken")
+    host.write_config("[broken")
     assert editor.error("threadhost/permission/respond", answer | {"optionId": "yes"})["data"]["code"] == "badConfig"
     assert editor.respond(view, asked, "yes")
 

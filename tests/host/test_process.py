@@ -124,7 +124,7 @@ def test_a_broken_config_refuses_new_work_and_spares_what_runs(host, editor):
 
 
 def test_an_unknown_default_agent_is_blamed_on_the_config(host, editor):
-    (host.home / "config.toml").write_text('default_agent = "Claude"')
+    host.write_config('default_agent = "Claude"')
     assert (
         "config.toml: default_agent: expected one of claude" in editor.error("threadhost/thread/create", {})["message"]
     )

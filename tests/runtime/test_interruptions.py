@@ -8,7 +8,7 @@ from support.waiting import until
 
 def switch_on(host):
     config = host.home / "config.toml"
-    config.write_text(f"continue_interrupted = true\n{config.read_text()}")
+    host.write_config(f"continue_interrupted = true\n{config.read_text()}")
 
 
 def interrupt(host, *queued, attended=False):

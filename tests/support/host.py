@@ -14,6 +14,7 @@ from support.orchestrator import Orchestrator, sandbox
 from support.peer import Json, Peer, start_process
 from support.scripts import AGENT
 from support.waiting import PATIENCE, alive, until
+from threadhost.config.editing import replace_file
 
 
 class Host:
@@ -41,7 +42,11 @@ class Host:
         for dialect in ("plain", "claude", "codex"):
             lines += [f"[agents.{dialect}]", f"command = {json.dumps([*AGENT, str(self.state), dialect])}"]
             lines += [] if settle is None else [f"settle = {settle}"]
-        (self.home / "config.toml").write_text("\n".join([*lines, extra]))
+        self.write_config("\n".join([*lines, extra]))
+
+    def write_config(self, text: str) -> None:
+        """In one step, since a running host may read it at any moment."""
+        replace_file(self.home / "config.toml", text.encode())
 
     def cli(self, *arguments: str, stdin: str = "", timeout: float = PATIENCE) -> subprocess.CompletedProcess[str]:
         options = {"env": self.env, "cwd": self.workspace, "input": stdin, "timeout": timeout}
@@ -90,7 +95,7 @@ class Host:
         until(lambda: not alive(pid), "the host to die")
 
     def faults(self, **faults: Any) -> None:
-        (self.state / "faults.json").write_text(json.dumps(faults))
+        replace_file(self.state / "faults.json", json.dumps(faults).encode())
 
     def at_gate(self, name: str) -> None:
         until(lambda: self.log(gate=name), f"the agent to reach gate {name}")

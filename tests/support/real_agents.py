@@ -117,7 +117,7 @@ class RealHost(Host):
         """Write config.toml, leaving the built-in agents as they are."""
         timeouts = {"start": PATIENCE} | timeouts
         lines = ["[timeouts]", *(f"{key} = {value}" for key, value in timeouts.items()), extra]
-        (self.home / "config.toml").write_text("\n".join(lines))
+        self.write_config("\n".join(lines))
 
     def close(self) -> None:
         try:

@@ -7,6 +7,7 @@ import {
   mkdtempSync,
   readFileSync,
   realpathSync,
+  renameSync,
   rmSync,
   writeFileSync,
 } from "node:fs";
@@ -90,6 +91,12 @@ export class Scratch {
   write(relative: string, text: string): void {
     mkdirSync(dirname(this.path(relative)), { recursive: true });
     writeFileSync(this.path(relative), text);
+  }
+
+  /** In one step, for a file that a running host or agent may read at any moment. */
+  replace(relative: string, text: string): void {
+    this.write(`${relative}.new`, text);
+    renameSync(this.path(`${relative}.new`), this.path(relative));
   }
 
   read(relative: string): string | undefined {

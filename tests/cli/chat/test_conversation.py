@@ -125,7 +125,7 @@ def test_what_is_typed_during_a_slow_search_for_files_is_completed_after_it(host
 
 def test_a_refused_message_returns_to_the_prompt(host, chat):
     window = chat()
-    (host.home / "config.toml").write_text("not toml")
+    host.write_config("not toml")
     window.enter("precious words")
     window.shows("config.toml")
     window.holds("> precious words")

@@ -18,7 +18,7 @@ const subagent = (state: string): Step => [
 
 export const agents: Scenarios = {
   async "an agent is steered, refused with a reason, and followed into its subagent, job and own turn"(code, scratch) {
-    scratch.write("../agent/faults.json", '{"steering": true}');
+    scratch.replace("../agent/faults.json", '{"steering": true}');
     await code.chooseAgent("claude");
     try {
       await code.send(
@@ -53,7 +53,7 @@ export const agents: Scenarios = {
       await code.toast("The agent has ended").waitFor();
       await code.clearNotifications();
     } finally {
-      scratch.write("../agent/faults.json", "{}");
+      scratch.replace("../agent/faults.json", "{}");
       await code.newThread();
       await code.chooseAgent("scripted");
     }

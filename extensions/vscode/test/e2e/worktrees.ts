@@ -12,12 +12,12 @@ export const worktrees: Scenarios = {
     }
 
     const config = scratch.read("../host/config.toml") ?? "";
-    scratch.write("../host/config.toml", `${config}[projects."${scratch.workspace}"]\nsetup = ["false"]\n`);
+    scratch.replace("../host/config.toml", `${config}[projects."${scratch.workspace}"]\nsetup = ["false"]\n`);
     const folder = await code.newWorktreeThread();
     await code.send("Apart", ["disk", "apart.txt", "theirs\n"]);
     await code.button("Go On Without Setup").click();
     await bar.getByText("1 uncommitted").waitFor();
-    scratch.write("../host/config.toml", config);
+    scratch.replace("../host/config.toml", config);
     assert.equal(scratch.read("apart.txt"), undefined);
     await code.button("Review the changes against main").click();
     await code.page.locator(".monaco-diff-editor .view-line", { hasText: "theirs" }).first().waitFor();
