@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from support.real_agents import ended, start
+from support.real_agents import ESCALATED, ended, start
 
 RULES = """
 [[permissions.rules]]
@@ -14,7 +14,6 @@ action = "allow"
 command = "touch never*"
 action = "deny"
 """
-ESCALATED = {"sandbox_permissions": "require_escalated", "justification": "test"}
 CALLS = {
     "claude": lambda line: ("Bash", {"command": line}),
     "codex": lambda line: ("exec_command", {"cmd": line} | ESCALATED),

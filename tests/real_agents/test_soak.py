@@ -14,6 +14,10 @@ def test_nothing_is_lost_or_invented_under_every_kind_of_fault(host):
     turns = int(os.environ.get("THREADHOST_SOAK_TURNS", 40))
     soak = Soak(host, RealWork(), seed=1, threads=2)
     try:
+        for number, agent in enumerate(soak.work.agents, turns):
+            turn = f"turn-{number}"
+            soak.play(agent, turn, "\n".join(soak.work.calls(agent, turn)))
+            assert turn in soak.side_effects()
         report = soak.run(turns, faults=turns // 4)
     finally:
         soak.helix.server.close()

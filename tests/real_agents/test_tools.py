@@ -6,19 +6,11 @@ from pathlib import Path
 
 import pytest
 
-from support.real_agents import AGENTS, PATIENCE, call, ended, say, start
+from support.real_agents import AGENTS, PATIENCE, call, create, ended, say, start
 from support.waiting import until
 
 EVERY_AGENT = pytest.mark.parametrize("agent", AGENTS)
 STANDARD = json.loads((Path(__file__).parents[2] / "docs/standard-tools.json").read_text())
-
-
-def create(editor, agent):
-    view = editor.create(agent)
-    if agent == "codex":  # In its first mode a second model judges approvals, and the mock would refuse them.
-        editor.call("threadhost/thread/prepare", {"threadId": view.id, "wait": True})
-        editor.call("threadhost/thread/configure", {"threadId": view.id, "mode": "read-only"})
-    return view
 
 
 def allow_once(editor, view):

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from support.real_agents import AGENTS, PATIENCE, ended, say, start
+from support.real_agents import AGENTS, ESCALATED, PATIENCE, ended, say, start
 from support.scripts import words
 from support.waiting import until
 
@@ -35,7 +35,7 @@ def test_an_approval_decides_whether_a_command_runs(host, editor, agent, mode):
     editor.ask("thread/configure", view, mode=mode)
     for kind, runs in [("reject_once", False), ("allow_once", True)]:
         command = f"touch made-{kind}"
-        escalated = {"cmd": command, "sandbox_permissions": "require_escalated", "justification": "test"}
+        escalated = {"cmd": command, **ESCALATED}
         tool, arguments = ("Bash", {"command": command}) if agent == "claude" else ("exec_command", escalated)
         turn = start(editor, view, f"@call {tool} {json.dumps(arguments)}")
         until(lambda: view.thread["status"] == "waiting", "the approval", PATIENCE)
@@ -52,7 +52,7 @@ def test_a_commands_output_is_in_its_entry(host, editor, agent, mode):
     view = editor.create(agent)
     editor.ask("thread/configure", view, mode=mode)
     command = "echo line $((6 * 7))"
-    escalated = {"cmd": command, "sandbox_permissions": "require_escalated", "justification": "test"}
+    escalated = {"cmd": command, **ESCALATED}
     tool, arguments = ("Bash", {"command": command}) if agent == "claude" else ("exec_command", escalated)
     ended(view, start(editor, view, f"@call {tool} {json.dumps(arguments)}", approve="all"))
     assert json.dumps([call["content"] for call in view.of("toolCall")]).count("line 42") == 1

@@ -53,8 +53,7 @@ class Soak:
         self.folders = {}
         for number in range(threads):
             (folder := host.workspace / str(number)).mkdir()
-            params = {"agent": work.agents[number % len(work.agents)], "cwd": str(folder)}
-            self.folders[creator.call("threadhost/thread/create", params)["thread"]["id"]] = str(folder)
+            self.folders[work.create(creator, work.agents[number % len(work.agents)], cwd=str(folder)).id] = str(folder)
         creator.kill()
         self.windows = [Window(host, f"window-{n}", self.folders, self.complaints) for n in range(EDITORS)]
         for window in self.windows:
@@ -66,8 +65,7 @@ class Soak:
         due.sort(reverse=True)
         began = time.monotonic()
         for number in range(turns):
-            turn, view = f"turn-{number}", self.windows[0].views[self.wait_for_room()]
-            self.submit(turn, view.id, self.work.prompt(self.rng, view.thread["agent"], turn))
+            self.submit(f"turn-{number}", self.wait_for_room())
             while due and due[-1][0] <= number + 1:
                 self.faults[kind := due.pop()[1]] += 1
                 getattr(self, kind.replace(" ", "_"))()
@@ -85,8 +83,9 @@ class Soak:
 
     # Work
 
-    def submit(self, turn, thread_id, text):
+    def submit(self, turn, thread_id):
         rng = self.rng
+        text = self.work.prompt(rng, self.windows[0].views[thread_id].thread["agent"], turn)
         interrupt = rng.random() < 0.03
         self.accepted[turn] = self.open_turns[turn] = thread_id
         if rng.random() < 0.25:
@@ -96,6 +95,14 @@ class Soak:
         for _ in range(rng.choice([1, 1, 1, 2])):
             assert self.reading_window().request("turn/start", params).get("result") == {"turnId": turn}
         return None
+
+    def play(self, agent, turn, text):
+        """One turn with no fault, for what a short run must hold and chance might leave out. Returns its thread."""
+        view = next(view for view in self.windows[0].views.values() if view.thread["agent"] == agent)
+        self.accepted[turn] = view.id
+        self.windows[0].editor.ask("turn/start", view, turnId=turn, prompt=[{"type": "text", "text": text}])
+        assert view.ended(turn)["status"] == "completed", view.turns[turn]
+        return view
 
     def reading_window(self):
         return self.rng.choice([window for window in self.windows if not window.stalled])
@@ -123,7 +130,7 @@ class Soak:
 
     def wait_for_room(self):
         try:
-            return until(self.thread_with_room, "room in a queue")
+            return until(self.thread_with_room, "room in a queue", 2 * PATIENCE)
         except AssertionError:
             raise AssertionError(f"every queue is stuck: {self.describe()}") from None
 
@@ -133,9 +140,11 @@ class Soak:
         return f"turns {turns}, Helix's {list(self.helix.waiting)}, agents {self.agents()}\n{self.host_status()}\n{log}"
 
     def thread_with_room(self):
+        """Not one whose agent is frozen: if it was still starting, every turn left would be cancelled at once."""
         self.tend()
         load = Counter(self.open_turns.values())
-        return self.rng.choice([thread_id for thread_id in self.folders if load[thread_id] < QUEUE] or [None])
+        awake = [thread_id for thread_id, folder in self.folders.items() if folder not in self.frozen.values()]
+        return self.rng.choice([thread_id for thread_id in awake if load[thread_id] < QUEUE] or [None])
 
     # Faults
 
@@ -235,6 +244,9 @@ class Soak:
         unprompted = turn["origin"] == "transcript" and not turn["prompt"]
         return unprompted and any(start <= turn["startedAt"] <= end for start, end in self.outages)
 
+    def side_effects(self):
+        return [turn for window in self.windows for turn in window.side_effects]
+
     def check(self):
         self.helix.read()
         reader, complain = self.host.editor(), self.complaints.append
@@ -269,8 +281,7 @@ class Soak:
         self.statuses["steered"] = len(steers)
         if sorted(steers) != sorted(self.steered):
             complain(f"the store has the messages {steers}, and {self.steered} joined a turn")
-        side_effects = [turn for window in self.windows for turn in window.side_effects]
-        for what, turns in [("prompt", self.work.delivered(self.host)), ("side effect", side_effects)]:
+        for what, turns in [("prompt", self.work.delivered(self.host)), ("side effect", self.side_effects())]:
             if not turns or (twice := [turn for turn, count in Counter(turns).items() if count > 1]):
                 complain(f"a {what} ran twice: {twice}" if turns else f"no {what} ran")
         if left := [pid for pid in psutil.pids() if any(runs_in(pid, folder) for folder in self.folders.values())]:

@@ -9,10 +9,8 @@ from support.waiting import PATIENCE, until
 
 def wake(soak, agent, turn):
     """Have an agent begin a turn. In the run every queue is full, so its own work may always join a prompt's turn."""
-    view = next(view for view in soak.windows[0].views.values() if view.thread["agent"] == agent)
     soak.work.configure(soak.host, idle=PATIENCE)
-    soak.submit(turn, view.id, script(["say", turn], ["after", [["wait", turn], ["work", [["stream", 5, 0.002]]]]]))
-    view.ended(turn)
+    view = soak.play(agent, turn, script(["say", turn], ["after", [["wait", turn], ["work", [["stream", 5, 0.002]]]]]))
     soak.host.open_gate(turn)
     until(lambda: len(view.turns) == 2, f"the turn that {agent} began")
     soak.work.configure(soak.host)

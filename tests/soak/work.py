@@ -1,8 +1,8 @@
 """What the soak's agents are asked to do."""
 
-import json
 import re
 
+from support.real_agents import ESCALATED, call, create
 from support.scripts import AGENT, script
 
 ALLOW_ALL = '[permissions]\ndefault = "allow"'
@@ -20,6 +20,9 @@ class ScriptedWork:
         extra = f"{ALLOW_ALL}\n[limits]\nlive_agents = {self.live_agents}"
         host.configure(extra, settle=0, start=20, cancel=0.5, editor=2, tool=2, idle=idle)
         host.faults(steering=True)
+
+    def create(self, editor, agent, **params):
+        return editor.create(agent, **params)
 
     def prompt(self, rng, agent, turn):
         tool = ["c", rng.choice(["peek", "poke"]), {"turn": turn}]
@@ -49,13 +52,18 @@ class RealWork:
     def configure(self, host):
         host.configure(ALLOW_ALL, start=45, cancel=5, editor=5, tool=5, idle=4, background=4)
 
-    def prompt(self, rng, agent, turn):
+    create = staticmethod(create)
+
+    def calls(self, agent, turn):
+        """A command, and an editor's tool with a side effect."""
         command = f"echo {turn} >>delivered"
-        shell = "exec_command " + json.dumps({"cmd": command})
+        shell = call("exec_command", cmd=command, **ESCALATED)
         if agent == "claude":
-            shell = "Bash " + json.dumps({"command": f"sleep 1; {command}", "run_in_background": True})
-        calls = [f"@call {shell}", "@call poke " + json.dumps({"turn": turn}), ""]
-        return f"@say {turn}\n@stream {rng.randint(1, 30)} 20\n{rng.choice(calls)}"
+            shell = call("Bash", command=f"sleep 1; {command}", run_in_background=True)
+        return [shell, call("poke", turn=turn)]
+
+    def prompt(self, rng, agent, turn):
+        return f"@say {turn}\n@stream {rng.randint(1, 30)} 20\n{rng.choice([*self.calls(agent, turn), ''])}"
 
     def message(self, turn):
         return f"@say {turn}"

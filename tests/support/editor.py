@@ -68,8 +68,8 @@ class Editor(Peer):
         document = {"uri": path.as_uri(), "languageId": "plaintext", "version": 1, "text": text}
         self.send(method="textDocument/didOpen", params={"textDocument": document})
 
-    def create(self, agent: str = "plain") -> View:
-        return self.watch(self.call("threadhost/thread/create", {"agent": agent})["thread"]["id"])
+    def create(self, agent: str = "plain", **params: Any) -> View:
+        return self.watch(self.call("threadhost/thread/create", {"agent": agent, **params})["thread"]["id"])
 
     def watch(self, thread_id: str, resume: View | None = None) -> View:
         view = self.views[thread_id] = resume or View(thread_id)

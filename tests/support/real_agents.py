@@ -18,6 +18,8 @@ from support.waiting import until
 AGENTS = ("claude", "codex", "gemini", "opencode")
 # A real agent can take ten seconds to start on a quiet machine.
 PATIENCE = 180.0
+# With these arguments, Codex asks to run a command outside its sandbox.
+ESCALATED = {"sandbox_permissions": "require_escalated", "justification": "test"}
 
 CODEX_CONFIG = """\
 model = "mock"
@@ -129,6 +131,15 @@ class RealHost(Host):
 def call(tool: str, **arguments: Any) -> str:
     """The line of a prompt that makes the mock model call a tool."""
     return f"@call {tool} {json.dumps(arguments)}"
+
+
+def create(editor: Editor, agent: str, **params: Any) -> View:
+    """A thread whose approvals come to the host."""
+    view = editor.create(agent, **params)
+    if agent == "codex":  # In its first mode a second model judges approvals, and the mock would refuse them.
+        editor.call("threadhost/thread/prepare", {"threadId": view.id, "wait": True})
+        editor.call("threadhost/thread/configure", {"threadId": view.id, "mode": "read-only"})
+    return view
 
 
 def start(editor: Editor, view: View, text: str, **extra: Any) -> str:
