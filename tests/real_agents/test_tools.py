@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from support.real_agents import AGENTS, PATIENCE, call, create, ended, say, start
+from support.real_agents import AGENTS, PATIENCE, call, create_asking_thread, ended, say, start
 from support.waiting import until
 
 EVERY_AGENT = pytest.mark.parametrize("agent", AGENTS)
@@ -22,7 +22,7 @@ def allow_once(editor, view):
 @EVERY_AGENT
 def test_each_call_has_one_run_one_entry_and_for_a_side_effect_one_approval(editor, agent):
     editor.call("threadhost/tools/set", STANDARD)
-    view = create(editor, agent)
+    view = create_asking_thread(editor, agent)
 
     reply = say(
         editor, view, "\n".join([*(call("diagnostics", path=f"file{n}") for n in range(3)), call("open_files")])

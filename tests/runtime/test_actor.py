@@ -145,7 +145,7 @@ def test_an_option_with_no_kind_can_be_chosen_in_an_acp_client(host):
 def test_a_forced_delete_that_fails_does_not_force_the_next(host, editor, monkeypatch):
     git = "git init -q && git -c user.name=a -c user.email=a@b commit -q --allow-empty -m a"
     subprocess.run(git, shell=True, cwd=host.workspace, check=True)
-    view = editor.watch(editor.call("threadhost/thread/create", {"worktree": True})["thread"]["id"])
+    view = editor.create(worktree=True)
     editor.play(view, ["disk", "work.txt", "x"])
 
     def full(*_):

@@ -6,7 +6,7 @@ from support.waiting import PATIENCE, until
 
 
 def draft(editor):
-    return editor.watch(editor.call("threadhost/thread/create", {"draft": True})["thread"]["id"])
+    return editor.create(draft=True)
 
 
 def exists(editor, view):

@@ -11,6 +11,7 @@ from pathlib import Path
 import psutil
 
 from soak.clients import Helix, Window
+from support.real_agents import start
 from support.view import ENDED, View
 from support.waiting import PATIENCE, alive, until
 from threadhost.features.transcripts.sync import WAKE_SLACK
@@ -100,7 +101,7 @@ class Soak:
         """One turn with no fault, for what a short run must hold and chance might leave out. Returns its thread."""
         view = next(view for view in self.windows[0].views.values() if view.thread["agent"] == agent)
         self.accepted[turn] = view.id
-        self.windows[0].editor.ask("turn/start", view, turnId=turn, prompt=[{"type": "text", "text": text}])
+        start(self.windows[0].editor, view, text, turnId=turn)
         assert view.ended(turn)["status"] == "completed", view.turns[turn]
         return view
 
@@ -130,7 +131,7 @@ class Soak:
 
     def wait_for_room(self):
         try:
-            return until(self.thread_with_room, "room in a queue", 2 * PATIENCE)
+            return until(self.thread_with_room, "room in a queue")
         except AssertionError:
             raise AssertionError(f"every queue is stuck: {self.describe()}") from None
 
@@ -242,7 +243,7 @@ class Soak:
     def woke_in_an_outage(self, turn):
         """A job can wake the agent of a killed host. Only its transcript has that turn, and Helix is sent none such."""
         unprompted = turn["origin"] == "transcript" and not turn["prompt"]
-        return unprompted and any(start <= turn["startedAt"] <= end for start, end in self.outages)
+        return unprompted and any(began <= turn["startedAt"] <= end for began, end in self.outages)
 
     def side_effects(self):
         return [turn for window in self.windows for turn in window.side_effects]

@@ -2,7 +2,7 @@
 
 import re
 
-from support.real_agents import ESCALATED, call, create
+from support.real_agents import ESCALATED, call, create_asking_thread
 from support.scripts import AGENT, script
 
 ALLOW_ALL = '[permissions]\ndefault = "allow"'
@@ -52,7 +52,7 @@ class RealWork:
     def configure(self, host):
         host.configure(ALLOW_ALL, start=45, cancel=5, editor=5, tool=5, idle=4, background=4)
 
-    create = staticmethod(create)
+    create = staticmethod(create_asking_thread)
 
     def calls(self, agent, turn):
         """A command, and an editor's tool with a side effect."""

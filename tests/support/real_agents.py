@@ -133,7 +133,7 @@ def call(tool: str, **arguments: Any) -> str:
     return f"@call {tool} {json.dumps(arguments)}"
 
 
-def create(editor: Editor, agent: str, **params: Any) -> View:
+def create_asking_thread(editor: Editor, agent: str, **params: Any) -> View:
     """A thread whose approvals come to the host."""
     view = editor.create(agent, **params)
     if agent == "codex":  # In its first mode a second model judges approvals, and the mock would refuse them.

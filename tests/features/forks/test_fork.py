@@ -19,7 +19,7 @@ def fork(editor, view, **params):
 
 
 def in_worktree(editor, **params):
-    return editor.watch(editor.call("threadhost/thread/create", {"worktree": True, **params})["thread"]["id"])
+    return editor.create(worktree=True, **params)
 
 
 def delete(editor, view, **params):

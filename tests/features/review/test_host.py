@@ -160,7 +160,7 @@ def test_a_turn_that_the_host_died_in_can_be_reverted(host, editor, repository, 
 
 def test_a_thread_in_a_subfolder_sees_the_whole_work_tree(host, editor, repository):
     (folder := host.workspace / "new" / "deep").mkdir(parents=True)
-    view = editor.watch(editor.call("threadhost/thread/create", {"cwd": str(folder)})["thread"]["id"])
+    view = editor.create(cwd=str(folder))
     turn = work(editor, view, {"here": "x", "../../a.txt": "x"})
     assert statuses(editor.call("threadhost/turn/changes", turn)) == {"a.txt": "modified", "new/deep/here": "added"}
     editor.call("threadhost/turn/revert", turn)
@@ -194,7 +194,7 @@ def test_a_stuck_checkpoint_holds_up_no_other_thread_and_can_be_cancelled(host, 
     stuck = editor.create()
     turn = editor.start(stuck, ["say", "never"])
     until((git_spy / "calls").exists, "git to start")
-    elsewhere = editor.watch(editor.call("threadhost/thread/create", {"cwd": str(git_spy)})["thread"]["id"])
+    elsewhere = editor.create(cwd=str(git_spy))
     assert editor.play(elsewhere, ["say", "hi"])["status"] == "completed"
     editor.cancel(stuck, turn)
     assert stuck.ended(turn)["status"] == "cancelled"
@@ -228,7 +228,7 @@ def test_outside_git_the_reported_diffs_are_shown_and_git_never_runs(host, git_s
 def test_a_folder_that_the_repository_ignores_is_outside_git(host, editor):
     Repository(host.workspace, host.root).commit({".gitignore": "scratch/\n"})
     (folder := host.workspace / "scratch").mkdir()
-    view = editor.watch(editor.call("threadhost/thread/create", {"cwd": str(folder)})["thread"]["id"])
+    view = editor.create(cwd=str(folder))
     assert not editor.call("threadhost/turn/changes", work(editor, view, {"x": "x"}))["revertible"]
 
 

@@ -211,7 +211,7 @@ def test_the_editor_that_began_the_turn_is_preferred(host, editor):
 
 def test_an_editor_on_another_folder_is_not_used(host, editor):
     (elsewhere := host.root / "elsewhere").mkdir()
-    view = editor.watch(editor.call("threadhost/thread/create", {"cwd": str(elsewhere)})["thread"]["id"])
+    view = editor.create(cwd=str(elsewhere))
     editor.play(view, ["invoke", *PEEK])
     assert ("No editor" in failure(host), editor.runs) == (True, [])
 

@@ -190,7 +190,7 @@ def test_only_a_thread_that_does_not_exist_is_reported_as_missing(host, helix):
     editor = host.editor()
     beside = host.workspace.with_name(host.workspace.name + "2")
     beside.mkdir()
-    outside = editor.watch(editor.call("threadhost/thread/create", {"cwd": str(beside)})["thread"]["id"])
+    outside = editor.create(cwd=str(beside))
     editor.play(outside, ["say", "private"])
     helix.send("open_thread", acp_thread_id=outside.id, request_id="r1")
     helix.chat("r2", outside.id, ["say", "b"])
