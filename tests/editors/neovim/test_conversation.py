@@ -105,6 +105,15 @@ def test_the_view_follows_the_stream_unless_the_user_has_gone_up(host, nvim):
     assert nvim.place() == place
 
 
+def test_a_change_that_adds_nothing_leaves_the_cursor_where_it_is_on_the_last_line(editor, nvim):
+    view = editor.watch(nvim.enter())
+    nvim.play(["say", "First, middle and last."])
+    nvim.point_at("middle")
+    editor.ask("thread/configure", view, title="Renamed")
+    nvim.shows("# Renamed")
+    assert nvim.lua("vim.fn.expand('<cword>')") == "middle"
+
+
 def test_enter_jumps_to_locations_and_to_files_named_in_prose(host, nvim):
     path = host.workspace / "a b.txt"
     path.write_text("1\n2\n3\n4\n")

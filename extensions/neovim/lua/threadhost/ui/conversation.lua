@@ -143,6 +143,13 @@ local function is_at_end(win)
   return vim.fn.line('.') == last or vim.fn.foldclosedend('.') == last
 end
 
+---@param buf integer
+---@return [integer, integer] position The last line's number and length
+local function end_of(buf)
+  local count = vim.api.nvim_buf_line_count(buf)
+  return { count, vim.api.nvim_buf_get_offset(buf, count) - vim.api.nvim_buf_get_offset(buf, count - 1) }
+end
+
 ---@param part threadhost.Part
 ---@return integer
 local function chunks(part)
@@ -167,7 +174,7 @@ function Conversation:draw()
   end
   local parts, wins = self.parts, vim.fn.win_findbuf(self.buf)
   local following, stale, views, row = vim.tbl_filter(is_at_end, wins), {}, {}, 0
-  local depths = {}
+  local depths, old_end = {}, end_of(self.buf)
   for position, part in ipairs(parts) do
     depths[part.key] = part.depth
     -- Lines added just above a fold would become part of it.
@@ -200,7 +207,10 @@ function Conversation:draw()
       vim.fn.winrestview(view)
     end)
   end
-  self:to_end(following)
+  -- With nothing new to follow, the user may be pointing at a word of the last line.
+  if not vim.deep_equal(end_of(self.buf), old_end) then
+    self:to_end(following)
+  end
 end
 
 ---@param wins? integer[] By default, all that show the buffer
