@@ -11,6 +11,14 @@ from support.waiting import until
 
 EVERY_AGENT = pytest.mark.parametrize("agent", AGENTS)
 STANDARD = json.loads((Path(__file__).parents[2] / "docs/standard-tools.json").read_text())
+# OpenCode posts an approval's answer to its own server, and loses it if that closes the idle connection just then.
+FRESH_CONNECTIONS_PLUGIN = """\
+export default async () => {
+  const { fetch } = globalThis;
+  globalThis.fetch = (request, options) => fetch(request, { ...options, keepalive: false });
+  return {};
+};
+"""
 
 
 def allow_once(editor, view):
@@ -99,6 +107,8 @@ def test_claudes_read_sees_the_edit_that_it_was_queued_behind(host, editor):
 def test_opencode_asking_for_itself_makes_one_approval(host):
     config = json.loads(host.env["OPENCODE_CONFIG_CONTENT"]) | {"permission": {"editor_*": "ask"}}
     host.env["OPENCODE_CONFIG_CONTENT"] = json.dumps(config)
+    (plugins := host.root / ".config/opencode/plugin").mkdir(parents=True)
+    (plugins / "fresh-connections.js").write_text(FRESH_CONNECTIONS_PLUGIN)
     editor = host.editor()
     editor.offer_tools()
     view = editor.create("opencode")
