@@ -32,6 +32,7 @@ def test_a_message_that_cannot_join_is_queued_and_the_user_is_told(host, nvim):
     nvim.enter()
     nvim.start(["gate", "g"])
     host.at_gate("g")
+    until(lambda: nvim.status() == "plain: running", "Neovim to see the turn")
     nvim.command("Threadhost steer More")
     nvim.notified("Queued")
     nvim.shows("## You (queued)\n\nMore")
