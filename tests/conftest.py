@@ -17,6 +17,15 @@ def pytest_collection_finish():
     gc.freeze()  # the imported types are most of the heap, and each full collection would scan them
 
 
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport(item, call):
+    """A failure's report says what its host was doing, since the scratch folder is gone when someone reads it."""
+    report = yield
+    if call.when == "call" and report.failed and isinstance(host := item.funcargs.get("host"), Host):
+        report.sections.append(("The host", host.describe()))
+    return report
+
+
 @pytest.fixture
 def scratch():
     """A folder whose path is short enough for a socket's address."""

@@ -112,6 +112,13 @@ class Host:
     def prompts(self) -> list[Json]:
         return self.log(method="session/prompt")
 
+    def describe(self) -> str:
+        """The newest threads as the editors have them, and the end of the host's log."""
+        views = [view for peer in self.peers if isinstance(peer, Editor) for view in peer.views.values()]
+        log = self.home / "host.log"
+        logged = log.read_text(errors="replace").splitlines() if log.exists() else []
+        return "\n".join([*(view.describe() for view in views[-2:]), *logged[-20:]])
+
     def close(self) -> None:
         for peer in self.peers:
             peer.kill()

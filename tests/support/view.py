@@ -45,6 +45,11 @@ class View:
     def text(self, turn: str | None = None) -> str:
         return "".join(entry["text"] for entry in self.of("message", turn))
 
+    def describe(self) -> str:
+        """The thread and its last turns and entries, a line each, with long values cut."""
+        items = [self.thread, *list(self.turns.values())[-2:], *list(self.entries.values())[-5:]]
+        return "\n".join(" ".join(f"{key}={value!r:.80}" for key, value in item.items()) for item in items)
+
     def ended(self, turn: str) -> Json:
         until(lambda: self.turns.get(turn, {}).get("status") in ENDED, f"the end of turn {turn}")
         return self.turns[turn]
