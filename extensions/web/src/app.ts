@@ -43,7 +43,11 @@ export function createApp(host: Connection, persisted: BrowserState, dialogs: We
       host,
       persisted,
       outbox: new Outbox(host, persisted),
-      folder: () => newThread.project ?? "",
+      async folder() {
+        // On a slow link, the user can type before the projects have come.
+        if (!newThread.project) await loadChoices();
+        return newThread.project ?? "";
+      },
       worktree: () => ({ worktree: newThread.inWorktree }),
       logError,
     },

@@ -70,7 +70,8 @@ export class World {
     await device.page.goto(`${device.url}/#pair=${(await this.web()).code}`);
     await device.page.getByLabel("This device's name").fill(name);
     await device.press("Pair");
-    await device.button("New Thread").waitFor();
+    // The inbox stays empty until there is a connection, which a new thread needs.
+    await device.page.locator(".inbox .list > *").first().waitFor();
     return device;
   }
 

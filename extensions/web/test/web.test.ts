@@ -201,6 +201,26 @@ for (const kind of ["phone", "desktop"] as const)
     });
   });
 
+scenario("starts a thread whose prompt was sent before the projects had loaded", "phone", async (phone) => {
+  const [asked, sent] = [Promise.withResolvers<void>(), Promise.withResolvers<void>()];
+  await phone.page.routeWebSocket(/./, (page) => {
+    const host = page.connectToServer();
+    page.onMessage(async (message) => {
+      if (message.includes("project/list")) {
+        asked.resolve();
+        await sent.promise;
+      }
+      host.send(message);
+    });
+  });
+  await phone.page.reload();
+  await asked.promise;
+  await phone.press("New Thread");
+  await phone.send(["say", "In good time."]);
+  sent.resolve();
+  await phone.hears("In good time.");
+});
+
 scenario("catches up after a cut, and sends a prompt whose reply was lost only once", "phone", async (phone) => {
   await phone.open(await world.run("Over a bad link", script(["say", "Start "], ["gate", "cut"], ["stream", 50])));
   await phone.hears("Start");

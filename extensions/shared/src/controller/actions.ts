@@ -62,7 +62,8 @@ function commonHandlers(navigator: Navigator, services: ControllerServices) {
       conversation.setDraft({ attachments: conversation.draft.attachments.toSpliced(at, 1) }),
     chooseAgent: ({ agent }) => navigator.chooseAgent(agent),
     async tryDemo() {
-      await navigator.open((await host.request("thread/create", { agent: "demo", cwd: services.folder() })).thread.id);
+      const { thread } = await host.request("thread/create", { agent: "demo", cwd: await services.folder() });
+      await navigator.open(thread.id);
       await navigator.current.send([{ type: "text", text: "Show me around." }]);
     },
     configure: async (change, conversation) =>

@@ -26,7 +26,7 @@ export interface ControllerServices {
   persisted: PersistedState;
   outbox: Outbox;
   /** The folder that a new thread works in. */
-  folder(): string;
+  folder(): string | Promise<string>;
   /** How a new thread starts, if in a worktree. */
   worktree?(): Pick<Params<"thread/create">, "worktree" | "ref" | "withChanges"> | undefined;
   logError: (error: unknown) => void;
@@ -235,7 +235,7 @@ export class Conversation {
     const { host, persisted } = this.services;
     const { thread } = await host.request("thread/create", {
       agent: this.agent,
-      cwd: this.services.folder(),
+      cwd: await this.services.folder(),
       ...this.services.worktree?.(),
       draft: true,
     });
