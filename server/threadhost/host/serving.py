@@ -52,7 +52,8 @@ async def provide(hello: Hello, api: Api, tell: Callable[[str], None]) -> None:
     async def attach(frontend: str, options: Json, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
         remote = evolve(hello, face=frontend, options=options, env=None)
         try:
-            await FRONTENDS[frontend](BufferedStream(reader, writer), remote, api)
+            with contextlib.closing(BufferedStream(reader, writer)) as stream:
+                await FRONTENDS[frontend](stream, remote, api)
         except Exception:
             log.exception("A remote connection failed")
 
