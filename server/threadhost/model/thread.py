@@ -1,5 +1,6 @@
 """Threads, turns and entries: frozen values, the same in the store and on every wire."""
 
+import os.path
 from typing import Any, Literal
 
 from attrs import field, frozen
@@ -90,6 +91,13 @@ class Thread:
     usage: ContextUsage | None = None
     forked_from: ForkPoint | None = None
     worktree: Worktree | None = None
+
+    @property
+    def home(self) -> str:
+        """Its folder, or for a thread in a worktree the same folder in the main one."""
+        if self.worktree is None:
+            return self.cwd
+        return os.path.normpath(os.path.join(self.worktree.repository, os.path.relpath(self.cwd, self.worktree.path)))
 
 
 @frozen(kw_only=True)

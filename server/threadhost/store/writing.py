@@ -1,6 +1,5 @@
 """Writing changes as rows. Each row carries the seq of its last change."""
 
-import os.path
 from collections.abc import Iterable
 from sqlite3 import Connection
 
@@ -68,9 +67,6 @@ def put_memo(db: Connection, thread_id: str, memo: Memo) -> None:
 
 
 def _put_thread(db: Connection, seq: int, thread: Thread) -> None:
-    home = thread.cwd
-    if thread.worktree:
-        home = os.path.normpath(os.path.join(thread.worktree.repository, os.path.relpath(home, thread.worktree.path)))
     # Those that the next host has to look at, should this one die.
     busy = bool(
         thread.status != "idle" or thread.activity or thread.background or (thread.hold and thread.hold.continue_at)
@@ -78,7 +74,7 @@ def _put_thread(db: Connection, seq: int, thread: Thread) -> None:
     db.execute(
         "INSERT INTO threads VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7)"
         " ON CONFLICT (id) DO UPDATE SET seq = ?2, updated_at = ?5, busy = ?6, data = ?7",
-        (thread.id, seq, thread.cwd, home, thread.updated_at, busy, jsontext.dumps(WIRE.dump(thread))),
+        (thread.id, seq, thread.cwd, thread.home, thread.updated_at, busy, jsontext.dumps(WIRE.dump(thread))),
     )
 
 

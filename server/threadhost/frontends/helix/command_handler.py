@@ -9,7 +9,7 @@ from threadhost.errors import as_host_error
 from threadhost.frontends.helix import commands, frames
 from threadhost.frontends.helix.answers import read_answer
 from threadhost.frontends.helix.commands import BadFrame, Cancel, Chat, OpenThread, QueryUi
-from threadhost.frontends.helix.cursors import Cursors, home_of
+from threadhost.frontends.helix.cursors import Cursors
 from threadhost.frontends.helix.feed import is_for_helix
 from threadhost.frontends.helix.matching import TurnMatcher
 from threadhost.frontends.helix.outbox import Outbox
@@ -185,7 +185,7 @@ class CommandHandler:
             if self._sandbox:
                 self._sandbox.shown = command.thread_id
             self._api.turns.resume(self._client, command.thread_id)
-            home = home_of(self._reader.thread(command.thread_id))
+            home = self._reader.thread(command.thread_id).home
             for client in self._api.clients.all:
                 if not client.folders or any(folders_overlap(home, folder) for folder in client.folders):
                     client.show(command.thread_id)

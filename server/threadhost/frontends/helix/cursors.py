@@ -1,8 +1,6 @@
 """The bridge's threads, and how much of each Helix has confirmed. This outlives every link."""
 
 import contextlib
-import os.path
-from pathlib import PurePath
 
 from threadhost.api import Api
 from threadhost.errors import HostError
@@ -14,13 +12,6 @@ from threadhost.model.thread import Thread, Turn
 from threadhost.paths import is_within
 
 _PROGRESS = PrivateKey("sync", DeliveryProgress)
-
-
-def home_of(thread: Thread) -> str:
-    """Its folder, or for a thread in a worktree the same folder in the main one."""
-    if thread.worktree is None:
-        return thread.cwd
-    return str(PurePath(thread.worktree.repository, os.path.relpath(thread.cwd, thread.worktree.path)))
 
 
 class Cursors:
@@ -62,7 +53,7 @@ class Cursors:
         return True
 
     def _holds(self, thread: Thread) -> bool:
-        return is_within(thread.cwd, self.folder) or is_within(home_of(thread), self.folder)
+        return is_within(thread.cwd, self.folder) or is_within(thread.home, self.folder)
 
     def forget(self, thread_id: str, sent: DeliveryProgress | None) -> None:
         """The thread was deleted."""
