@@ -61,10 +61,11 @@ def test_a_cancel_ends_codexs_command_and_its_goal(host, editor):
     until(lambda: not runs(str(began)), "the command's end")
     start(editor, view, "/goal keep going")
     until(lambda: len(host.model.requests()) > 6, "the goal's loop", PATIENCE)
-    assert view.thread["status"] == "running"
+    until(lambda: view.thread["status"] == "running", "the goal's turn", PATIENCE)
     editor.ask("thread/cancel", view)
     until(lambda: view.thread["status"] == "idle", "the goal's end", PATIENCE)
     assert say(editor, view, "@say stopped").endswith("stopped")
+    assert "keep going" not in view.text(turn)
 
 
 @pytest.mark.parametrize("agent", ["claude", "codex"])

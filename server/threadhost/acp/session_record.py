@@ -67,6 +67,10 @@ class SessionRecord:
         """Whether one of the thread's own agents was running at that time."""
         return any(start <= moment <= min(end, default=moment) for start, *end in self._lifetimes())
 
+    def has_run_since(self, moment: float) -> bool:
+        """Whether an agent runs that was running at that time too."""
+        return any(start <= moment and not end for start, *end in self._lifetimes())
+
     def _lifetimes(self) -> list[list[float]]:
         """When each of the newest agents started, and when it ended unless it still runs."""
         return self._state.recall(_LIFETIMES) or []

@@ -5,7 +5,7 @@ import time
 import pytest
 
 from support.scripts import script
-from support.transcripts import adopt, conversation, shows, turns
+from support.transcripts import CodexFile, adopt, conversation, shows, turns
 from support.waiting import until
 from threadhost.features.transcripts.recorder import CLOCK_SLACK
 
@@ -74,6 +74,19 @@ def test_records_that_are_written_after_the_turn_ended_are_known_by_their_ids(ho
     session.finish("ok", "m1")
     session.turn("outside", "x")
     shows(view, ["one", "1"], [own.prompt, "ls", "ok"], ["outside", "x"])
+
+
+@pytest.mark.parametrize("kind", [CodexFile])
+def test_work_with_no_prompt_that_reaches_the_file_before_acp_is_shown_once(host, editor, session, view):
+    own = OwnTurn(host, editor, view, chunk("ok", "m1"))
+    session.prompt(own.prompt)
+    session.finish("ok", "m1")
+    own.end()
+    session.run("ls", "a.txt", "c1")
+    session.finish("more", "m2")
+    late = OwnTurn(host, editor, view, call("ls", "c1"), chunk("more", "m2"))  # the file is read before each prompt
+    late.end()
+    assert conversation(view) == [["one", "1"], [own.prompt, "ok"], [late.prompt, "ls", "more"]]
 
 
 def test_two_writers_items_are_told_apart(host, editor, session, view):

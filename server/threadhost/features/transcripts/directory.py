@@ -45,6 +45,8 @@ class Writer:
 class SessionDirectory(Protocol):
     root: Path
     program: str
+    has_one_writer: bool
+    """Whether the agent itself keeps a second process out of a session."""
 
     def watched_folder(self, path: Path) -> Path:
         """Where the session file at `path` changes, and where one that continues it would appear."""

@@ -12,7 +12,7 @@ from threadhost.features.transcripts.cursor import CURSOR, TranscriptCursor
 from threadhost.features.transcripts.directory import SessionDirectory, Writer, is_plain, modified_at
 from threadhost.features.transcripts.disk import Disk, Postponed
 from threadhost.features.transcripts.formats import FORMATS
-from threadhost.features.transcripts.items import Item
+from threadhost.features.transcripts.items import Item, Output
 from threadhost.features.transcripts.lineage import RelatedSessions, SessionRelation, branch_mark
 from threadhost.features.transcripts.lines import Position
 from threadhost.features.transcripts.recorder import Recorder
@@ -163,9 +163,17 @@ class TranscriptSync:
         thread = self.thread
         if item.at is None or not thread.session_record.had_process_at(item.at):
             return False
-        return item.via_adapter or any(
-            turn.origin == "agent" or self._was_steered(turn) for turn in self._turns_at(item.at)
-        )
+        if item.via_adapter or (isinstance(item, Output) and self._was_sole_writer_at(item.at)):
+            return True
+        return any(turn.origin == "agent" or self._was_steered(turn) for turn in self._turns_at(item.at))
+
+    def _was_sole_writer_at(self, moment: float) -> bool:
+        """Work that the agent begins by itself can reach the file before ACP reports it and it gets a turn."""
+        thread = self.thread
+        if not (self.directory.has_one_writer and thread.session_record.has_run_since(moment)):
+            return False
+        newest = self._store.turn_at(thread.id, thread.state.turn_count - 1)
+        return bool(newest and newest.origin != "transcript" and not self.outside_turn_runs)
 
     def _turns_at(self, moment: float) -> Iterator[Turn]:
         """The host's turn that was running at that time, and any that the agent had just begun."""

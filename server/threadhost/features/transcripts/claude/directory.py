@@ -21,6 +21,7 @@ _START_SLACK = 2.0
 
 class ClaudeDirectory:
     program = "claude"
+    has_one_writer = False
 
     def __init__(self, root: Path) -> None:
         self.root = root

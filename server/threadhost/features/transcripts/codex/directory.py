@@ -22,6 +22,7 @@ _ZONE_SLACK = 2 * 24 * 3600
 
 class CodexDirectory:
     program = "codex"
+    has_one_writer = True
 
     def __init__(self, root: Path) -> None:
         self.root = root
