@@ -202,19 +202,20 @@ for (const kind of ["phone", "desktop"] as const)
   });
 
 scenario("starts a thread whose prompt was sent before the projects had loaded", "phone", async (phone) => {
-  const [asked, sent] = [Promise.withResolvers<void>(), Promise.withResolvers<void>()];
+  const sent = Promise.withResolvers<void>();
+  let asked = false;
   await phone.page.routeWebSocket(/./, (page) => {
     const host = page.connectToServer();
     page.onMessage(async (message) => {
       if (message.includes("project/list")) {
-        asked.resolve();
+        asked = true;
         await sent.promise;
       }
       host.send(message);
     });
   });
   await phone.page.reload();
-  await asked.promise;
+  await until("the request for the projects", () => asked);
   await phone.press("New Thread");
   await phone.send(["say", "In good time."]);
   sent.resolve();
