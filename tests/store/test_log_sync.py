@@ -74,6 +74,21 @@ def test_the_writer_does_not_wait_for_a_slow_disk_until_the_log_is_at_its_limit(
     checkpoint.assert_called_once()
 
 
+def test_the_pause_at_the_limit_is_logged_once_each_time_that_it_is_reached(store, monkeypatch, caplog):
+    monkeypatch.setattr(log_sync, "LOG_LIMIT_BYTES", LOG_BYTES)
+    with contextlib.closing(connect_read_only(store.database.path)) as reader:
+        reader.execute("BEGIN")
+        reader.execute("SELECT count(*) FROM threads").fetchall()
+        store.add("a", MORE_THAN_THE_LOG)
+        store.add("b", ["still at the limit"])
+    assert caplog.text.count("is over 4 MB, so all threads pause") == 1
+
+    store.database.checkpoint()
+    store.add("c", ["below the limit"])
+    store.add("d", MORE_THAN_THE_LOG)
+    assert caplog.text.count("all threads pause") == 2
+
+
 def test_the_writer_leaves_a_log_that_a_reader_held_back_to_the_other_thread(store):
     with contextlib.closing(connect_read_only(store.database.path)) as reader, writer_must_not_wait():
         reader.execute("BEGIN")

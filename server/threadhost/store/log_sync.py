@@ -1,6 +1,7 @@
 """Moving SQLite's log into the store's file in another thread, since that waits for the disk."""
 
 import contextlib
+import logging
 import os
 import sqlite3
 import time
@@ -14,6 +15,8 @@ QUICK_PASS_SECONDS = 0.005
 SIZE_CHECK_SECONDS = 0.01
 _RETRY_BYTES = 1024 * 1024
 _PASSES = 5
+
+log = logging.getLogger(__name__)
 
 
 class LogSync:
@@ -29,6 +32,7 @@ class LogSync:
         self._move: Future[bool] | None = None
         self._size_at_move = 0
         self._next_look = 0.0
+        self._is_at_limit = False
 
     def after_commit(self) -> bool:
         """Start a move if one is due. True if the writer is to move the rest of the log now."""
@@ -39,7 +43,12 @@ class LogSync:
             size = os.stat(self._log).st_size
         except OSError:
             return False
-        if size > LOG_LIMIT_BYTES:
+        was_at_limit, self._is_at_limit = self._is_at_limit, size > LOG_LIMIT_BYTES
+        if self._is_at_limit:
+            if not was_at_limit:
+                log.warning(
+                    "%s is over %d MB, so all threads pause while the disk takes it", self._log, LOG_LIMIT_BYTES >> 20
+                )
             return True
         if self._move and not self._move.done():
             return False
