@@ -26,16 +26,17 @@ export function Bar({ title, subtitle, back, children }: Props) {
   );
 }
 
-/** Says that there is no connection, or else what went wrong on this screen. */
-export function Offline({ host, error }: { host: Connection; error?: string }) {
+/** Says that there is no connection, or else what went wrong on this screen. Only a thread's prompts can wait for one. */
+export function Offline({ host, error, inThread }: { host: Connection; error?: string; inThread?: boolean }) {
   useEvent(host, "status");
   const { state, reason } = host.status;
   if (state !== "down" && !error) return null;
+  const meanwhile = inThread ? "What you send waits here." : "Nothing can be sent from here for now.";
   return (
     <div class={`banner${state === "down" ? " offline" : ""}`} role="alert">
       <Icon name={state === "down" ? "debug-disconnect" : "warning"} />
       <span>
-        {state === "down" ? `${reason} What you send waits here.` : error}{" "}
+        {state === "down" ? `${reason} ${meanwhile}` : error}{" "}
         <button type="button" class="link" onClick={() => host.reconnect()}>
           Try now
         </button>

@@ -32,7 +32,7 @@ export function ThreadScreen({ app, commands, covered }: { app: App; commands: T
     <section class="screen conversation" inert={covered}>
       <ConversationView
         header={header}
-        banner={(error) => <Offline host={host} error={error} />}
+        banner={(error) => <Offline host={host} error={error} inThread={!!router.route.threadId} />}
         welcome={(thread) => <Start app={app} thread={thread} />}
       />
     </section>

@@ -222,6 +222,20 @@ scenario("starts a thread whose prompt was sent before the projects had loaded",
   await phone.hears("In good time.");
 });
 
+scenario("says that a new thread needs a connection, and keeps its prompt", "phone", async (phone) => {
+  await phone.press("New Thread");
+  network.cut();
+  await phone.sees("Nothing can be sent from here");
+  await phone.send(["say", "Once it is back."]);
+  await phone.sees("There is no connection to the host");
+  await until("the prompt to come back", async () => (await phone.prompt.inputValue()).includes("Once it is back."));
+  await phone.look("new thread offline");
+  network.mend();
+  await phone.page.locator(".conversation .offline").waitFor({ state: "detached" });
+  await phone.press(/^Send \(Enter/);
+  await phone.hears("Once it is back.");
+});
+
 scenario("catches up after a cut, and sends a prompt whose reply was lost only once", "phone", async (phone) => {
   await phone.open(await world.run("Over a bad link", script(["say", "Start "], ["gate", "cut"], ["stream", 50])));
   await phone.hears("Start");
