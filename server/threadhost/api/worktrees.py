@@ -91,4 +91,4 @@ class WorktreesApi:
 
     def _newest_turn(self, thread: ThreadActor) -> Turn | None:
         thread.commit()
-        return thread.reader.turn_at(thread.id, thread.state.turn_count - 1)
+        return thread.newest_stored_turn()

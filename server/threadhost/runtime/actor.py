@@ -114,6 +114,10 @@ class ThreadActor:
             self.state.set_hold(None)
             self.resume(client)
 
+    def newest_stored_turn(self) -> Turn | None:
+        """The newest turn as of the last commit. None if there is none, or it has not been committed yet."""
+        return self.reader.turn_at(self.id, self.state.turn_count - 1)
+
     def upcoming_turn(self) -> Turn | None:
         """The turn that has begun and has yet to reach the agent, or else the one that is next."""
         if self.runner and not self.runner.finishing:

@@ -24,7 +24,7 @@ def place_own_work(thread: "ThreadActor") -> None:
 
 def _own_turn(thread: "ThreadActor", job_turn_id: str | None) -> Turn:
     """A turn that may do what the one which began the work might, unless the user has cancelled since."""
-    newest = thread.translator.turn or thread.reader.turn_at(thread.id, thread.state.turn_count - 1)
+    newest = thread.translator.turn or thread.newest_stored_turn()
     newest = thread.reader.turn(thread.id, newest.id) if newest else None
     cause = (thread.reader.turn(thread.id, job_turn_id) if job_turn_id else None) or newest
     approve = cause.approve if cause else None

@@ -172,7 +172,7 @@ class TranscriptSync:
         thread = self.thread
         if not (self.directory.has_one_writer and thread.session_record.has_run_since(moment)):
             return False
-        newest = self._store.turn_at(thread.id, thread.state.turn_count - 1)
+        newest = thread.newest_stored_turn()
         return bool(newest and newest.origin != "transcript" and not self.outside_turn_runs)
 
     def _turns_at(self, moment: float) -> Iterator[Turn]:

@@ -61,7 +61,7 @@ class WorktreeActions:
             for turn in turns
             if not turn.id.startswith(FIX_PREFIX)
         ]
-        newest = thread.reader.turn_at(thread.id, total - 1)
+        newest = thread.newest_stored_turn()
         return Work(
             proposed=commit_message("" if first else thread.state.thread.title, requests),
             message=message and message.strip(),
@@ -128,7 +128,7 @@ class WorktreeActions:
         # The checkout has changed, and the user must hear that, even if the thread is gone or the store is full.
         with contextlib.suppress(HostError):
             thread.commit()
-            if turn := thread.reader.turn_at(thread.id, thread.state.turn_count - 1):
+            if turn := thread.newest_stored_turn():
                 thread.state.notice(turn.id, code, text)
             self._worktrees.publish(thread, landed=landed)
             thread.commit()
