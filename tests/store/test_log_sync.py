@@ -28,6 +28,14 @@ def writer_must_not_wait():
     return mock.patch.object(Database, "checkpoint", side_effect=AssertionError("the writer waited for the disk"))
 
 
+@contextlib.contextmanager
+def reader_holds_the_log(store):
+    with contextlib.closing(connect_read_only(store.database.path)) as reader:
+        reader.execute("BEGIN")
+        reader.execute("SELECT count(*) FROM threads").fetchall()
+        yield
+
+
 def log_size(store):
     return (store.folder / "threads.db-wal").stat().st_size
 
@@ -76,9 +84,7 @@ def test_the_writer_does_not_wait_for_a_slow_disk_until_the_log_is_at_its_limit(
 
 def test_the_pause_at_the_limit_is_logged_once_each_time_that_it_is_reached(store, monkeypatch, caplog):
     monkeypatch.setattr(log_sync, "LOG_LIMIT_BYTES", LOG_BYTES)
-    with contextlib.closing(connect_read_only(store.database.path)) as reader:
-        reader.execute("BEGIN")
-        reader.execute("SELECT count(*) FROM threads").fetchall()
+    with reader_holds_the_log(store):
         store.add("a", MORE_THAN_THE_LOG)
         store.add("b", ["still at the limit"])
     assert caplog.text.count("is over 4 MB, so all threads pause") == 1
@@ -90,8 +96,6 @@ def test_the_pause_at_the_limit_is_logged_once_each_time_that_it_is_reached(stor
 
 
 def test_the_writer_leaves_a_log_that_a_reader_held_back_to_the_other_thread(store):
-    with contextlib.closing(connect_read_only(store.database.path)) as reader, writer_must_not_wait():
-        reader.execute("BEGIN")
-        reader.execute("SELECT count(*) FROM threads").fetchall()
+    with reader_holds_the_log(store), writer_must_not_wait():
         write_during_a_move(store)
     assert log_size(store) > LOG_BYTES
